@@ -1,0 +1,22 @@
+"""Word vectors made to be added up (Lebret & Collobert 2015), as a gensim plugin."""
+
+from importlib import import_module
+from importlib.metadata import version
+from typing import Any
+
+from sumparts.model import SumModel
+from sumparts.phrases.chunker import chunk
+from sumparts.phrases.extraction import extract_phrases
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.text.rawtext import RawText
+from sumparts.text.tokenizer import tokenize
+
+__all__ = ["PhraseVectors", "RawText", "SumModel", "chunk", "extract_phrases", "tokenize"]
+__version__ = version("sumparts")
+
+
+def __getattr__(name: str) -> Any:
+    """The edges are imported on first use, since scikit-learn and matplotlib are slow to load."""
+    if name in ("evaluation", "plot", "sklearn"):
+        return import_module(f"sumparts.{name}")
+    raise AttributeError(f"module 'sumparts' has no attribute {name!r}")

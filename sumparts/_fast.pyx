@@ -1,0 +1,108 @@
+"""The inner loops: serial functions over plain arrays, which release the GIL.
+
+The hot ones are C, in ``kernels/*.h``, compiled for each instruction set. ``tests/twins.py`` says
+in NumPy what each one computes. Callers pass only indexes that they made or checked.
+"""
+
+import os
+
+import numpy as np
+
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+
+cdef extern from "kernels/dispatch.h" nogil:
+    enum:
+        BREAK
+        UNKNOWN
+        NO_MEMORY
+        MOST_GROUPS
+        TILE
+        TILE_BITS
+    const uint32_t INDEX_MASK
+
+    ctypedef struct CTable "Table":
+        int64_t size, capacity, byte_capacity
+        uint8_t *bytes
+        int64_t *offsets
+        int64_t *counts
+
+    ctypedef struct View:
+        int64_t first_column, contexts
+        int64_t reach[2]
+        const uint64_t *weights[2]
+
+    ctypedef struct Kernels:
+        int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
+        void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
+                              int, uint64_t *, uint8_t *) noexcept nogil
+        uint16_t *(*drain_row)(uint64_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
+        int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, int,
+                             float) noexcept nogil
+        void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
+                               const uint32_t *, int64_t, float *) noexcept nogil
+        void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
+        void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
+                          const float *, float *) noexcept nogil
+        void (*scale_rows)(float *, int64_t, int64_t, float, float *) noexcept nogil
+        void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t, float) noexcept nogil
+        void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, int64_t, int64_t, float *) noexcept nogil
+        double (*hinge)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
+                        const int32_t *, int64_t, const float *, const float *, float *, float *,
+                        int32_t *) noexcept nogil
+        void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *) noexcept nogil
+
+    const Kernels *kernels_at(int level)
+    void prefetch "PREFETCH"(const void *address)
+    uint32_t bits_of(float value)
+    uint64_t scramble(uint64_t word)
+    uint64_t tag_of(const uint8_t *string, int64_t length)
+    const uint16_t *get_entry(const uint16_t *packed, const uint16_t *end, uint64_t columns,
+                              uint64_t *next_column, uint64_t *count)
+    int grow_table(CTable *table)
+    void free_table(CTable *table)
+    int64_t add_tagged(CTable *table, const uint8_t *string, int64_t length, uint64_t tag,
+                       int64_t count)
+    int look_up(CTable *table, const uint8_t *bytes, const int64_t *starts, const int64_t *stops,
+                int64_t n, const int64_t *counts, int32_t *ids)
+
+
+_LEVELS = ("baseline", "avx2", "avx512")
+cdef const Kernels *kernels
+cdef str chosen
+
+
+def instruction_sets():
+    """Those that this processor runs, slowest first."""
+    return [name for level, name in enumerate(_LEVELS) if kernels_at(level) != NULL]
+
+
+def instruction_set():
+    """The one in use."""
+    return chosen
+
+
+def use_instruction_set(str name):
+    global kernels, chosen
+    if name not in instruction_sets():
+        raise ValueError(f"SUMPARTS_ISA is {name!r}, but this processor runs {instruction_sets()}")
+    kernels, chosen = kernels_at(_LEVELS.index(name)), name
+
+
+use_instruction_set(os.environ.get("SUMPARTS_ISA") or instruction_sets().pop())
+
+
+cdef extern from *:
+    """
+    #define DATA(view) ((void *)(view).data)
+    """
+    # The address of a memory view's first item. Unlike &view[0], it is defined for an empty one.
+    void *DATA(...) noexcept nogil
+
+
+include "kernels/strings.pxi"
+include "kernels/tokens.pxi"
+include "kernels/counts.pxi"
+include "kernels/algebra.pxi"

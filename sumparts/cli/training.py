@@ -1,0 +1,114 @@
+"""`sumparts train` and `sumparts demo`."""
+
+import time
+from contextlib import ExitStack
+from typing import Any
+
+import click
+from gensim.test.utils import datapath
+
+from sumparts import _fast
+from sumparts.cli import common
+from sumparts.cli.common import show
+from sumparts.model import SumModel
+from sumparts.phrases.collection import METHODS, read_phrase_list
+from sumparts.recipes import RECIPES
+from sumparts.text.rawtext import RawText
+from sumparts.text.sources import existing_path
+
+_RESOURCES = ("workers", "progress", "memory_limit", "temp_dir", "checkpoint", "executor")
+
+
+def _dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise ImportError('--scheduler needs Dask: pip install "sumparts[dask]"') from error
+    return Client(address, set_as_default=False)
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
+@common.corpus_options
+@click.option("--vector-size", type=int, help="Dimensions.  [default: 100]")
+@click.option("--window", type=int, help="Context words on each side.  [default: 10]")
+@click.option("--min-count", type=int, help="Rarer words get no vector.  [default: 5]")
+@click.option("--max-final-vocab", type=int, help="Keep at most this many words.")
+@click.option("--epochs", type=int, help="Rounds of SGD steps.  [default: 5]")
+@click.option("--seed", type=int, help="The same seed gives the same vectors.  [default: 1]")
+@click.option("--recipe", type=click.Choice(list(RECIPES)), help="[default: tuned]")
+@click.option("--context-size", type=int, help="How many frequent words are contexts.")
+@click.option("--learning-rate", type=float, help="The size of a step.")
+@click.option("--phrase-negatives", type=int, help="Negatives for each phrase.")
+@click.option("--reconstruction-weight", type=float, help="Of the autoencoder's loss.")
+@click.option("--phrases", help=f"{', '.join(METHODS)}, or a file with a phrase on each line.")
+@click.option("--phrase-min-count", type=int, help="Rarer phrases are not trained on.")
+@click.option("--update", metavar="MODEL", help="Add the text to this model.")
+@click.option("--trainable/--no-trainable", default=True, help="Keep the counts, for updates.")
+@click.option("--workers", type=int, help="Threads.  [default: every core]")
+@click.option("--memory-limit", metavar="SIZE", help="Such as 4GB.")
+@click.option("--temp-dir", metavar="FOLDER", help="For what doesn't fit in memory.")
+@click.option("--checkpoint", metavar="FOLDER", help="Save there on the way, and resume from it.")
+@click.option("--scheduler", metavar="ADDRESS", help="Read and count on this Dask cluster.")
+@click.option("--progress/--no-progress", default=None, help="[default: on a terminal]")
+@common.json_option
+def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
+    """Train on text: files, folders, compressed files or a Wikipedia dump."""
+    encoding, trainable, update = (
+        options.pop(name) for name in ("encoding", "trainable", "update")
+    )
+    corpus = common.corpus_of(inputs, encoding, options.pop("column"), options.pop("tokenized"))
+    common.check_output(output, inputs)
+    settings = {name: value for name, value in options.items() if value is not None}
+    if settings.get("phrases", "auto") not in METHODS:
+        settings["phrases"] = read_phrase_list(existing_path(settings["phrases"]), encoding)
+    began = time.perf_counter()
+    with ExitStack() as stack:
+        if address := settings.pop("scheduler", None):
+            settings["executor"] = stack.enter_context(_dask_client(address))
+        if update:
+            resources = {name: settings.pop(name) for name in _RESOURCES if name in settings}
+            if fixed := [name.replace("_", "-") for name in settings if name != "epochs"]:
+                raise click.UsageError(f"an update keeps the model's settings: drop --{fixed[0]}")
+            model = SumModel.load(update, **resources)
+            model.train(corpus, **settings)
+        else:
+            model = SumModel(corpus, **settings)
+    seconds = time.perf_counter() - began
+    model.save(output, trainable)
+    if as_json:
+        common.show_json(model.info() | {"trainable": trainable, "seconds": seconds})
+    else:
+        show(f"{_summary(model, seconds)}; saved to {output}")
+
+
+def _summary(model: SumModel, seconds: float) -> str:
+    info = model.info()
+    recall = model.history[-1]["validation_recall"] if model.history else None
+    return (
+        f"{info['words']:,} words and {info['phrases']:,} phrases from {info['tokens']:,} tokens "
+        f"in {seconds:.1f} s ({_fast.instruction_set()}, workers: {model.workers})"
+        + ("" if recall is None else f"; validation Recall@1 {recall:.1%}")
+    )
+
+
+@click.command()
+def demo() -> None:
+    """Train on the few Wikipedia articles and news stories that gensim ships."""
+    dump = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
+    began = time.perf_counter()
+    model = SumModel(RawText([datapath(dump), datapath("lee_background.cor")]))
+    show(_summary(model, time.perf_counter() - began))
+    show("Nearest words")
+    queries = ("three", "january", "french", "war", "prime minister")
+    nearest = [(q, ", ".join(word for word, _ in model.most_similar(q, topn=6))) for q in queries]
+    common.show_table(nearest, "  ")
+    show("A phrase's words, back from its mean")
+    phrases = ("the united states", "a small island", "the first human landing")
+    common.show_table([(phrase, _retrieved(model, phrase)) for phrase in phrases], "  ")
+
+
+def _retrieved(model: SumModel, phrase: str) -> str:
+    found = model.retrieve_words(model.compose(phrase), len(phrase.split()))
+    return ", ".join(word for word, _ in found)

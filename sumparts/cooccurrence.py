@@ -1,0 +1,170 @@
+"""Exact windowed counts n(c, w) of eq. 1. They are integers, so shards add up in any order."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from sumparts import _fast
+from sumparts.arrays import BREAK, Array, offsets_of, slices
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store, Stored
+from sumparts.text.corpus import BYTES_PER_WORKER, Text
+
+MOST_BATCH_TOKENS = 1 << 27
+LEAST_BATCH_TOKENS = 1 << 21
+BYTES_PER_TOKEN = 8  # its id, and its place in the index
+
+
+@dataclass(frozen=True, eq=False)
+class Window:
+    """What is counted around a word, as one or more views that lie side by side in its row.
+
+    View v counts the first contexts[v] words, adding weights[v, side, distance - 1], and is
+    followed by a spare column that stays empty.
+    """
+
+    weights: Array
+    contexts: Array
+
+    @property
+    def reach(self) -> int:
+        return self.weights.shape[2]
+
+    @property
+    def columns(self) -> int:
+        return int((self.contexts + 1).sum())
+
+    def count(
+        self, ids: Array, positions: Array, starts: Array, addends: list[tuple[Array, Array]]
+    ) -> tuple[Array, Array]:
+        return _fast.count_rows(ids, positions, starts, self.weights, self.contexts, addends)
+
+
+@dataclass(frozen=True, eq=False)
+class Band:
+    """Consecutive rows of counts, packed into about four bytes an entry."""
+
+    groups: Stored
+    offsets: Array
+
+    @property
+    def rows(self) -> int:
+        return len(self.offsets) - 1
+
+    def read(self) -> tuple[Array, Array]:
+        return self.groups.read(), self.offsets
+
+
+def band_rows(words: int) -> list[slice]:
+    """Every shard and update cuts the rows alike. Frequent words cost more, so their bands are
+    narrow."""
+    bounds = [0]
+    while bounds[-1] < words:
+        bounds.append(min(words, bounds[-1] + min(max(bounds[-1] // 4, 1), 256)))
+    return [slice(*pair) for pair in pairwise(bounds)]
+
+
+def to_csr(bands: Sequence[Band], columns: int) -> sparse.csr_matrix:
+    parts = [_fast.unpack_rows(*band.read(), columns) for band in bands]
+    return sparse.vstack(
+        [sparse.csr_matrix(part, (len(part[2]) - 1, columns)) for part in parts], "csr"
+    )
+
+
+def count_text(
+    text: Text,
+    word_ids: Array,
+    words: int,
+    window: Window,
+    earlier: list[Band],
+    pool: Pool,
+    store: Store,
+) -> list[Band]:
+    """The counts of `text` plus the `earlier` ones. Unknown words go before windowing."""
+    total = sum(len(block.ids) for block in text.blocks)
+    working = pool.workers * BYTES_PER_WORKER
+    capacity = (store.room() - working) * 2 // 3 // BYTES_PER_TOKEN
+    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.reach)
+    store.reserve(working + capacity * BYTES_PER_TOKEN)
+    stream = pool.map(lambda block: block.coded(word_ids, drop_unknown=True), text.blocks)
+    known = int(text.counts[word_ids[:-1] >= 0].sum())
+    with pool.bar("counting", known) as bar:
+        for ids in _batches(stream, capacity, window.reach):
+            positions, starts = _index(ids, window.reach + 1, words, pool)
+            earlier = _count_bands(ids, positions, starts, window, [earlier], pool, store)
+            bar.update(len(positions))
+            del positions
+    return earlier
+
+
+def add_counts(
+    parts: list[list[Band]], words: int, window: Window, pool: Pool, store: Store
+) -> list[Band]:
+    nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(words + 1, np.int64)
+    return _count_bands(*nothing, window, parts, pool, store)
+
+
+def _batches(stream: Iterable[Array], capacity: int, reach: int) -> Iterator[Array]:
+    """The stream in batches of `capacity` tokens, with `reach` more and a BREAK on each side."""
+    overlap = 1 + 2 * reach
+    ids = np.empty(overlap + capacity + 1, np.int32)
+    ids[:overlap] = BREAK
+    size = overlap
+
+    def padded() -> Iterator[Array]:
+        yield from stream
+        yield np.full(reach, BREAK, np.int32)
+
+    for part in padded():
+        while len(part):
+            if size == overlap + capacity:
+                ids[size] = BREAK
+                yield ids
+                ids[1:overlap] = ids[size - 2 * reach : size].copy()
+                size = overlap
+            taken = min(len(part), overlap + capacity - size)
+            ids[size : size + taken] = part[:taken]
+            size, part = size + taken, part[taken:]
+    ids[size] = BREAK
+    yield ids[: size + 1]
+
+
+def _index(ids: Array, margin: int, words: int, pool: Pool) -> tuple[Array, Array]:
+    """The positions of each word, but for the margins: positions[starts[w]:starts[w + 1]]."""
+    inner = ids[margin:-margin]
+    # Each part needs a cursor for every word, which must stay small beside its tokens.
+    parts = slices(len(inner), max(min(-(-len(inner) // pool.workers), 1 << 24), 16 * words))
+    cursors = pool.run(lambda part: _fast.count_ids(inner[part], words), parts)
+    starts = offsets_of(sum(cursors, np.zeros(words, np.int64)))
+    free = starts[:-1]
+    for number, counts in enumerate(cursors):
+        cursors[number], free = free.copy(), free + counts
+    positions = np.empty(starts[-1], np.uint32)
+
+    def place(number: int) -> None:
+        part = parts[number]
+        _fast.place_positions(inner[part], margin + part.start, cursors[number], positions)
+
+    pool.run(place, range(len(parts)))
+    return positions, starts
+
+
+def _count_bands(
+    ids: Array,
+    positions: Array,
+    starts: Array,
+    window: Window,
+    addends: list[list[Band]],
+    pool: Pool,
+    store: Store,
+) -> list[Band]:
+    def count(numbered: tuple[int, slice]) -> Band:
+        number, rows = numbered
+        own = [bands[number].read() for bands in addends if number < len(bands)]
+        groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], own)
+        return Band(store.keep(groups), offsets)
+
+    return pool.run(count, enumerate(band_rows(len(starts) - 1)))

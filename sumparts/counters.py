@@ -1,0 +1,132 @@
+"""Reading and counting a corpus, on this process's threads or in shards on an executor."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sumparts.arrays import Ragged, slices
+from sumparts.cooccurrence import Band, Window, add_counts, count_text
+from sumparts.phrases.finders import FindByFunction, Finder
+from sumparts.phrases.tally import Tally
+from sumparts.runtime.cluster import Cluster
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.memory import MEGABYTE
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store
+from sumparts.text.corpus import BYTES_PER_WORKER, Corpus, Text, merge_surveys, read_text
+from sumparts.text.sources import TextFile
+
+# Shards are large, since most of their entries are the same ones and must be sent and added.
+_MOST_SHARD_BYTES = 256 * MEGABYTE
+_LEAST_SHARD_BYTES = 4 * MEGABYTE
+_BLOCKS_PER_SHARD = 8
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to count: the contexts in `window`, the phrases of `finder`, or both."""
+
+    words: Ragged
+    window: Window | None
+    finder: Finder | None
+
+
+class LocalCounter:
+    """Reads once, and keeps the ids."""
+
+    def __init__(self, source: Corpus | Text, pool: Pool, store: Store) -> None:
+        self.pool, self.store = pool, store
+        self.text = source if isinstance(source, Text) else read_text(source, pool, store)
+
+    def count(self, request: Request, earlier: list[Band]) -> tuple[list[Band], list[Tally]]:
+        text, pool, store = self.text, self.pool, self.store
+        ids = text.ids_among(request.words)
+        if request.window:
+            earlier = count_text(
+                text, ids, len(request.words), request.window, earlier, pool, store
+            )
+        return earlier, request.finder(text, ids, pool, store) if request.finder else []
+
+
+def _survey(files: list[TextFile]) -> Text:
+    return read_text(Corpus(files), Pool(), Store(), keep_ids=False)
+
+
+def _count(
+    request: Request, folder: PathLike | None, shard: list[TextFile] | Text
+) -> tuple[list[Band], list[Tally]]:
+    store = Store(folder=folder if folder and os.path.isdir(folder) else None)
+    source = shard if isinstance(shard, Text) else Corpus(shard)
+    return LocalCounter(source, Pool(), store).count(request, [])
+
+
+class ClusterCounter:
+    """Workers read their shards once for the vocabulary and again to count, so no ids travel.
+
+    Python sentences can be read only here; then it is their ids that are sent.
+    """
+
+    def __init__(self, corpus: Corpus, cluster: Cluster, pool: Pool, store: Store) -> None:
+        self.corpus, self.cluster, self.pool, self.store = corpus, cluster, pool, store
+        # A shard's counts are about its size, and there are two more copies while they arrive.
+        spare = store.room() - pool.workers * BYTES_PER_WORKER
+        self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
+        self.shard_bytes = min(
+            max(spare // (8 * self.ahead), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES
+        )
+        self.shards: list[list[TextFile]] | list[Text]
+        if corpus.files is None or not all(os.path.isfile(file.path) for file in corpus.files):
+            self.text = read_text(corpus, pool, store)
+            self.shards = self._id_shards()
+        else:
+            self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
+            surveys = cluster.map(_survey, shards, self.ahead)
+            self.text = merge_surveys(self._with_bar("reading", surveys))
+
+    def _id_shards(self) -> list[Text]:
+        blocks = self.text.blocks
+        if self.corpus.files is not None:  # a pipe's blocks may end in mid-sentence
+            return [self.text]
+        size = min(-(-len(blocks) // self.cluster.slots), _BLOCKS_PER_SHARD)
+        return [replace(self.text, blocks=blocks[part]) for part in slices(len(blocks), size)]
+
+    def _with_bar(self, label: str, results: Iterator) -> Iterator:
+        with self.pool.bar(label, len(self.shards), " shards") as bar:
+            for result in results:
+                yield result
+                bar.update()
+
+    def count(self, request: Request, earlier: list[Band]) -> tuple[list[Band], list[Tally]]:
+        pool, store = self.pool, self.store
+        tallies: list[Tally] = []
+        if isinstance(request.finder, FindByFunction):  # it may not pickle, so it runs here
+            here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, store)
+            tallies = here.count(replace(request, window=None), [])[1]
+            request = replace(request, finder=None)
+        store.reserve(6 * self.ahead * self.shard_bytes + pool.workers * BYTES_PER_WORKER)
+        results = self.cluster.map(partial(_count, request, store.folder), self.shards, self.ahead)
+        for bands, found in self._with_bar("counting", results):
+            tallies += [tally.kept_in(store) for tally in found]
+            if request.window and earlier:
+                words = len(request.words)
+                earlier = add_counts([earlier, bands], words, request.window, pool, store)
+            elif request.window:
+                earlier = [Band(store.keep(band.groups.read()), band.offsets) for band in bands]
+        return earlier, tallies
+
+
+def _file_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:
+    """Shards of equal size, as many as keep every slot busy to the end."""
+    total = sum(file.text_bytes for file in files)
+    size = total // (slots * -(-(total + 1) // (slots * most))) + 1
+    shard: list[TextFile] = []
+    filled = 0
+    for file in files:
+        for part in file.split(size) if file.text_bytes > size else [file]:
+            if shard and filled + part.text_bytes // 2 > size:
+                yield shard
+                shard, filled = [], 0
+            shard.append(part)
+            filled += part.text_bytes
+    yield shard

@@ -1,0 +1,61 @@
+"""A figure with its coverage and its uncertainty."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from sumparts.arrays import Array
+
+_RESAMPLES = 500
+
+
+@dataclass(frozen=True)
+class Score:
+    """`value` is a correlation or a share, over the `used` of `total` items whose words are known.
+
+    `interval` holds 95% of its bootstrap resamples. With too few items, both are NaN.
+    """
+
+    value: float
+    interval: tuple[float, float]
+    used: int
+    total: int
+
+    @property
+    def coverage(self) -> float:
+        return self.used / self.total if self.total else 0.0
+
+    def __float__(self) -> float:
+        return self.value
+
+
+def _bootstrap(statistic: Callable[[Array], Array], used: int, total: int) -> Score:
+    """`statistic` takes a row of item numbers for each sample."""
+    if not used:
+        return Score(np.nan, (np.nan, np.nan), used, total)
+    random = np.random.default_rng(0)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        value = float(statistic(np.arange(used)[None])[0])
+        samples = np.concatenate(
+            [statistic(random.integers(used, size=(10, used))) for _ in range(_RESAMPLES // 10)]
+        )
+    samples = samples[np.isfinite(samples)]
+    low, high = np.percentile(samples, [2.5, 97.5]) if len(samples) else (np.nan, np.nan)
+    return Score(value, (float(low), float(high)), used, total)
+
+
+def share(hits: Array, chances: Array, total: int) -> Score:
+    """Hits over chances, pooled across the items."""
+    return _bootstrap(lambda items: hits[items].sum(1) / chances[items].sum(1), len(hits), total)
+
+
+def spearman(first: Array, second: Array, total: int) -> Score:
+    def correlation(items: Array) -> Array:
+        a, b = (
+            rankdata(values[items], axis=1) - (len(first) + 1) / 2 for values in (first, second)
+        )
+        return (a * b).sum(1) / np.sqrt((a * a).sum(1) * (b * b).sum(1))
+
+    return _bootstrap(correlation, len(first), total)

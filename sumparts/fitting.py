@@ -1,0 +1,108 @@
+"""One run of training, from statistics to vectors."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import orthogonal_procrustes
+
+from sumparts import training
+from sumparts.arrays import Array
+from sumparts.encoder import Encoder
+from sumparts.matrix import Matrix, by_rows
+from sumparts.recipes import Recipe
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store
+from sumparts.statistics import Statistics
+from sumparts.text.corpus import BYTES_PER_WORKER
+from sumparts.weighting import Weighting, window_of
+
+_BYTES_PER_WORD = 250  # its place in `wv`, and its share of the phrases
+_ITERATIONS_FROM_EARLIER = 2
+
+
+def working_bytes(recipe: Recipe, words: int, contexts: int) -> int:
+    """What training needs beside X, the statistics and the threads' own memory."""
+    dense = training.working_bytes(recipe, words, window_of(recipe, contexts).columns)
+    return dense + words * _BYTES_PER_WORD
+
+
+def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Array:
+    """Random directions, for words that have no context or are not trained yet."""
+    vectors = np.random.default_rng([seed, words]).random((words, size), np.float32)
+    vectors -= 0.5
+    vectors[~vectors.any(axis=1)] = 1
+    vectors *= length / np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors
+
+
+class Fit:
+    """With `earlier` vectors of the first words, the result is kept close to them: the SVD starts
+    from their subspace, and the result is rotated onto them, which changes neither loss."""
+
+    def __init__(
+        self,
+        statistics: Statistics,
+        recipe: Recipe,
+        earlier: Array | None,
+        stream: int,
+        state: training.State | None,
+        pool: Pool,
+        store: Store,
+    ) -> None:
+        assert statistics.bands is not None
+        self.recipe, self.earlier, self.pool = recipe, earlier, pool
+        vocabulary = statistics.vocabulary
+        self.window = window_of(recipe, statistics.contexts)
+        self.weighting = Weighting.of(recipe, self.window, vocabulary.counts)
+        phrases = statistics.phrases
+        working = working_bytes(recipe, len(vocabulary), statistics.contexts)
+        store.reserve(working + pool.workers * BYTES_PER_WORKER)
+        self.matrix = matrix = Matrix(statistics.bands, self.weighting, pool, store)
+        store.trim()
+        if state is None:
+            start = recipe
+            if earlier is not None:
+                start = replace(recipe, svd_iterations=_ITERATIONS_FROM_EARLIER)
+            state = training.warm_start(start, matrix, vocabulary.counts, earlier)
+        trained, held = (phrases.ids.take(rows) for rows in phrases.split())
+        self.trainer = training.Trainer(
+            recipe, matrix, vocabulary.counts, trained, held, state, stream
+        )
+
+    def epochs(self, done: int, on_begin: Callable[[], object]) -> Iterator[dict[str, Any]]:
+        """Train the epochs after the first `done`, yielding each one's record."""
+        recipe, trainer, steps = self.recipe, self.trainer, self.recipe.steps_per_epoch
+        with self.pool.bar("training", (recipe.epochs - done) * steps, " steps") as bar:
+            for epoch in range(done, recipe.epochs):
+                on_begin()
+                began, losses = time.perf_counter(), []
+                for step in range(epoch * steps, (epoch + 1) * steps):
+                    losses.append(trainer.step(step))
+                    bar.update()
+                yield {
+                    "reconstruction_loss": trainer.reconstruction_loss,
+                    "ranking_loss": sum(losses) / steps,
+                    "validation_recall": trainer.validation_recall(),
+                    "seconds": time.perf_counter() - began,
+                }
+
+    def result(self) -> tuple[Array, Encoder]:
+        """The vectors and the encoder as they now stand."""
+        recipe, size = self.recipe, self.recipe.vector_size
+        vectors, matrix = self.trainer.vectors[:, :size].copy(), self.trainer.encoder
+        if not np.isfinite(squares := np.einsum("ij,ij->i", vectors, vectors)).all():
+            raise ValueError("training diverged: lower learning_rate or reconstruction_weight")
+        if self.earlier is not None:
+            rotation = orthogonal_procrustes(vectors[: len(self.earlier)], self.earlier)[0]
+            for rotated in (vectors, matrix):
+                self._rotate(rotated, rotation.astype(np.float32))
+        lonely = np.flatnonzero(squares == 0)
+        vectors[lonely] = placeholder_vectors(len(lonely), size, recipe.length, recipe.seed)
+        length = recipe.length if recipe.fixed_length else None
+        return vectors, Encoder(self.window, self.weighting, matrix, length)
+
+    def _rotate(self, dense: Array, rotation: Array) -> None:
+        by_rows(self.pool, len(dense), lambda rows: np.matmul(dense[rows], rotation, dense[rows]))

@@ -1,0 +1,104 @@
+/* Types and helpers that every instruction set shares. */
+#ifndef SUMPARTS_COMMON_H
+#define SUMPARTS_COMMON_H
+
+#include <math.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "sumparts needs a little-endian processor"
+#endif
+
+#ifdef __GNUC__
+#define INLINE static inline __attribute__((always_inline))
+#define PREFETCH(address) __builtin_prefetch(address)
+#define lowest_bit(mask) __builtin_ctzll(mask)
+#else
+#include <intrin.h>
+#define INLINE static __forceinline
+#define PREFETCH(address) ((void)0)
+#define restrict __restrict
+INLINE int lowest_bit(uint64_t mask) {
+    unsigned long index;
+    _BitScanForward64(&index, mask);
+    return (int)index;
+}
+#endif
+
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+
+#define BREAK (-1)   /* the id that ends a sentence */
+#define UNKNOWN (-2) /* the id of a word outside the vocabulary */
+
+/* A matrix entry is a float whose low bits are replaced by its index within a tile. */
+#define TILE_BITS 11
+#define TILE (1 << TILE_BITS)
+#define INDEX_MASK (TILE - 1u)
+
+INLINE uint32_t bits_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, 4);
+    return bits;
+}
+
+INLINE float float_of(uint32_t bits) {
+    float value;
+    memcpy(&value, &bits, 4);
+    return value;
+}
+
+INLINE uint64_t load64(const uint8_t *bytes) {
+    uint64_t word;
+    memcpy(&word, bytes, 8);
+    return word;
+}
+
+/* A bijection that spreads every input bit over the whole word. */
+INLINE uint64_t scramble(uint64_t word) {
+    word = (word ^ (word >> 32)) * 0x9E3779B97F4A7C15ull;
+    word = (word ^ (word >> 29)) * 0xD6E8FEB86659FD93ull;
+    return word ^ (word >> 32);
+}
+
+/* Packed counts are numbers in 15-bit groups, lowest first; a set top bit says that more follow.
+   Nearly every number is one group, so the branch is predictable, and none can overflow. */
+#define MOST_GROUPS 5
+
+INLINE uint16_t *put_number(uint16_t *out, uint64_t number) {
+    for (; number >= 0x8000; number >>= 15) *out++ = (uint16_t)(number | 0x8000);
+    *out++ = (uint16_t)number;
+    return out;
+}
+
+/* Returns NULL where the number runs past `end`: packed counts may come from a file. */
+INLINE const uint16_t *get_number(const uint16_t *in, const uint16_t *end, uint64_t *number) {
+    if (in < end && *in < 0x8000) {
+        *number = *in;
+        return in + 1;
+    }
+    *number = 0;
+    for (int shift = 0; in < end && shift < 15 * MOST_GROUPS; shift += 15) {
+        *number |= (uint64_t)(*in & 0x7FFF) << shift;
+        if (*in++ < 0x8000) return in;
+    }
+    return NULL;
+}
+
+/* One entry of a packed row: the gap since the last column, then the count. NULL if damaged. */
+INLINE const uint16_t *get_entry(const uint16_t *in, const uint16_t *end, uint64_t columns,
+                                 uint64_t *next_column, uint64_t *count) {
+    uint64_t gap;
+    if (!(in = get_number(in, end, &gap)) || gap >= columns - *next_column) return NULL;
+    *next_column += gap + 1;
+    return get_number(in, end, count);
+}
+
+/* A group of columns: the first `contexts` words, seen within `reach` on each side. */
+typedef struct {
+    int64_t first_column, contexts, reach[2];
+    const uint64_t *weights[2]; /* by distance - 1; left, then right */
+} View;
+
+#endif

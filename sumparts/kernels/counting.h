@@ -1,0 +1,85 @@
+/* Co-occurrence counts, one word's row at a time, in a dense accumulator that stays in cache. */
+
+/* Adds the windows around the first `n` of `positions` to `row`, and marks the columns in
+   `touched`. `ids` starts and ends with a BREAK; `readable` positions may be fetched ahead.
+   Words that are no context go to the spare column after their view, which saves a branch. */
+TARGET static void OWN(count_windows)(const int32_t *ids, const uint32_t *positions, int64_t n,
+                                      int64_t readable, const View *views, int n_views,
+                                      uint64_t *restrict row, uint8_t *restrict touched) {
+    for (int64_t i = 0; i < n; i++) {
+        if (i + 12 < readable) {
+            uintptr_t ahead = (uintptr_t)(ids + positions[i + 12]);
+            PREFETCH((const void *)(ahead - 40));
+            PREFETCH((const void *)ahead);
+            PREFETCH((const void *)(ahead + 40));
+        }
+        const int32_t *centre = ids + positions[i];
+        for (const View *view = views; view < views + n_views; view++) {
+            const int64_t first = view->first_column, contexts = view->contexts;
+            for (int side = 0; side < 2; side++) {
+                const uint64_t *weights = view->weights[side];
+                const int64_t reach = view->reach[side];
+                for (int64_t distance = 0; distance < reach; distance++) {
+                    int64_t id = side ? centre[distance + 1] : centre[-distance - 1];
+                    if (id < 0) break;
+                    int64_t column = first + MIN(id, contexts);
+                    row[column] += weights[distance];
+                    touched[column] = 1;
+                }
+            }
+        }
+    }
+}
+
+/* Packs the touched columns of `row` into `out`, and leaves both inputs zero.
+   They are padded to a multiple of 64 columns. */
+TARGET static uint16_t *OWN(drain_row)(uint64_t *row, uint8_t *touched, int64_t columns, uint16_t *out) {
+    int64_t next = 0;
+    for (int64_t base = 0; base < columns; base += 64) {
+        uint64_t mask = ~OWN(bytes_at_most)(touched + base, 0);
+        memset(touched + base, 0, 64);
+        for (; mask; mask &= mask - 1) {
+            int64_t column = base + lowest_bit(mask);
+            out = put_number(put_number(out, (uint64_t)(column - next)), row[column]);
+            row[column] = 0;
+            next = column + 1;
+        }
+    }
+    return out;
+}
+
+/* log(1 + x) to about 1e-6, in arithmetic that vectorises and owes nothing to the C library. */
+TARGET INLINE float OWN(log_one_plus)(float x) {
+    union { float value; int32_t bits; } y = {1 + x};
+    const int32_t exponent = (y.bits - 0x3F3504F3) >> 23; /* leaves y within [sqrt 1/2, sqrt 2) */
+    y.bits -= exponent * (1 << 23);
+    const float t = (y.value - 1) / (y.value + 1), square = t * t;
+    return 0.69314718f * (float)exponent + t * (2 + square * (2.0f / 3 + square * (0.4f + square * (2.0f / 7))));
+}
+
+/* Turns a row of counts into the encoder's input, in place, and returns its new length.
+   With r = scales[c] * P(c|w), an entry is weights[c] * sqrt(r), or log(1 + r) in place of the root.
+   Those with r under `least` are dropped, and the row is scaled to unit length. */
+TARGET static int64_t OWN(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
+                                     const float *scales, const float *weights, int logarithm, float least) {
+    int64_t kept = 0;
+    for (int64_t i = 0; i < n; i++) {
+        const int32_t column = columns[i];
+        const float ratio = values[i] * (1 / total) * scales[column];
+        columns[kept] = column;
+        values[kept] = ratio;
+        kept += ratio >= least;
+    }
+    if (logarithm) {
+#pragma omp simd simdlen(LANES)
+        for (int64_t i = 0; i < kept; i++) values[i] = OWN(log_one_plus)(values[i]);
+    } else {
+#pragma omp simd simdlen(LANES)
+        for (int64_t i = 0; i < kept; i++) values[i] = sqrtf(values[i]);
+    }
+    for (int64_t i = 0; i < kept; i++) values[i] *= weights[columns[i]];
+    const float square = OWN(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
+#pragma omp simd simdlen(LANES)
+    for (int64_t i = 0; i < kept; i++) values[i] *= factor;
+    return kept;
+}

@@ -1,0 +1,129 @@
+# Rows of counts, packed as common.h describes: (uint16 groups, int64 row offsets).
+
+cdef enum:
+    MOST_VIEWS = 8
+
+_DAMAGED = "the co-occurrence counts are damaged"
+
+
+cdef int add_packed(const uint16_t *packed, const uint16_t *end, uint64_t columns, uint64_t *row,
+                    uint8_t *touched) noexcept nogil:
+    cdef uint64_t next_column = 0, count
+    while packed < end:
+        packed = get_entry(packed, end, columns, &next_column, &count)
+        if packed == NULL:
+            return -1
+        row[next_column - 1] += count
+        touched[next_column - 1] = 1
+    return 0
+
+
+def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int64_t[::1] starts,
+               const uint64_t[:, :, ::1] weights, const int64_t[::1] contexts, list addends):
+    """Pack a row for each run positions[starts[r]:starts[r + 1]]: its windows, plus the addends.
+
+    View v has weights[v, side, distance - 1], and contexts[v] columns and then a spare one.
+    An addend is packed counts with no more rows than `starts` has.
+    """
+    cdef View views[MOST_VIEWS]
+    cdef int n_views = contexts.shape[0], v, side
+    cdef int64_t columns = 0, rows = starts.shape[0] - 1, r, a, n_addends = len(addends), room = 0
+    if n_views > MOST_VIEWS:
+        raise ValueError("too many views")
+    for v in range(n_views):
+        views[v].first_column, views[v].contexts = columns, contexts[v]
+        columns += contexts[v] + 1
+        for side in range(2):
+            views[v].weights[side] = &weights[v, side, 0]
+            views[v].reach[side] = np.count_nonzero(weights[v, side])
+            room += views[v].reach[side]
+
+    # Each addend as (address of its groups, address of its offsets, rows).
+    cdef size_t[:, ::1] sources = np.array(
+        [(groups.ctypes.data, own.ctypes.data, len(own) - 1) for groups, own in addends], np.uintp
+    ).reshape(n_addends, 3)
+    cdef const uint16_t *source
+    cdef const int64_t *bounds
+    cdef uint64_t[::1] row = np.zeros(columns + 64, np.uint64)
+    cdef uint8_t[::1] touched = np.zeros(columns + 64, np.uint8)
+    cdef int64_t[::1] offsets = np.zeros(rows + 1, np.int64)
+    cdef int64_t worst_row = 2 * MOST_GROUPS * columns
+    room = 2 * min(room * (starts[rows] - starts[0]), rows * columns)
+    cdef uint16_t[::1] out = np.empty(room + sum([len(groups) for groups, _ in addends]) + worst_row,
+                                      np.uint16)
+    with nogil:
+        for r in range(rows):
+            kernels.count_windows(<int32_t *>DATA(ids), <uint32_t *>DATA(positions) + starts[r],
+                                  starts[r + 1] - starts[r], starts[rows] - starts[r], views,
+                                  n_views, &row[0], &touched[0])
+            for a in range(n_addends):
+                source, bounds = <uint16_t *>sources[a, 0], <int64_t *>sources[a, 1]
+                if r < <int64_t>sources[a, 2] and add_packed(
+                        source + bounds[r], source + bounds[r + 1], columns, &row[0], &touched[0]):
+                    with gil:
+                        raise ValueError(_DAMAGED)
+            for v in range(n_views):
+                row[views[v].first_column + contexts[v]] = 0
+                touched[views[v].first_column + contexts[v]] = 0
+            if offsets[r] + worst_row > out.shape[0]:
+                with gil:
+                    out = np.resize(out.base, 2 * out.shape[0])
+            offsets[r + 1] = kernels.drain_row(&row[0], &touched[0], columns, &out[offsets[r]]) - &out[0]
+    return copy_of(&out[0], offsets[rows], np.uint16), offsets.base
+
+
+def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t columns):
+    """Packed rows as CSR arrays: (counts, columns, row offsets)."""
+    cdef uint64_t[::1] counts = np.empty(groups.shape[0] // 2 + 1, np.uint64)
+    cdef int32_t[::1] indices = np.empty(groups.shape[0] // 2 + 1, np.int32)
+    cdef int64_t[::1] bounds = np.zeros(offsets.shape[0], np.int64)
+    cdef const uint16_t *packed = <uint16_t *>DATA(groups) + offsets[0]
+    cdef const uint16_t *end
+    cdef uint64_t next_column
+    cdef int64_t r, n = 0
+    with nogil:
+        for r in range(offsets.shape[0] - 1):
+            end, next_column = <uint16_t *>DATA(groups) + offsets[r + 1], 0
+            while packed < end:
+                packed = get_entry(packed, end, columns, &next_column, &counts[n])
+                if packed == NULL:
+                    with gil:
+                        raise ValueError(_DAMAGED)
+                indices[n] = next_column - 1
+                n += 1
+            bounds[r + 1] = n
+    return counts.base[:n], indices.base[:n], bounds.base
+
+
+def weigh_rows(list bands, const float[::1] scales, const float[::1] weights, bint logarithm,
+               float least):
+    """Bands of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets)."""
+    cdef int64_t room = sum([len(band[0]) for band in bands]) // 2 + 1
+    cdef float[::1] values = np.empty(room, np.float32)
+    cdef int32_t[::1] indices = np.empty(room, np.int32)
+    cdef int64_t[::1] bounds = np.zeros(sum([len(band[1]) - 1 for band in bands]) + 1, np.int64)
+    cdef const uint16_t[::1] groups
+    cdef const int64_t[::1] offsets
+    cdef const uint16_t *packed
+    cdef const uint16_t *end
+    cdef uint64_t next_column, count, total
+    cdef int64_t r, n, row = 0
+    for groups, offsets in bands:
+        with nogil:
+            for r in range(offsets.shape[0] - 1):
+                packed = <uint16_t *>DATA(groups) + offsets[r]
+                end = <uint16_t *>DATA(groups) + offsets[r + 1]
+                n, next_column, total = bounds[row], 0, 0
+                while packed < end:
+                    packed = get_entry(packed, end, scales.shape[0], &next_column, &count)
+                    if packed == NULL:
+                        with gil:
+                            raise ValueError(_DAMAGED)
+                    indices[n], values[n] = next_column - 1, <int64_t>count
+                    total += count
+                    n += 1
+                bounds[row + 1] = bounds[row] + kernels.weigh_row(
+                    &indices[bounds[row]], &values[bounds[row]], n - bounds[row], total or 1,
+                    &scales[0], &weights[0], logarithm, least)
+                row += 1
+    return values.base[:bounds[row]], indices.base[:bounds[row]], bounds.base

@@ -1,0 +1,82 @@
+/* The hot loops for one instruction set. dispatch.h defines ISA, TARGET and LANES first. */
+#define floats OWN(floats)
+#define words OWN(words)
+
+#if LANES > 1
+typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef uint32_t words __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+#define AS_FLOATS(bits) ((floats)(bits))
+#else
+typedef float floats;
+typedef uint32_t words;
+#define AS_FLOATS(bits) float_of(bits)
+#endif
+
+/* Bit i says whether byte i of 64 is at most `limit`. */
+TARGET INLINE uint64_t OWN(bytes_at_most)(const uint8_t *bytes, uint8_t limit) {
+    uint64_t mask = 0;
+#if LANES == 16
+    mask = _mm512_cmple_epu8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8((char)limit));
+#elif X86
+    for (int i = 0; i < 64; i += 16) {
+        __m128i part = _mm_loadu_si128((const __m128i *)(bytes + i));
+        __m128i low = _mm_cmpeq_epi8(_mm_min_epu8(part, _mm_set1_epi8((char)limit)), part);
+        mask |= (uint64_t)_mm_movemask_epi8(low) << i;
+    }
+#else
+    for (int i = 0; i < 64; i++) mask |= (uint64_t)(bytes[i] <= limit) << i;
+#endif
+    return mask;
+}
+
+/* Bit i says whether value i of the first min(n, 64) exceeds `limit`. */
+TARGET INLINE uint64_t OWN(floats_above)(const float *values, int64_t n, float limit) {
+    uint64_t mask = 0;
+#if X86
+    if (n >= 64) {
+        for (int i = 0; i < 64; i += LANES) {
+#if LANES == 16
+            uint64_t part = _mm512_cmp_ps_mask(_mm512_loadu_ps(values + i), _mm512_set1_ps(limit), _CMP_GT_OQ);
+#elif LANES == 8
+            uint64_t part = _mm256_movemask_ps(_mm256_cmp_ps(_mm256_loadu_ps(values + i), _mm256_set1_ps(limit), _CMP_GT_OQ));
+#else
+            uint64_t part = _mm_movemask_ps(_mm_cmpgt_ps(_mm_loadu_ps(values + i), _mm_set1_ps(limit)));
+#endif
+            mask |= part << i;
+        }
+        return mask;
+    }
+#endif
+    for (int i = 0; i < MIN(n, 64); i++) mask |= (uint64_t)(values[i] > limit) << i;
+    return mask;
+}
+
+TARGET INLINE float OWN(dot)(const float *a, const float *b, int64_t n) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum) simdlen(LANES)
+    for (int64_t i = 0; i < n; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+TARGET INLINE void OWN(add_scaled)(float *restrict out, float scale, const float *in, int64_t n) {
+#pragma omp simd simdlen(LANES)
+    for (int64_t i = 0; i < n; i++) out[i] += scale * in[i];
+}
+
+#include "reading.h"
+#include "counting.h"
+#include "products.h"
+#include "ranking.h"
+
+static const Kernels OWN(kernels) = {
+    OWN(split_text), OWN(count_windows), OWN(drain_row), OWN(weigh_row),
+    OWN(multiply_tiles), OWN(halve_rows), OWN(mean_rows), OWN(scale_rows),
+    OWN(unscale_gradient), OWN(add_rows), OWN(hinge), OWN(keep_best),
+};
+
+#undef floats
+#undef words
+#undef AS_FLOATS
+#undef ISA
+#undef TARGET
+#undef LANES

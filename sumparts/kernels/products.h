@@ -1,0 +1,58 @@
+/* The sparse matrix times a dense one.
+
+   The product is bound by how fast dense rows come out of the cache, so they are held as bfloat16:
+   word j of a halved row has column j in its low half and column j + width / 2 in its high half.
+   Sums are float32, and each is one chain in entry order, however the rows are shared out. */
+
+TARGET static void OWN(halve_rows)(const float *dense, const float *row_scales, int64_t rows,
+                                   int64_t half, uint32_t *restrict out) {
+    for (int64_t row = 0; row < rows; row++, dense += 2 * half, out += half) {
+        const float scale = row_scales ? row_scales[row] : 1;
+#pragma omp simd simdlen(LANES)
+        for (int64_t j = 0; j < half; j++) {
+            union { float value; uint32_t bits; } low = {scale * dense[j]}, high = {scale * dense[half + j]};
+            out[j] = (low.bits + 0x8000) >> 16 | ((high.bits + 0x8000) & 0xFFFF0000u);
+        }
+    }
+}
+
+/* `vectors` is a constant at each call, so that the sums stay in registers. */
+TARGET INLINE void OWN(multiply_strip)(const uint32_t *entries, const uint32_t *offsets, int64_t rows,
+                                       const uint32_t *dense, int64_t half, float *out, const int vectors) {
+    for (int64_t row = 0; row < rows; row++, out += 2 * half) {
+        const uint32_t *entry = entries + offsets[row], *end = entries + offsets[row + 1];
+        if (entry == end) continue;
+        floats low[4], high[4];
+        for (int v = 0; v < vectors; v++) {
+            low[v] = ((floats *)out)[v];
+            high[v] = ((floats *)(out + half))[v];
+        }
+        for (; entry < end; entry++) {
+            const words *pairs = (const words *)(dense + (*entry & INDEX_MASK) * half);
+            const float value = float_of(*entry & ~INDEX_MASK);
+            for (int v = 0; v < vectors; v++) {
+                low[v] += value * AS_FLOATS(pairs[v] << 16);
+                high[v] += value * AS_FLOATS(pairs[v] & 0xFFFF0000u);
+            }
+        }
+        for (int v = 0; v < vectors; v++) {
+            ((floats *)out)[v] = low[v];
+            ((floats *)(out + half))[v] = high[v];
+        }
+    }
+}
+
+/* out += entries @ dense. Row r of tile t is entries[offsets[t * rows + r] : the next offset], and
+   indexes the TILE dense rows from t * TILE, few enough to stay in L2. `half` is a multiple of 16. */
+TARGET static void OWN(multiply_tiles)(const uint32_t *entries, const uint32_t *offsets, int64_t tiles,
+                                       int64_t rows, const uint32_t *dense, int64_t half, float *out) {
+    for (int64_t tile = 0; tile < tiles; tile++) {
+        const uint32_t *own = offsets + tile * rows, *block = dense + tile * TILE * half;
+        int64_t j = 0;
+        for (; j + 4 * LANES <= half; j += 4 * LANES)
+            OWN(multiply_strip)(entries, own, rows, block + j, half, out + j, 4);
+        if (half - j == 3 * LANES) OWN(multiply_strip)(entries, own, rows, block + j, half, out + j, 3);
+        if (half - j == 2 * LANES) OWN(multiply_strip)(entries, own, rows, block + j, half, out + j, 2);
+        if (half - j == LANES) OWN(multiply_strip)(entries, own, rows, block + j, half, out + j, 1);
+    }
+}

@@ -1,0 +1,129 @@
+"""X, the words' weighted contexts, laid out for products with dense matrices."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, round_up, slices
+from sumparts.cooccurrence import Band
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store, Stored
+from sumparts.weighting import Weighting
+
+TILE = 2_048  # as in kernels/common.h
+PANEL_ENTRIES = 1 << 21
+_TASK_ENTRIES = 1 << 25  # tens of milliseconds, so that Ctrl-C is prompt
+
+
+def padded(width: int) -> int:
+    """The kernels take dense rows in multiples of 32 columns."""
+    return round_up(width, 32)
+
+
+def by_rows(pool: Pool, rows: int, work: Callable[[slice], object]) -> None:
+    """Share out dense rows. The blocks never depend on `workers`, since BLAS's bits might."""
+    pool.run(work, slices(rows, TILE))
+
+
+def sum_by_rows(pool: Pool, rows: int, term: Callable[[slice], Array]) -> Array:
+    return sum(pool.map(term, slices(rows, TILE), 4 * pool.workers), np.zeros(1))
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Consecutive rows, held twice: by row within tiles of columns, and by column."""
+
+    rows: slice
+    entries: Stored
+    offsets: Stored
+    column_entries: Stored
+    column_offsets: Stored
+
+
+def _panel_bands(bands: list[Band]) -> Iterator[tuple[slice, list[Band]]]:
+    group: list[Band] = []
+    start = rows = entries = 0
+    for band in bands:
+        if group and (rows + band.rows > TILE or entries + len(band.groups) // 2 > PANEL_ENTRIES):
+            yield slice(start, start + rows), group
+            group, start, rows, entries = [], start + rows, 0, 0
+        group.append(band)
+        rows, entries = rows + band.rows, entries + len(band.groups) // 2
+    yield slice(start, start + rows), group
+
+
+class Matrix:
+    """Each task of a product owns its rows of the result, so `workers` changes no bit."""
+
+    def __init__(self, bands: list[Band], weighting: Weighting, pool: Pool, store: Store) -> None:
+        self.pool = pool
+        self.words, self.columns = sum(band.rows for band in bands), len(weighting.scales)
+
+        def lay_out(group: tuple[slice, list[Band]]) -> tuple[Panel, Array, Array]:
+            rows = weighting.rows([band.read() for band in group[1]])
+            arrays = _fast.tile_rows(*rows, self.columns)
+            return Panel(group[0], *map(store.keep, arrays)), np.diff(rows[2]), arrays[3]
+
+        self.panels, sizes, entries_before = [], [], np.zeros(self.columns + 1, np.int64)
+        for panel, row_sizes, column_offsets in pool.map(lay_out, _panel_bands(bands)):
+            self.panels.append(panel)
+            sizes.append(row_sizes)
+            entries_before += column_offsets
+        self.has_contexts = np.concatenate(sizes) > 0
+        self.entries = int(entries_before[-1])
+
+        # Few column tasks, since each one reads all of the dense operand.
+        cost = entries_before + 10 * len(self.panels) * np.arange(self.columns + 1)
+        tasks = round_up(int(cost[-1]) // _TASK_ENTRIES + 1, 3 * pool.workers)
+        cuts = np.unique(
+            np.searchsorted(cost, np.linspace(0, cost[-1], tasks + 1).astype(np.int64))
+        )
+        self._column_tasks = [slice(*pair) for pair in pairwise(cuts.tolist())]
+        self._scratch = np.empty(0, np.uint32)
+
+    def _halved(self, dense: Array, row_scales: Array | None) -> Array:
+        """`dense` in bfloat16, on a cache line's boundary so that no load straddles two."""
+        size = dense.size // 2
+        if len(self._scratch) < size + 16:
+            self._scratch = np.empty(size + 16, np.uint32)
+        skip = -self._scratch.ctypes.data % 64 // 4
+        halved = self._scratch[skip : skip + size].reshape(len(dense), -1)
+
+        def halve(rows: slice) -> None:
+            _fast.halve(dense[rows], None if row_scales is None else row_scales[rows], halved[rows])
+
+        self.pool.run(halve, slices(len(dense), 4 * TILE))
+        return halved
+
+    def times(self, dense: Array, out: Array) -> Array:
+        """out = X @ dense, with `dense` rounded to bfloat16."""
+        halved = self._halved(dense, None)
+
+        def multiply(panel: Panel) -> None:
+            out[panel.rows] = 0
+            _fast.multiply(panel.entries.read(), panel.offsets.read(), halved, out[panel.rows])
+
+        self.pool.run(multiply, self.panels)
+        return out
+
+    def transposed_times(self, dense: Array, out: Array, row_scales: Array | None = None) -> Array:
+        """out = Xᵀ @ (row_scales × dense), with that rounded to bfloat16."""
+        halved = self._halved(dense, row_scales)
+
+        def multiply(columns: slice) -> None:
+            out[columns] = 0
+            for panel in self.panels:
+                offsets = panel.column_offsets.read(columns.start, columns.stop + 1)
+                entries = panel.column_entries.read(int(offsets[0]), int(offsets[-1]))
+                _fast.multiply(entries, offsets, halved[panel.rows], out[columns])
+
+        self.pool.run(multiply, self._column_tasks)
+        return out
+
+
+def rounded(dense: Array) -> Array:
+    """The values that the products see."""
+    return ((dense.view(np.uint32) + np.uint32(0x8000)) & np.uint32(0xFFFF0000)).view(np.float32)

@@ -1,0 +1,160 @@
+"""The ways to find phrases in a text: chunks, collocations, or the user's function."""
+
+import operator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans
+from sumparts.phrases import chunker, english
+from sumparts.phrases.tally import Tally, frequent_phrases
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store
+from sumparts.text.corpus import BYTES_PER_WORKER, MARGIN, Block, Text
+from sumparts.text.keys import keys_of
+from sumparts.vocabulary import Vocabulary
+
+LONGEST = 8
+_LONGEST_FROM_FUNCTION = 255
+_LEAST_ASSOCIATION = 0.2  # normalised PMI: 0 is chance, and 1 is never apart
+
+SpanFunction = Callable[[list[Any]], Iterable[Any]]
+
+
+class Finder(Protocol):
+    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]: ...
+
+
+def _tally_blocks(
+    find: Callable[[Block], tuple[Array, Array, Array]], text: Text, pool: Pool, store: Store
+) -> list[Tally]:
+    store.reserve(pool.workers * BYTES_PER_WORKER)
+    tallies = []
+    with pool.bar("phrases", len(text.blocks), " blocks") as bar:
+        for tally in pool.map(lambda block: Tally.of_spans(*find(block), store), text.blocks):
+            tallies.append(tally)
+            bar.update()
+    return tallies
+
+
+def _runs(ids: Array, joined: Array, shortest: int) -> tuple[Array, Array, Array]:
+    return ids, *_fast.find_runs(ids, joined, MARGIN, len(ids) - MARGIN, shortest, LONGEST)
+
+
+def find_chunks(text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+    # Rare words are tagged too: they shape the chunks around them.
+    tags = np.append(english.tag_words(text.words), np.uint8(english.Tag["EDGE"]))
+
+    def find(block: Block) -> tuple[Array, Array, Array]:
+        _, joined = chunker.resolve(block.coded_with_lead(tags))
+        return _runs(block.coded_with_lead(word_ids), joined, 2)
+
+    return _tally_blocks(find, text, pool, store)
+
+
+@dataclass(frozen=True)
+class FindPairs:
+    """Every two neighbouring words; punctuation is no word."""
+
+    is_word: Array
+
+    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+        codes = np.where((word_ids >= 0) & self.is_word[word_ids.clip(0)], word_ids, UNKNOWN)
+
+        def find(block: Block) -> tuple[Array, Array, Array]:
+            ids = block.coded_with_lead(codes.astype(np.int32))
+            starts = MARGIN + np.flatnonzero(((ids[:-1] | ids[1:]) >= 0)[MARGIN : 1 - MARGIN])
+            return ids, starts, starts + 2
+
+        return _tally_blocks(find, text, pool, store)
+
+
+@dataclass(frozen=True)
+class FindChains:
+    """The longest runs, of three words or more, in which every two neighbours are one of `pairs`."""
+
+    pairs: Ragged
+
+    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+        table = self.pairs.table()
+
+        def find(block: Block) -> tuple[Array, Array, Array]:
+            ids = block.coded_with_lead(word_ids)
+            starts = np.arange(len(ids) - 1)
+            paired = table.find(*byte_spans(ids, starts, starts + 2)) >= 0
+            return _runs(ids, np.append(False, paired).view(np.uint8), 3)
+
+        return _tally_blocks(find, text, pool, store)
+
+
+def pair_finder(vocabulary: Vocabulary) -> FindPairs:
+    is_word = [not isinstance(key, str) or any(map(str.isalnum, key)) for key in vocabulary.keys]
+    return FindPairs(np.array(is_word, bool))
+
+
+def associated_pairs(
+    tallies: list[Tally], word_counts: Array, min_count: int, pool: Pool
+) -> tuple[Ragged, Array]:
+    """The pairs that occur together much more often than chance would have it."""
+    pairs, counts = frequent_phrases(tallies, min_count, pool)
+    shares = word_counts / word_counts.sum()
+    together = counts / word_counts.sum()
+    information = np.log(together / shares[pairs.values].reshape(-1, 2).prod(axis=1))
+    kept = np.flatnonzero(information > -_LEAST_ASSOCIATION * np.log(together))
+    return pairs.take(kept), counts[kept]
+
+
+@dataclass(frozen=True)
+class FindByFunction:
+    """The spans that a user's function returns for each sentence."""
+
+    spans_of: SpanFunction
+
+    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+        keys = np.array(keys_of(text.words), object)
+        tallies = []
+        for tokens in _whole_sentences(text):
+            spans, start = [], 0
+            for stop in np.flatnonzero(tokens == BREAK).tolist():
+                if stop > start:
+                    sentence = keys[tokens[start:stop]].tolist()
+                    spans += [(start + a, start + b) for a, b in self._checked_spans(sentence)]
+                start = stop + 1
+            ids = word_ids[tokens]
+            starts, stops = np.array(spans, np.int64).reshape(-1, 2).T
+            unknown_before = np.append(0, np.cumsum(ids < 0))
+            kept = (unknown_before[starts] == unknown_before[stops]) & (stops - starts > 1)
+            tallies.append(Tally.of_spans(ids, starts[kept], stops[kept], store))
+        return tallies
+
+    def _checked_spans(self, sentence: list[Any]) -> Iterator[tuple[int, int]]:
+        length, spans = len(sentence), self.spans_of(sentence)
+        if not isinstance(spans, Iterable):
+            raise TypeError(f"the phrases function must return (start, end) spans, not {spans!r}")
+        for span in spans:
+            try:
+                start, stop = map(operator.index, span[:2])  # `chunk` adds a label
+            except (TypeError, ValueError) as error:
+                message = f"the phrases function must return (start, end) spans, not {span!r:.60}"
+                raise TypeError(message) from error
+            if not 0 <= start <= stop <= min(length, start + _LONGEST_FROM_FUNCTION):
+                raise ValueError(
+                    f"the phrases function returned {span!r} for {length} tokens; a span must lie "
+                    f"within its sentence, and have at most {_LONGEST_FROM_FUNCTION} tokens"
+                )
+            yield start, stop
+
+
+def _whole_sentences(text: Text) -> Iterator[Array]:
+    own_ids = np.append(np.arange(len(text.words)), BREAK)
+    unfinished: list[Array] = []
+    for block in text.blocks:
+        tokens = block.coded(own_ids)
+        ends = np.flatnonzero(tokens == BREAK)
+        if len(ends):
+            yield np.concatenate([*unfinished, tokens[: ends[-1] + 1]])
+            unfinished, tokens = [], tokens[ends[-1] + 1 :]
+        unfinished.append(tokens)

@@ -1,0 +1,69 @@
+"""Counting phrases exactly, in bounded memory.
+
+Each block of text counts its own, and sorts them into buckets by hash. The buckets are then added
+up one at a time, so only a small share of the distinct phrases is ever in memory.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store, Stored
+
+_BUCKET_BITS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Distinct phrases and their counts, by bucket."""
+
+    ids: Stored
+    sizes: Stored  # each phrase's length, and above the low byte its count
+    bucket_phrases: Array
+    bucket_ids: Array
+
+    @classmethod
+    def of(cls, phrases: Ragged, counts: Array, store: Store) -> "Tally":
+        buckets = (phrases.hashes() >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)
+        order = np.argsort(buckets, kind="stable")
+        phrases = phrases.take(order)
+        bounds = offsets_of(np.bincount(buckets, minlength=1 << _BUCKET_BITS))
+        sizes = counts[order] << 8 | phrases.lengths
+        sizes = sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
+        return cls(store.keep(phrases.values), store.keep(sizes), bounds, phrases.offsets[bounds])
+
+    @classmethod
+    def of_spans(cls, ids: Array, starts: Array, stops: Array, store: Store) -> "Tally":
+        table = _fast.Table()
+        table.add(*byte_spans(ids, starts, stops), np.ones(len(starts), np.int64))
+        return cls.of(*Ragged.of_table(table, np.int32), store)
+
+    def kept_in(self, store: Store) -> "Tally":
+        arrays = store.keep(self.ids.read()), store.keep(self.sizes.read())
+        return Tally(*arrays, self.bucket_phrases, self.bucket_ids)
+
+
+def frequent_phrases(tallies: Sequence[Tally], min_count: int, pool: Pool) -> tuple[Ragged, Array]:
+    """The phrases seen `min_count` times in all, most frequent first, and their counts."""
+
+    def add_up(bucket: int) -> tuple[Ragged, Array]:
+        table, bounds = _fast.Table(), slice(bucket, bucket + 2)
+        for start in range(0, len(tallies), 64):
+            some = tallies[start : start + 64]
+            ids = np.concatenate([tally.ids.read(*tally.bucket_ids[bounds]) for tally in some])
+            parts = [tally.sizes.read(*tally.bucket_phrases[bounds]) for tally in some]
+            sizes = np.concatenate(parts, dtype=np.int64, casting="unsafe")
+            table.add(*Ragged(ids, offsets_of(sizes & 0xFF)).spans, sizes >> 8)
+        phrases, counts = Ragged.of_table(table, np.int32)
+        kept = np.flatnonzero(counts >= min_count)
+        kept = kept[np.argsort(phrases.take(kept).hashes())]  # an order that no sharding changes
+        return phrases.take(kept), counts[kept]
+
+    buckets = pool.run(add_up, range(1 << _BUCKET_BITS))
+    counts = np.concatenate([counts for _, counts in buckets])
+    order = np.argsort(-counts, kind="stable")
+    return Ragged.joined([phrases for phrases, _ in buckets]).take(order), counts[order]

@@ -1,0 +1,196 @@
+"""The steps in order, within the run's memory and checkpoint: text to statistics to vectors."""
+
+import json
+import logging
+import os
+import warnings
+import zlib
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from sumparts import fitting
+from sumparts.arrays import Array, Key
+from sumparts.counters import ClusterCounter, LocalCounter
+from sumparts.phrases.collection import PhraseList
+from sumparts.queries.stock import restock
+from sumparts.queries.vectors import Phrase
+from sumparts.resources import Resources
+from sumparts.runtime.cluster import Cluster
+from sumparts.runtime.pool import Pool, serial_blas
+from sumparts.runtime.store import Store
+from sumparts.statistics import add_text, contexts_for
+from sumparts.storage.checkpoint import Checkpoint, Identity
+from sumparts.storage.model_file import Contents
+from sumparts.text.corpus import BYTES_PER_WORKER, Corpus, Text, read_text
+from sumparts.text.keys import KeySet
+from sumparts.text.tokenizer import split_query
+from sumparts.vocabulary import TrimRule, Vocabulary
+
+logger = logging.getLogger(__name__)
+
+_STATISTICS_BYTES_PER_WORD = 500  # its key and row of counts, and about five phrases
+_QUICKLY_READ_BYTES = 1 << 29
+
+
+class EmptyCorpusError(ValueError):
+    pass
+
+
+def count(
+    model: Contents, corpus: Corpus, trim_rule: TrimRule | None, resources: Resources
+) -> Contents:
+    """The model with `corpus` counted too, unless it has been already."""
+    old, recipe, store = model.statistics, model.recipe, resources.store
+
+    def grown(text: Text) -> Vocabulary:
+        """The new vocabulary. If it can't be trained within the memory, say so before counting."""
+        if not text.tokens:
+            raise EmptyCorpusError(f"the corpus is empty: {corpus.name} has no words")
+        vocabulary = old.vocabulary.grown(text, recipe.min_count, recipe.max_final_vocab, trim_rule)
+        words = len(vocabulary)
+        working = fitting.working_bytes(recipe, words, contexts_for(old, vocabulary, recipe))
+        working += words * _STATISTICS_BYTES_PER_WORD + BYTES_PER_WORKER
+        store.require(working, f"for {words:,} words of {recipe.vector_size} dimensions")
+        return vocabulary
+
+    least = fitting.working_bytes(recipe, 1, 1)
+    if store.limit and store.room() < least + BYTES_PER_WORKER and _is_quick_to_read(corpus):
+        grown(read_text(corpus, Pool(), Store(), keep_ids=False))  # to refuse with the true need
+    with resources.pool(least, "for even the smallest vocabulary") as pool:
+        counter: LocalCounter | ClusterCounter
+        if resources.executor is None:
+            counter = LocalCounter(corpus, pool, store)
+        else:
+            counter = ClusterCounter(corpus, Cluster(resources.executor), pool, store)
+        text = counter.text
+        model = replace(model, corpus_count=text.sentences, corpus_total_words=text.tokens)
+        if text.fingerprint in old.fingerprints:
+            logger.info("this corpus is counted already")
+            return model
+        vocabulary = grown(text)
+        if model.phrase_source is None:
+            message = "a phrases function isn't saved with a model, so this text adds no phrases"
+            warnings.warn(message, stacklevel=4)
+
+        checkpoint = resources.checkpoint and Checkpoint(resources.checkpoint)
+        fingerprints = (*old.fingerprints, text.fingerprint)
+        identity = _identity(model, fingerprints, vocabulary) if checkpoint else {}
+        new = checkpoint.load_counts(len(fingerprints), identity) if checkpoint else None
+        if new is None:
+            sources = model.phrase_source, model.holdout
+            new = add_text(old, counter, vocabulary, recipe, *sources, corpus.raw)
+            if checkpoint:
+                checkpoint.save_counts(new, identity)
+    return replace(model, statistics=new)
+
+
+def _is_quick_to_read(corpus: Corpus) -> bool:
+    if corpus.files is None:
+        return isinstance(corpus.sentences, list | tuple)
+    regular = all(os.path.isfile(file.path) for file in corpus.files)
+    return regular and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
+
+
+def _identity(model: Contents, fingerprints: tuple[int, ...], vocabulary: Vocabulary) -> Identity:
+    def describe(source: Any) -> str | None:
+        if isinstance(source, PhraseList):
+            return f"the list {zlib.crc32(json.dumps(vars(source)).encode()):08x}"
+        if callable(source):
+            return f"the function {getattr(source, '__name__', type(source).__name__)}"
+        return source
+
+    settings = asdict(model.recipe)
+    return {
+        "the corpus": " + ".join(f"{fingerprint:016x}" for fingerprint in fingerprints),
+        "recipe": settings.pop("name"),
+        **settings,
+        "phrases": describe(model.phrase_source),
+        "holdout_phrases": describe(model.holdout),
+        "the vocabulary": f"{len(vocabulary)} words {zlib.crc32(vocabulary.words.values.data):08x}",
+    }
+
+
+def publish_vocabulary(model: Contents) -> None:
+    """As in gensim, new words are in `wv` before they are trained, with random vectors."""
+    recipe, words = model.recipe, len(model.statistics.vocabulary)
+    vectors = fitting.placeholder_vectors(words, recipe.vector_size, recipe.length, recipe.seed)
+    _publish(model, vectors, keep_vectors=True)
+
+
+def _publish(model: Contents, vectors: Array, keep_vectors: bool = False) -> None:
+    statistics, wv = model.statistics, model.wv
+    restock(wv, statistics.vocabulary.keys, vectors, statistics.vocabulary.counts, keep_vectors)
+    wv.collection, wv.tokenizes = statistics.phrases, statistics.raw
+    wv.forget_caches()
+
+
+def train(model: Contents, resources: Resources, notify: Callable[[str], None] | None) -> None:
+    """Train `model` in place. Whenever `notify` names a callback's event, `wv` is up to date."""
+    statistics, recipe, run = model.statistics, model.recipe, model.train_count + 1
+    vocabulary, earlier = statistics.vocabulary, None
+    if model.trained_words:
+        rows = [model.wv.key_to_index[key] for key in vocabulary.keys[: model.trained_words]]
+        earlier = np.asarray(model.wv.vectors[rows], np.float32)
+    checkpoint = resources.checkpoint and Checkpoint(resources.checkpoint)
+    state, epochs, identity = None, list[dict[str, Any]](), {}
+    if checkpoint:
+        identity = _identity(model, statistics.fingerprints, vocabulary)
+        state, epochs = checkpoint.load_training(run, identity, recipe, statistics.contexts)
+
+    def publish() -> None:
+        vectors, model.encoder = fit.result()
+        model.trained_words = len(vocabulary)
+        _publish(model, vectors)
+
+    def tell(event: str, changed: bool = False) -> None:
+        if notify:
+            if changed:
+                publish()
+            notify(event)
+
+    working = fitting.working_bytes(recipe, len(vocabulary), statistics.contexts)
+    with resources.pool(working, f"for {len(vocabulary):,} words") as pool, serial_blas():
+        fit = fitting.Fit(statistics, recipe, earlier, run, state, pool, resources.store)
+        model.history = [*model.history, *epochs]
+        tell("on_train_begin", changed=True)
+        for record in fit.epochs(len(epochs), lambda: tell("on_epoch_begin")):
+            epochs.append({"epoch": len(model.history) + 1, **record})
+            model.history.append(epochs[-1])
+            logger.info("%s", epochs[-1])
+            if checkpoint:
+                checkpoint.save_training(run, identity, fit.trainer.state, epochs)
+            tell("on_epoch_end", changed=True)
+        if not notify:
+            publish()
+    model.train_count = run
+    tell("on_train_end")
+
+
+def infer(
+    model: Contents, targets: Iterable[Phrase], corpus: Corpus, resources: Resources
+) -> tuple[list[list[Key]], Array, Array]:
+    """Each target's tokens, its vector from the encoder, and how often it occurs."""
+    assert model.encoder is not None
+    if isinstance(targets, str):
+        raise TypeError("infer_vectors takes a list of targets; for one, call infer_vector")
+    targets = list(targets)
+    with resources.pool(0, "to read a corpus") as pool:
+        text = read_text(corpus, pool, resources.store)
+    known, raw = KeySet(text.words), model.statistics.raw or corpus.raw
+    tokens = [
+        split_query(target, known, raw) if isinstance(target, str) else model.wv.tokens(target)
+        for target in targets
+    ]
+    if not all(tokens):
+        raise ValueError("a target is empty")
+    if not tokens:
+        return [], np.zeros((0, model.recipe.vector_size), np.float32), np.zeros(0, np.int64)
+    vectors, counts = model.encoder.infer(tokens, text, model.statistics.vocabulary.words)
+    for target, vector, occurrences in zip(targets, vectors, counts, strict=True):
+        if not vector.any():
+            where = "near a word that is a context" if occurrences else "in the corpus"
+            raise KeyError(f"{target!r} never occurs {where}")
+    return tokens, vectors, counts

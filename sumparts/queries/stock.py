@@ -1,0 +1,40 @@
+"""Putting keys and vectors into a `KeyedVectors` in bulk."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from sumparts.arrays import Array, Key
+
+
+def fill(
+    kv: KeyedVectors, keys: Sequence[Key], vectors: Array, attributes: dict[str, Array]
+) -> None:
+    """Replace the contents. The old objects are left as they were, so a copy can restore them."""
+    kv.index_to_key = list(keys)
+    kv.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
+    kv.vectors, kv.expandos, kv.next_index, kv.norms = vectors, attributes, len(keys), None
+
+
+def restock(
+    kv: KeyedVectors, keys: list[Key], vectors: Array, counts: Array, keep_vectors: bool = False
+) -> None:
+    """Make `keys` the first rows. Other keys follow with their vectors, and attributes stay.
+
+    With `keep_vectors`, the keys that have a vector already keep it too.
+    """
+    own = set(keys) if len(kv) else set()
+    others = [key for key in kv.index_to_key if key not in own]
+    old_rows = np.array([kv.key_to_index.get(key, -1) for key in keys + others], np.int64)
+    known = np.flatnonzero(old_rows >= 0)
+    if others:
+        vectors = np.concatenate([vectors, kv.vectors[old_rows[len(keys) :]]], dtype=np.float32)
+    if keep_vectors:
+        vectors[known] = kv.vectors[old_rows[known]]
+    attributes = {"count": np.zeros(len(old_rows), np.int64)}
+    for name, values in kv.expandos.items():
+        attributes[name] = np.zeros(len(old_rows), values.dtype)
+        attributes[name][known] = values[old_rows[known]]
+    attributes["count"][: len(keys)] = counts
+    fill(kv, keys + others, vectors, attributes)

@@ -1,0 +1,45 @@
+"""The means of a run: threads, memory, disk and executor. None of them changes the result."""
+
+import errno
+import os
+from dataclasses import dataclass, field
+from typing import Any
+
+from sumparts.runtime.cluster import Cluster
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.memory import parse_limit
+from sumparts.runtime.pool import Pool, worker_count
+from sumparts.runtime.store import Store
+from sumparts.text.corpus import BYTES_PER_WORKER
+
+
+@dataclass(frozen=True)
+class Resources:
+    workers: int = -1
+    progress: bool | None = None
+    memory_limit: int | None = None
+    temp_dir: PathLike | None = None
+    executor: Any = None
+    checkpoint: PathLike | None = None
+    # It outlives a change of the settings above, since it holds the model's counts.
+    store: Store = field(default_factory=Store, repr=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "workers", worker_count(self.workers))
+        object.__setattr__(self, "memory_limit", parse_limit(self.memory_limit))
+        if self.progress not in (None, True, False):
+            raise TypeError(f"progress must be True, False or None, not {self.progress!r}")
+        for name in ("temp_dir", "checkpoint"):
+            if not isinstance(path := getattr(self, name), str | os.PathLike | None):
+                raise TypeError(f"{name} must be a path, not {path!r}")
+        if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
+            raise NotADirectoryError(errno.ENOTDIR, "temp_dir is no folder", str(self.temp_dir))
+        if self.executor is not None:
+            Cluster(self.executor)
+        self.store.limit, self.store.folder = self.memory_limit, self.temp_dir
+
+    def pool(self, working: int, purpose: str) -> Pool:
+        """As many threads as fit beside `working` bytes, or an error if not even one does."""
+        self.store.require(working + BYTES_PER_WORKER, purpose)
+        room = self.store.room() if self.memory_limit else 2 * self.store.room()
+        return Pool(max(1, min(self.workers, (room - working) // BYTES_PER_WORKER)), self.progress)

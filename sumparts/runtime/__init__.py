@@ -1,0 +1,1 @@
+"""Threads, memory and files: what every step runs on."""

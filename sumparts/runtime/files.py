@@ -1,0 +1,84 @@
+"""Opening users' files, and replacing them without risk to the old ones."""
+
+import bz2
+import gzip
+import lzma
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+PathLike = str | os.PathLike[str]
+
+DRAFT_PREFIX = ".draft-"
+_OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def is_compressed(path: PathLike) -> bool:
+    return Path(path).suffix.lower() in _OPENERS
+
+
+def inner_suffix(path: PathLike) -> str:
+    """``.csv`` for both ``a.csv`` and ``a.CSV.gz``."""
+    return Path(Path(path).stem if is_compressed(path) else path).suffix.lower()
+
+
+def undecodable(path: PathLike, encoding: str) -> ValueError:
+    return ValueError(
+        f"{path} is not {encoding} text; name its encoding with the encoding option "
+        "(encoding='cp1252' in Python, --encoding cp1252 on the command line)"
+    )
+
+
+@contextmanager
+def open_input(path: PathLike, encoding: str | None = None) -> Iterator[IO[Any]]:
+    """A file, decompressed by its suffix: text if `encoding` is given. Errors name the file."""
+    opener = _OPENERS.get(Path(path).suffix.lower(), open)
+    with opener(path, "rt" if encoding else "rb", encoding=encoding) as file:
+        try:
+            yield file
+        except UnicodeError as error:
+            raise undecodable(path, encoding or "utf-8") from error
+        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+            raise OSError(f"{path} can't be read: {error}") from error
+
+
+def text_lines(path: PathLike, encoding: str) -> Iterator[str]:
+    """The lines of a file, without a byte-order mark."""
+    with open_input(path, encoding) as file:
+        for line in file:
+            if "\0" in line:  # UTF-16 without a mark decodes as UTF-8, to nonsense
+                raise undecodable(path, encoding)
+            yield line.removeprefix("\ufeff")
+
+
+@contextmanager
+def replacing(path: PathLike) -> Iterator[str]:
+    """A path to write to, which takes the place of `path` only once it is whole and on disk.
+
+    It has the same name, in a hidden folder, so suffixes and gensim's side files work.
+    """
+    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe has no old content
+        yield os.fspath(path)
+        return
+    target = Path(os.path.realpath(path))
+    try:
+        prefix = f"{DRAFT_PREFIX}{target.name[:32]}-"
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+            draft = Path(folder, target.name)
+            yield str(draft)
+            written = sorted(Path(folder).iterdir(), key=lambda file: file == draft)
+            for file in written:
+                with open(file, "rb+") as handle:
+                    os.fsync(handle.fileno())
+            if target.exists():
+                shutil.copymode(target, draft)
+            for file in written:
+                os.replace(file, target.with_name(file.name))
+    except OSError as error:
+        message = f"{path} was not written: {error.strerror or error}"
+        raise (OSError(error.errno, message) if error.errno else OSError(message)) from error

@@ -1,0 +1,126 @@
+"""All that training needs to know of the text: its words, their contexts and its phrases."""
+
+import logging
+import warnings
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sumparts.cooccurrence import Band, Window
+from sumparts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.phrases import finders
+from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
+from sumparts.phrases.english import is_english
+from sumparts.phrases.tally import Tally, frequent_phrases
+from sumparts.recipes import Recipe
+from sumparts.text.corpus import Text
+from sumparts.vocabulary import Vocabulary
+from sumparts.weighting import window_of
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Never changed: more text makes a new one, so a failed update loses nothing."""
+
+    vocabulary: Vocabulary = field(default_factory=Vocabulary.empty)
+    contexts: int = 0  # the first so many words
+    bands: list[Band] | None = field(default_factory=list)  # None in a model saved without them
+    phrases: PhraseCollection = field(default_factory=PhraseCollection.empty)
+    phrase_method: str = "auto"  # what "auto" turned out to mean
+    fingerprints: tuple[int, ...] = ()
+    tokens: int = 0
+    raw: bool = False
+
+
+def contexts_for(old: Statistics, vocabulary: Vocabulary, recipe: Recipe) -> int:
+    return old.contexts or min(recipe.context_size, len(vocabulary))
+
+
+def add_text(
+    old: Statistics,
+    counter: LocalCounter | ClusterCounter,
+    vocabulary: Vocabulary,
+    recipe: Recipe,
+    source: PhraseSource | None,
+    holdout: PhraseList | None,
+    raw: bool,
+) -> Statistics:
+    """`old` with the counter's text counted too. A `source` of None keeps the phrases as they are."""
+    assert old.bands is not None
+    text = counter.text
+    new = replace(
+        old,
+        vocabulary=vocabulary,
+        contexts=contexts_for(old, vocabulary, recipe),
+        fingerprints=(*old.fingerprints, text.fingerprint),
+        tokens=old.tokens + text.tokens,
+        raw=old.raw or raw,
+    )
+    source = chosen_source(old.phrase_method if source == "auto" else source, text)
+    window, least = window_of(recipe, new.contexts), recipe.least_phrase_count(new.tokens)
+    bands, phrases = count_with_phrases(counter, new, window, source, least)
+    if isinstance(source, PhraseList):
+        phrases = source.collection(vocabulary.keys, new.raw)
+    if holdout:
+        phrases = phrases.without(holdout.collection(vocabulary.keys, new.raw).ids)
+    logger.info("%d words and %d phrases in %d tokens", len(vocabulary), len(phrases), new.tokens)
+    method = source if isinstance(source, str) else old.phrase_method
+    return replace(new, bands=bands, phrases=phrases, phrase_method=method)
+
+
+def chosen_source(source: PhraseSource | None, text: Text) -> PhraseSource | None:
+    if source == "auto":
+        source = "chunks" if is_english(text.words, text.counts) else "collocations"
+        language = "English" if source == "chunks" else "not English"
+        logger.info("the text is %s, so the phrases are %s", language, source)
+    return source
+
+
+def count_with_phrases(
+    counter: LocalCounter | ClusterCounter,
+    old: Statistics,
+    window: Window | None,
+    source: PhraseSource | None,
+    least: int,
+) -> tuple[list[Band], PhraseCollection]:
+    """The old counts and phrases, plus the counter's. One pass over the shards serves both."""
+    vocabulary, pool, store = old.vocabulary, counter.pool, counter.store
+    finder: finders.Finder | None = None
+    if source == "chunks":
+        finder = finders.find_chunks
+    elif source == "collocations":
+        finder = finders.pair_finder(vocabulary)
+    elif callable(source):
+        finder = finders.FindByFunction(source)
+    bands, tallies = counter.count(Request(vocabulary.words, window, finder), old.bands or [])
+    if not finder:
+        return bands, replace(old.phrases, keys=vocabulary.keys)
+    if source == "collocations":
+        pairs, counts = finders.associated_pairs(tallies, vocabulary.counts, least, pool)
+        tallies = counter.count(Request(vocabulary.words, None, finders.FindChains(pairs)), [])[1]
+        tallies.append(Tally.of(pairs, counts, store))
+    # An update keeps every old phrase, though the larger text may ask for a higher count.
+    lift = np.int64(1) << 48
+    tallies.append(Tally.of(old.phrases.ids, old.phrases.counts + lift, store))
+    found, counts = frequent_phrases(tallies, least, pool)
+    order = np.argsort(-(counts % lift), kind="stable")
+    return bands, PhraseCollection(vocabulary.keys, found.take(order), counts[order] % lift)
+
+
+def warn_if_meagre(statistics: Statistics, recipe: Recipe) -> None:
+    """Such models train, but the user should know what they have."""
+    words, problems = len(statistics.vocabulary), []
+    if statistics.tokens < 10_000:
+        problems.append(f"the corpus has only {statistics.tokens} tokens")
+    if words < recipe.vector_size:
+        problems.append(f"there are fewer words ({words}) than vector_size ({recipe.vector_size})")
+    if problems:
+        warnings.warn(f"{' and '.join(problems)}, so the vectors mean little", stacklevel=4)
+    if not len(statistics.phrases):
+        warnings.warn(
+            "no phrase was found, so the vectors are not trained to add up; "
+            "see phrases and phrase_min_count",
+            stacklevel=4,
+        )

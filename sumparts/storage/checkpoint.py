@@ -1,0 +1,92 @@
+"""A folder that a run saves to as it goes: the counts once, and the optimiser after each epoch."""
+
+import shutil
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sumparts import svd
+from sumparts.matrix import padded
+from sumparts.recipes import Recipe
+from sumparts.runtime.files import DRAFT_PREFIX, PathLike
+from sumparts.statistics import Statistics
+from sumparts.storage import container, parts
+from sumparts.training import State
+from sumparts.weighting import window_of
+
+Identity = dict[str, Any]  # what must be the same for a run to go on: the corpus, and the settings
+
+
+class Checkpoint:
+    """Each update, and each call of `train`, has its own file, so a script resumes at any stage."""
+
+    def __init__(self, folder: PathLike) -> None:
+        self.folder = Path(folder)
+        if self.folder.is_file():
+            raise ValueError(f"checkpoint must be a folder, and {folder} is a file")
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name in ("counts", "training"):  # what a killed run left half written
+            for draft in self.folder.glob(f"{DRAFT_PREFIX}{name}-*"):
+                shutil.rmtree(draft, ignore_errors=True)
+
+    def _open(self, name: str, identity: Identity) -> container.Container | None:
+        if not (self.folder / name).exists():
+            return None
+        file = container.Container.open(self.folder / name)
+        with file.reading():
+            saved = file.header["identity"]
+            differences = [
+                f"{key} was {saved.get(key)!r} and is now {value!r}"
+                for key, value in identity.items()
+                if saved.get(key) != value
+            ]
+        if differences:
+            raise ValueError(
+                f"the checkpoint {self.folder} is of another run: {'; '.join(differences)}. "
+                "Remove it, or name another folder"
+            )
+        return file
+
+    def load_counts(self, corpora: int, identity: Identity) -> Statistics | None:
+        if file := self._open(f"counts-{corpora}", identity):
+            with file.reading():
+                return parts.get_statistics(file)
+        return None
+
+    def save_counts(self, statistics: Statistics, identity: Identity) -> None:
+        arrays: parts.Arrays = {}
+        header = {
+            "identity": identity,
+            "statistics": parts.put_statistics(statistics, True, arrays),
+        }
+        container.write(self.folder / f"counts-{len(statistics.fingerprints)}", header, arrays)
+
+    def load_training(
+        self, run: int, identity: Identity, recipe: Recipe, contexts: int
+    ) -> tuple[State | None, list[dict[str, Any]]]:
+        """The optimiser's state, and the records of the epochs that led to it."""
+        file = self._open(f"training-{run}", identity)
+        if not file:
+            return None, []
+        columns = window_of(recipe, contexts).columns
+        rank, width = svd.rank_for(recipe.vector_size), padded(recipe.vector_size)
+        with file.reading():
+            state = State(
+                basis=file.array("basis", np.float32, columns, rank),
+                singular_values=file.array("singular_values", np.float64, rank),
+                encoder=file.array("encoder", np.float32, columns, width),
+                momentum=file.array("momentum", np.float32, columns, width),
+                squares=file.array("squares", np.float64, columns),
+                mixing_momentum=file.array("mixing_momentum", np.float32, rank, width),
+                mixing_squares=file.array("mixing_squares", np.float64, rank),
+            )
+            return state, list(map(dict, file.header["epochs"]))
+
+    def save_training(
+        self, run: int, identity: Identity, state: State, epochs: list[dict[str, Any]]
+    ) -> None:
+        arrays = {field.name: getattr(state, field.name) for field in fields(state)}
+        header = {"identity": identity, "epochs": epochs}
+        container.write(self.folder / f"training-{run}", header, arrays)

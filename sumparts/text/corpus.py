@@ -1,0 +1,162 @@
+"""Any corpus, read once into a stream of token ids."""
+
+import errno
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
+
+from sumparts import _fast
+from sumparts.arrays import BREAK, Array, Ragged
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.memory import MEGABYTE
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store, Stored
+from sumparts.text.numbering import Numbered, number_sentences, number_text
+from sumparts.text.rawtext import RawText
+from sumparts.text.sources import TextBlock, TextFile, checked_encoding, existing_path, text_blocks
+
+Sentences = Iterable[Iterable[Any]]
+
+MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
+BYTES_PER_WORKER = 50 * MEGABYTE
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What to read: files, which compiled code reads, or else Python sentences."""
+
+    files: list[TextFile] | None = None
+    sentences: Sentences = ()
+    raw: bool = False
+
+    @property
+    def name(self) -> str:
+        if self.files is None:
+            return "it, or the iterator behind it if that was used up,"
+        return self.files[0].path if len(self.files) == 1 else f"its set of {len(self.files)} files"
+
+    @classmethod
+    def of(
+        cls, sentences: Any = None, corpus_file: PathLike | None = None, encoding: str = "utf-8"
+    ) -> "Corpus":
+        if (sentences is None) == (corpus_file is None):
+            raise TypeError("pass either a corpus of sentences or corpus_file, and not both")
+        if corpus_file is not None:
+            path = existing_path(corpus_file)
+            if os.path.isdir(path):
+                message = "corpus_file is a folder; pass RawText or PathLineSentences for one"
+                raise IsADirectoryError(errno.EISDIR, message, path)
+            return cls([TextFile(path, checked_encoding(encoding))])
+        if isinstance(sentences, cls):
+            return sentences
+        if type(sentences) is RawText:
+            return cls(sentences.files(), raw=True)
+        if paths := _plain_files(sentences):
+            return cls([TextFile(existing_path(path), encoding) for path in paths])
+        iterable = isinstance(sentences, Iterable) or hasattr(sentences, "__getitem__")
+        if isinstance(sentences, str | bytes) or not iterable:
+            raise TypeError(
+                f"the corpus must be an iterable of lists of tokens, not {sentences!r:.40}; "
+                "for a file, pass corpus_file=path or RawText(path)"
+            )
+        return cls(None, sentences, isinstance(sentences, RawText))
+
+
+def _plain_files(corpus: Any) -> list[PathLike]:
+    """The local files behind gensim's line readers, if reading them whole means the same."""
+    if type(corpus) not in (LineSentence, PathLineSentences):
+        return []
+    paths = [corpus.source] if type(corpus) is LineSentence else corpus.input_files
+    whole = corpus.limit is None and corpus.max_sentence_length >= MAX_WORDS_IN_BATCH
+    local = all(isinstance(path, str | os.PathLike) and "://" not in str(path) for path in paths)
+    return paths if whole and local else []
+
+
+@dataclass(frozen=True)
+class Block:
+    """A stretch of the stream, which may begin and end in mid-sentence."""
+
+    ids: Stored  # into `word_ids`
+    word_ids: Stored  # into the text's words
+    lead: Array  # the 2 × MARGIN tokens before it, as ids into the text's words
+
+    def coded(self, codes: Array, drop_unknown: bool = False) -> Array:
+        """codes[word] for each token; the last of `codes` is for BREAK."""
+        own = np.append(codes[self.word_ids.read()], codes[-1]).astype(np.int32)
+        return _fast.renumber(self.ids.read(), own, drop_unknown)
+
+    def coded_with_lead(self, codes: Array) -> Array:
+        """The same after the lead. Leaving out a MARGIN at each end, blocks tile the text."""
+        return np.concatenate(
+            [codes[self.lead], self.coded(codes)], dtype=codes.dtype, casting="unsafe"
+        )
+
+
+@dataclass(frozen=True)
+class Text:
+    """A corpus that has been read. Its fingerprint ignores the order of the sentences."""
+
+    words: Ragged
+    counts: Array
+    blocks: list[Block]
+    sentences: int
+    fingerprint: int
+
+    @property
+    def tokens(self) -> int:
+        return int(self.counts.sum())
+
+    def ids_among(self, words: Ragged) -> Array:
+        """Codes for `Block.coded`: each word's row in `words`, or UNKNOWN."""
+        return np.append(words.table().find(*self.words.spans), np.int32(BREAK))
+
+
+def read_text(corpus: Corpus, pool: Pool, store: Store, keep_ids: bool = True) -> Text:
+    """Read the corpus once. Each block is numbered alone, and then joins the whole text's words."""
+    table, blocks = _fast.Table(), []
+    lead = np.full(2 * MARGIN, BREAK, np.int32)
+    fingerprint = sentences = unfinished = table_bytes = 0
+    with pool.bar("reading") as bar:
+        for numbered, hashed in _numbered_blocks(corpus, pool):
+            if table.nbytes > table_bytes:  # room for it to double, and to be copied out
+                table_bytes = max(2 * table.nbytes - 1, 16 * MEGABYTE)
+                store.require(2 * table_bytes, f"for {len(table):,} distinct tokens and more")
+                store.reserve(2 * table_bytes + pool.workers * BYTES_PER_WORKER)
+            word_ids = table.add(*numbered.words.spans, numbered.counts)
+            if unfinished:
+                hashed = _fast.hash_sentences(numbered.ids, numbered.words.hashes(), unfinished)
+            fingerprint, unfinished = fingerprint + hashed[0], hashed[2]
+            sentences += hashed[1] + numbered.blank_sentences
+            if keep_ids:
+                blocks.append(Block(store.keep(numbered.ids), store.keep(word_ids), lead))
+                tail = np.append(word_ids, np.int32(BREAK))[numbered.ids[-len(lead) :]]
+                lead = np.concatenate([lead, tail])[-len(lead) :]
+            bar.update(int(numbered.counts.sum()))
+    if keep_ids:  # so that the last margin is covered too
+        breaks = np.full(MARGIN, BREAK, np.int32)
+        blocks.append(Block(Stored.of(breaks), Stored.of(breaks[:0]), lead))
+    return Text(*Ragged.of_table(table), blocks, sentences, fingerprint % 2**64)
+
+
+def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[Numbered, tuple[int, int, int]]]:
+    def prepare(block: TextBlock | Numbered) -> tuple[Numbered, tuple[int, int, int]]:
+        numbered = number_text(block) if isinstance(block, TextBlock) else block
+        return numbered, _fast.hash_sentences(numbered.ids, numbered.words.hashes(), 0)
+
+    if corpus.files is None:
+        return pool.map(prepare, number_sentences(corpus.sentences), ahead=2)
+    return pool.map(prepare, text_blocks(corpus.files) if corpus.files else [])
+
+
+def merge_surveys(parts: Iterable[Text]) -> Text:
+    """What reading the parts as one corpus would give, but for the ids."""
+    table, sentences, fingerprint = _fast.Table(), 0, 0
+    for part in parts:
+        table.add(*part.words.spans, part.counts)
+        sentences += part.sentences
+        fingerprint += part.fingerprint
+    return Text(*Ragged.of_table(table), [], sentences, fingerprint % 2**64)

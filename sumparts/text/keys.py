@@ -1,0 +1,43 @@
+"""Tokens as bytes. A string is its UTF-8; an integer is its digits after a byte that UTF-8 lacks."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+from sumparts.arrays import Key, Ragged
+
+INTEGER_MARK = b"\xff"
+
+
+def spell(key: Any) -> bytes:
+    if isinstance(key, str):
+        return key.encode()
+    if isinstance(key, Integral) and not isinstance(key, bool):
+        return INTEGER_MARK + b"%d" % int(key)
+    if isinstance(key, tuple | list):
+        advice = "pass lists of tokens, not bag-of-words pairs or nested lists"
+    elif isinstance(key, bytes):
+        advice = "decode it first"
+    else:
+        advice = "drop or fill missing values first"
+    raise TypeError(f"a token must be a string or an integer, not {key!r:.60}; {advice}")
+
+
+def words_of(keys: Iterable[Any]) -> Ragged:
+    return Ragged.of_bytes(map(spell, keys))
+
+
+def keys_of(words: Ragged) -> list[Key]:
+    return [
+        int(word[1:]) if word[:1] == INTEGER_MARK else word.decode() for word in words.strings()
+    ]
+
+
+class KeySet:
+    """Says whether a key is among `words`, without making a Python string of each."""
+
+    def __init__(self, words: Ragged) -> None:
+        self.table = words.table()
+
+    def __contains__(self, key: object) -> bool:
+        return bool(self.table.find(*words_of([key]).spans)[0] >= 0)

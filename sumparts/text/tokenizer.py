@@ -1,0 +1,59 @@
+"""The paper's preprocessing, for every script."""
+
+import unicodedata
+from collections.abc import Container
+from typing import Any
+
+import regex
+
+NUMBER = "NUMBER"
+
+# Marks and joiners belong to their word, which is what keeps Hindi and Persian words whole.
+_LETTER = r"[\p{L}\p{M}\p{Nd}_]"
+_WORD = rf"{_LETTER}+(?:[\u200c\u200d]+{_LETTER}+)*"
+_POSSESSIVE = rf"'s(?!{_LETTER})"
+_TOKEN = regex.compile(rf"{_POSSESSIVE}|{_WORD}(?:(?!{_POSSESSIVE})'{_WORD})*|(?![\u200c\u200d])\X")
+_DIGITS = regex.compile(r"\p{Nd}+")
+_INTEGER = regex.compile(r"-?[0-9]{1,100}")
+
+_RESPELLED: dict[int, str | None] = {
+    # Control characters and the zero-width space separate words.
+    **dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), 0x200B], " "),
+    # Soft hyphens, byte-order marks and direction marks are invisible, so they must not matter.
+    **dict.fromkeys([0xAD, 0xFEFF, 0x2060, 0x200E, 0x200F, *range(0x202A, 0x202F)]),
+    ord("\N{RIGHT SINGLE QUOTATION MARK}"): "'",
+}
+
+
+def tokenize(text: str) -> list[str]:
+    """Split text into lower-case words and punctuation marks, with each run of digits as ``NUMBER``.
+
+    >>> tokenize("The Bulls' coach didn't retire in the 1990s.")
+    ['the', 'bulls', "'", 'coach', "didn't", 'retire', 'in', 'the', 'NUMBERs', '.']
+    """
+    if not isinstance(text, str):
+        raise TypeError(f"tokenize takes a string, not {type(text).__name__}")
+    text = unicodedata.normalize("NFC", text.translate(_RESPELLED).lower())
+    tokens = []
+    for piece in _DIGITS.sub(NUMBER, text).split():
+        if piece.isascii() and piece.isalpha():
+            tokens.append(piece)
+        else:
+            tokens += _TOKEN.findall(piece)
+    return tokens
+
+
+def split_query(query: str, known: Container[Any], raw: bool) -> list[Any]:
+    """A query's tokens. Whatever is `known` stays as it is, which keeps ``NUMBER`` and phrase
+    strings that we returned intact; the rest is tokenised if the corpus was raw text."""
+    if query in known:
+        return [query]
+    tokens: list[Any] = []
+    for piece in query.split():
+        if piece in known:
+            tokens.append(piece)
+        elif _INTEGER.fullmatch(piece) and int(piece) in known:
+            tokens.append(int(piece))
+        else:
+            tokens += tokenize(piece) if raw else [piece]
+    return tokens

@@ -1,0 +1,78 @@
+"""Which words get a vector."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gensim.utils import keep_vocab_item
+
+from sumparts import _fast
+from sumparts.arrays import Array, Key, Ragged
+from sumparts.limits import MAX_VOCABULARY
+from sumparts.text.corpus import Text
+from sumparts.text.keys import keys_of
+
+TrimRule = Callable[[Any, int, int], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The words with a vector, and the rarer ones, which an update may still admit."""
+
+    words: Ragged
+    counts: Array
+    rare_words: Ragged
+    rare_counts: Array
+
+    @classmethod
+    def empty(cls) -> "Vocabulary":
+        nothing = Ragged.of_bytes([]), np.zeros(0, np.int64)
+        return cls(*nothing, *nothing)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @cached_property
+    def keys(self) -> list[Key]:
+        return keys_of(self.words)
+
+    def grown(
+        self, text: Text, min_count: int, max_size: int | None, trim_rule: TrimRule | None
+    ) -> "Vocabulary":
+        """With `text` counted too. Old words keep their ids, and new ones follow by frequency."""
+        words, counts = text.words, text.counts
+        if len(self):
+            table = _fast.Table()
+            table.add(*self.words.spans, self.counts)
+            table.add(*self.rare_words.spans, self.rare_counts)
+            table.add(*words.spans, counts)
+            words, counts = Ragged.of_table(table)
+        candidates = len(self) + np.flatnonzero(counts[len(self) :])
+        least = min_count
+        if max_size is not None and len(self) + len(candidates) > max_size:
+            # As in gensim, words that tie at the boundary are all left out.
+            room = max(0, max_size - len(self))
+            least = max(least, int(-np.sort(-counts[candidates])[room]) + 1)
+        admitted = counts[candidates] >= least
+        if trim_rule:
+            pairs = zip(keys_of(words.take(candidates)), counts[candidates].tolist(), strict=True)
+            admitted[:] = [keep_vocab_item(key, count, least, trim_rule) for key, count in pairs]
+        new, rare = candidates[admitted], candidates[~admitted]
+
+        if len(self) + len(new) > MAX_VOCABULARY:
+            raise ValueError(
+                f"the vocabulary is past the limit of {MAX_VOCABULARY:,} words; raise min_count"
+            )
+        if not len(self) + len(new):
+            most = int(counts.max())
+            cause = "trim_rule" if most >= least else f"min_count={min_count}"
+            cause = f"max_final_vocab={max_size}" if min_count <= most < least else cause
+            raise ValueError(f"{cause} leaves no word: the most frequent one occurs {most} times")
+
+        # Ties go by spelling, so that the order of the text doesn't matter.
+        spellings = words.take(new).strings()
+        new = new[sorted(range(len(new)), key=spellings.__getitem__)]
+        kept = np.concatenate([np.arange(len(self)), new[np.argsort(-counts[new], kind="stable")]])
+        return Vocabulary(words.take(kept), counts[kept], words.take(rare), counts[rare])
