@@ -15,6 +15,9 @@ from typing import Any
 
 from gensim.models import KeyedVectors
 
+import sumparts
+from sumparts.recipes import RECIPES
+
 
 @dataclass(frozen=True)
 class Job:
@@ -54,8 +57,18 @@ def peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
+def _source_hash() -> str:
+    package = Path(sumparts.__file__).parent
+    paths = sorted(
+        path for path in package.rglob("*") if path.suffix in (".py", ".h", ".pxi", ".pyx")
+    )
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
+
+
 def measure(job: Job, cache: Path, environment: dict[str, str] | None = None) -> Run:
     """Run `job` unless `cache` has it already."""
+    if job.system in RECIPES:  # a change to sumparts outdates its runs, and only those
+        environment = {**(environment or {}), "SUMPARTS_SOURCE": _source_hash()}
     description = json.dumps([asdict(job), environment or {}], sort_keys=True)
     folder = cache / f"{job.system}-{hashlib.sha256(description.encode()).hexdigest()[:12]}"
     record = folder / "run.json"

@@ -1,7 +1,7 @@
 """Every score of one run, cached beside its vectors."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,27 @@ PHRASE_SETS = {"BiRD": "bird.tsv", "M&L": "mitchell-lapata-2010.txt"}
 SENTENCE_SETS = {"STS": "sts-test.csv"}
 ANALOGIES = {"analogies": "questions-words.txt"}
 ROWS = {"": slice(None), " (odd rows)": slice(1, None, 2)}  # the even ones were used for tuning
+SIMILARITY = "mean similarity"
+_AVERAGED = ("WS-353", "MEN", "Rare Words", "SimLex-999")
+
+
+@dataclass(frozen=True)
+class Result:
+    """One system's runs, a seed each, and their scores."""
+
+    runs: list[Run]
+    scores: list[dict[str, Any]]
+
+    def mean(self, field: str) -> float:
+        return float(np.mean([getattr(run, field) for run in self.runs]))
+
+    def value(self, name: str) -> float | None:
+        if name.startswith(SIMILARITY):
+            parts = [self.value(own + name.removeprefix(SIMILARITY)) for own in _AVERAGED]
+            return float(np.mean([part for part in parts if part is not None] or [np.nan]))
+        if name not in self.scores[0]:
+            return None
+        return float(np.mean([scores[name]["value"] for scores in self.scores]))
 
 
 def set_paths(folder: Path | None) -> dict[str, Path]:

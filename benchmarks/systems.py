@@ -153,6 +153,6 @@ def _glove(job: Job) -> Work:
 def prepare(job: Job) -> Work:
     if job.system in RECIPES:
         return _sumparts(job)
-    if job.system in ("cbow", "skip-gram", "fasttext"):
+    if job.system in ("cbow", "skip-gram", "skip-gram-subsampled", "fasttext"):
         return _gensim(job)
     return _glove(job) if job.system == "glove" else _svd(job)

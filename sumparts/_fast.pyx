@@ -39,15 +39,16 @@ cdef extern from "kernels/dispatch.h" nogil:
         void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
                               int, uint64_t *, uint8_t *) noexcept nogil
         uint16_t *(*drain_row)(uint64_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
-        int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, int,
+        int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                              float) noexcept nogil
         void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
                                const uint32_t *, int64_t, float *) noexcept nogil
         void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil
-        void (*scale_rows)(float *, int64_t, int64_t, float, float *) noexcept nogil
-        void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t, float) noexcept nogil
+        void (*scale_rows)(float *, int64_t, int64_t, const float *, float *) noexcept nogil
+        void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t,
+                                 const float *) noexcept nogil
         void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, int64_t, int64_t, float *) noexcept nogil
         double (*hinge)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                         const int32_t *, int64_t, const float *, const float *, float *, float *,
@@ -57,6 +58,7 @@ cdef extern from "kernels/dispatch.h" nogil:
     const Kernels *kernels_at(int level)
     void prefetch "PREFETCH"(const void *address)
     uint32_t bits_of(float value)
+    uint32_t nearest_with_tail(uint32_t bits, uint32_t tail, int n)
     uint64_t scramble(uint64_t word)
     uint64_t tag_of(const uint8_t *string, int64_t length)
     const uint16_t *get_entry(const uint16_t *packed, const uint16_t *end, uint64_t columns,

@@ -29,6 +29,13 @@ def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
 
+def set_lengths(vectors: Array, lengths: Array | float) -> Array:
+    """Scale float32 rows in place, and return them. A row of zeros stays so."""
+    wanted = np.full(len(vectors), lengths, np.float32)
+    _fast.scale_rows(vectors, wanted, np.empty_like(wanted))
+    return vectors
+
+
 def are_offsets(offsets: Array, total: int) -> bool:
     """Whether `offsets` cut `total` items into runs."""
     return bool(

@@ -7,7 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from sumparts import _fast
-from sumparts.arrays import BREAK, UNKNOWN, Array, Key, Ragged, byte_spans, offsets_of, slices
+from sumparts.arrays import (
+    BREAK,
+    UNKNOWN,
+    Array,
+    Key,
+    Ragged,
+    byte_spans,
+    offsets_of,
+    set_lengths,
+    slices,
+)
 from sumparts.cooccurrence import Window
 from sumparts.text.corpus import Text
 from sumparts.text.keys import words_of
@@ -23,16 +33,13 @@ class Encoder:
     window: Window
     weighting: Weighting
     matrix: Array
-    length: float | None  # that every vector is scaled to, if any
+    lengths: Array | None  # that each trained word is scaled to, and last any other target
 
     def encode(self, counts: tuple[Array, Array]) -> Array:
         """Packed rows of counts as vectors; zero for a row with no context."""
         shape = len(counts[1]) - 1, len(self.matrix)
         rows = sparse.csr_matrix(self.weighting.rows([counts]), shape)
-        vectors = np.ascontiguousarray(rows @ self.matrix, np.float32)
-        if self.length:
-            _fast.scale_rows(vectors, self.length, np.empty(len(vectors), np.float32))
-        return vectors
+        return np.ascontiguousarray(rows @ self.matrix, np.float32)
 
     def infer(
         self, targets: Sequence[Sequence[Key]], text: Text, vocabulary: Ragged
@@ -57,7 +64,11 @@ class Encoder:
             positions = centres.astype(np.uint32)
             counts = self.window.count(windows.ravel(), positions, offsets_of(found), [counts])
             occurrences += found
-        return self.encode(counts)[rows], occurrences[rows]
+        vectors = self.encode(counts)[rows]
+        if self.lengths is not None:
+            own = np.where(wanted.lengths == 1, ids[wanted.offsets[:-1]], len(self.lengths))
+            set_lengths(vectors, self.lengths.take(own, mode="clip"))
+        return vectors, occurrences[rows]
 
 
 def _windows(

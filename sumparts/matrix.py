@@ -123,7 +123,18 @@ class Matrix:
         self.pool.run(multiply, self._column_tasks)
         return out
 
+    def row_sums(self) -> Array:
+        ones = np.ones((self.columns, padded(1)), np.float32)
+        return self.times(ones, np.empty((self.words, padded(1)), np.float32))[:, -1].copy()
+
+    def column_sums(self, row_scales: Array) -> Array:
+        ones = np.ones((self.words, padded(1)), np.float32)
+        out = np.empty((self.columns, padded(1)), np.float32)
+        return self.transposed_times(ones, out, row_scales)[:, -1].copy()
+
 
 def rounded(dense: Array) -> Array:
-    """The values that the products see."""
-    return ((dense.view(np.uint32) + np.uint32(0x8000)) & np.uint32(0xFFFF0000)).view(np.float32)
+    """The values that the products see in place of `dense`."""
+    halved = np.empty((len(dense), dense.shape[1] // 2), np.uint32)
+    _fast.halve(dense, None, halved)
+    return np.hstack([halved, halved << np.uint32(16)]).view(np.float32)

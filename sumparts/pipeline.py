@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from sumparts import fitting
 from sumparts.arrays import Array, Key
 from sumparts.counters import ClusterCounter, LocalCounter
+from sumparts.learning import fitting
 from sumparts.phrases.collection import PhraseList
 from sumparts.queries.stock import restock
 from sumparts.queries.vectors import Phrase
@@ -138,7 +138,9 @@ def train(model: Contents, resources: Resources, notify: Callable[[str], None] |
     state, epochs, identity = None, list[dict[str, Any]](), {}
     if checkpoint:
         identity = _identity(model, statistics.fingerprints, vocabulary)
-        state, epochs = checkpoint.load_training(run, identity, recipe, statistics.contexts)
+        state, epochs = checkpoint.load_training(
+            run, identity, recipe, len(vocabulary), statistics.contexts
+        )
 
     def publish() -> None:
         vectors, model.encoder = fit.result()

@@ -16,6 +16,7 @@ _RANGES: dict[str, tuple[int, float]] = {
     "min_count": (0, math.inf),
     "seed": (0, math.inf),
     "side_contexts": (0, limits.MAX_VOCABULARY),
+    "decoder_samples": (0, limits.MAX_NEGATIVES),
 }
 _POSITIVE = ("learning_rate", "length", "side_weight")
 
@@ -40,29 +41,32 @@ class Recipe:
 
     # The encoder's input: see weighting.py
     context_power: float = 0.0
-    knee: float = 0.0
+    root_shift: float = 0.0
     least_ratio: float = 0.0
     side_weight: float = 1.0
 
-    # The losses
-    row_power: float = 0.0  # a word's weight in eq. 5 is its frequency to this power
+    # The reconstruction loss
+    decoder_samples: int = 0  # 0 for the squared error of eq. 5; else a softmax over so many
+    decoder_rate: float = 0.0
+    decoder_decay: float = 0.0
+    row_power: float = 0.0  # a word's weight is its frequency to this power
     reconstruction_weight: float = 10.0
-    negative_power: float = 0.0  # and its chance to be a negative
+
+    # The ranking loss
+    negative_power: float = 0.0  # a word's chance to be a negative is its frequency to this power
     phrase_negatives: int = 1_024
     length: float = 4.0  # of the vectors at the start, against a margin of 1
-    fixed_length: bool = False
+    length_rate: float = 0.0  # above 0, xF gives only a word's direction, and its length is learnt
 
     # The optimiser
     svd_iterations: int = 5
     spectrum_power: float = 0.0  # 0 whitens the warm start, and 1 leaves it U·S
     epochs: int = 5
-    steps_per_epoch: int = 40
+    steps_per_epoch: int = 24
     phrases_per_step: int = 8_192
-    steps_per_decoder: int = 4
     learning_rate: float = 0.6
-    mixing_rate: float = 0.05  # the step within the SVD's subspace, as a share of learning_rate
-    momentum: float = 0.9
-    moment_per_row: bool = True
+    leading_rate: float = 1.0  # of steps within the SVD's subspace, beside the others
+    momentum: float = 0.8
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -81,21 +85,28 @@ RECIPES = {
     "paper": Recipe(),
     "tuned": Recipe(
         name="tuned",
-        window_decay=1.0,
+        window_decay=0.5,
         context_size=20_000,
-        context_power=0.75,
+        side_contexts=1_500,
+        side_reach=2,
+        context_power=1.0,
+        root_shift=2.0,
+        least_ratio=1.0,
+        side_weight=1.2,
+        decoder_samples=256,
+        decoder_rate=2.2,
+        decoder_decay=0.01,
         row_power=0.5,
-        reconstruction_weight=30.0,
+        reconstruction_weight=50.0,
         negative_power=0.5,
-        length=3.5,
-        fixed_length=True,
-        steps_per_epoch=6,
+        length=3.0,
+        length_rate=0.02,
+        svd_iterations=2,
+        spectrum_power=0.4,
+        steps_per_epoch=3,
         phrases_per_step=16_384,
-        steps_per_decoder=3,
-        learning_rate=0.085,
-        mixing_rate=0.0,
-        momentum=0.8,
-        moment_per_row=False,
+        learning_rate=0.33,
+        momentum=0.6,
     ),
 }
 

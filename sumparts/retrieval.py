@@ -4,7 +4,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, slices
-from sumparts.objective import phrase_means
+from sumparts.learning.ranking import phrase_means
 from sumparts.runtime.pool import Pool
 
 _QUERIES_PER_TASK = 128

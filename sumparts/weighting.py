@@ -30,13 +30,13 @@ def window_of(recipe: Recipe, contexts: int) -> Window:
 class Weighting:
     """Rows of unit length from counts. The paper's are √P(c|w), of eq. 1 to 4.
 
-    In general, with r = scales[c] × P(c|w), an entry is weights[c] × √r, or log(1 + r) in place
-    of the root, and entries with r under `least` are dropped.
+    In general, with r = scales[c] × P(c|w), an entry is weights[c] × (√(shift + r) − √shift),
+    and entries with r under `least` are dropped.
     """
 
     scales: Array
     weights: Array
-    logarithm: bool
+    shift: float
     least: float
 
     @classmethod
@@ -45,11 +45,11 @@ class Weighting:
         shares = window.weights.sum(axis=(1, 2)) / window.weights.sum()
         for view, (size, share) in enumerate(zip(window.contexts, shares, strict=True)):
             chance = word_counts[:size].astype(np.float64) ** recipe.context_power
-            scales += [chance.sum() / chance / share / (recipe.knee or 1), [0]]
+            scales += [chance.sum() / chance / share, [0]]
             weights += [np.full(size, recipe.side_weight if view else 1), [0]]
         scale, weight = (np.concatenate(part).astype(np.float32) for part in (scales, weights))
-        return cls(scale, weight, recipe.knee > 0, recipe.least_ratio / (recipe.knee or 1))
+        return cls(scale, weight, recipe.root_shift, recipe.least_ratio)
 
     def rows(self, bands: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
         """Packed counts as CSR arrays: values, columns and row offsets."""
-        return _fast.weigh_rows(bands, self.scales, self.weights, self.logarithm, self.least)
+        return _fast.weigh_rows(bands, self.scales, self.weights, self.shift, self.least)

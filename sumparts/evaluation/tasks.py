@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged
+from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.evaluation.score import Score, share, spearman
 from sumparts.evaluation.sets import Analogy, Pair, read_analogies, read_pairs
 from sumparts.limits import whole_number
@@ -44,9 +44,7 @@ def _folded(word: str) -> str:
 
 
 def _unit(vectors: Array) -> Array:
-    vectors = np.array(vectors, np.float32, order="C")
-    _fast.scale_rows(vectors, 1, np.empty(len(vectors), np.float32))
-    return vectors
+    return set_lengths(np.array(vectors, np.float32, order="C"), 1)
 
 
 def _pairs(pairs: PathLike | Iterable[Pair]) -> list[Pair]:

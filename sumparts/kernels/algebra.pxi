@@ -24,10 +24,10 @@ def tile_rows(const float[::1] values, const int32_t[::1] indices, const int64_t
                 i, stop = unread[r], bounds[r + 1]
                 while i < stop and indices[i] < limit:
                     column = indices[i]
-                    value = (bits_of(values[i]) + TILE // 2) & ~INDEX_MASK
-                    entries[written] = value | (column & INDEX_MASK)
+                    value = bits_of(values[i])
+                    entries[written] = nearest_with_tail(value, column & INDEX_MASK, TILE_BITS)
                     place = cursors[column + 1]
-                    flipped[place] = value | r
+                    flipped[place] = nearest_with_tail(value, r, TILE_BITS)
                     cursors[column + 1] = place + 1
                     written += 1
                     i += 1
@@ -62,17 +62,18 @@ def mean_rows(const float[:, ::1] vectors, const int32_t[::1] ids, const int64_t
                           &offsets[0], out.shape[0], by_word, <float *>DATA(out))
 
 
-def scale_rows(float[:, ::1] vectors, float length, float[::1] factors):
+def scale_rows(float[:, ::1] vectors, const float[::1] lengths, float[::1] factors):
     with nogil:
-        kernels.scale_rows(<float *>DATA(vectors), vectors.shape[0], vectors.shape[1], length,
-                           <float *>DATA(factors))
+        kernels.scale_rows(<float *>DATA(vectors), vectors.shape[0], vectors.shape[1],
+                           <float *>DATA(lengths), <float *>DATA(factors))
 
 
 def unscale_gradient(float[:, ::1] gradient, const float[:, ::1] scaled, const float[::1] factors,
-                     float length):
+                     const float[::1] lengths):
     with nogil:
         kernels.unscale_gradient(<float *>DATA(gradient), <float *>DATA(scaled),
-                                 <float *>DATA(factors), scaled.shape[0], scaled.shape[1], length)
+                                 <float *>DATA(factors), scaled.shape[0], scaled.shape[1],
+                                 <float *>DATA(lengths))
 
 
 def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float[:, ::1] out):

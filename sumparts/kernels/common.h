@@ -15,8 +15,10 @@
 #define INLINE static inline __attribute__((always_inline))
 #define PREFETCH(address) __builtin_prefetch(address)
 #define lowest_bit(mask) __builtin_ctzll(mask)
+typedef float aliased_float __attribute__((may_alias));
 #else
 #include <intrin.h>
+typedef float aliased_float;
 #define INLINE static __forceinline
 #define PREFETCH(address) ((void)0)
 #define restrict __restrict
@@ -32,7 +34,7 @@ INLINE int lowest_bit(uint64_t mask) {
 #define BREAK (-1)   /* the id that ends a sentence */
 #define UNKNOWN (-2) /* the id of a word outside the vocabulary */
 
-/* A matrix entry is a float whose low bits are replaced by its index within a tile. */
+/* A matrix entry is a float whose low bits are also its index within a tile. */
 #define TILE_BITS 11
 #define TILE (1 << TILE_BITS)
 #define INDEX_MASK (TILE - 1u)
@@ -47,6 +49,12 @@ INLINE float float_of(uint32_t bits) {
     float value;
     memcpy(&value, &bits, 4);
     return value;
+}
+
+/* The bits of the float that ends in the `n` bits `tail`, and is nearest to the one with `bits`. */
+INLINE uint32_t nearest_with_tail(uint32_t bits, uint32_t tail, int n) {
+    const int32_t size = (int32_t)((bits & 0x7FFFFFFF) + (1u << (n - 1)) - tail);
+    return (bits & 0x80000000u) | ((uint32_t)(size > 0 ? size : 0) >> n << n) | tail;
 }
 
 INLINE uint64_t load64(const uint8_t *bytes) {

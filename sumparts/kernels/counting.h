@@ -48,20 +48,12 @@ TARGET static uint16_t *OWN(drain_row)(uint64_t *row, uint8_t *touched, int64_t 
     return out;
 }
 
-/* log(1 + x) to about 1e-6, in arithmetic that vectorises and owes nothing to the C library. */
-TARGET INLINE float OWN(log_one_plus)(float x) {
-    union { float value; int32_t bits; } y = {1 + x};
-    const int32_t exponent = (y.bits - 0x3F3504F3) >> 23; /* leaves y within [sqrt 1/2, sqrt 2) */
-    y.bits -= exponent * (1 << 23);
-    const float t = (y.value - 1) / (y.value + 1), square = t * t;
-    return 0.69314718f * (float)exponent + t * (2 + square * (2.0f / 3 + square * (0.4f + square * (2.0f / 7))));
-}
-
 /* Turns a row of counts into the encoder's input, in place, and returns its new length.
-   With r = scales[c] * P(c|w), an entry is weights[c] * sqrt(r), or log(1 + r) in place of the root.
+   With r = scales[c] * P(c|w), an entry is weights[c] * (sqrt(shift + r) - sqrt(shift)).
    Those with r under `least` are dropped, and the row is scaled to unit length. */
 TARGET static int64_t OWN(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
-                                     const float *scales, const float *weights, int logarithm, float least) {
+                                     const float *scales, const float *weights, float shift, float least) {
+    const float base = sqrtf(shift);
     int64_t kept = 0;
     for (int64_t i = 0; i < n; i++) {
         const int32_t column = columns[i];
@@ -70,13 +62,8 @@ TARGET static int64_t OWN(weigh_row)(int32_t *restrict columns, float *restrict 
         values[kept] = ratio;
         kept += ratio >= least;
     }
-    if (logarithm) {
 #pragma omp simd simdlen(LANES)
-        for (int64_t i = 0; i < kept; i++) values[i] = OWN(log_one_plus)(values[i]);
-    } else {
-#pragma omp simd simdlen(LANES)
-        for (int64_t i = 0; i < kept; i++) values[i] = sqrtf(values[i]);
-    }
+    for (int64_t i = 0; i < kept; i++) values[i] = sqrtf(shift + values[i]) - base;
     for (int64_t i = 0; i < kept; i++) values[i] *= weights[columns[i]];
     const float square = OWN(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
 #pragma omp simd simdlen(LANES)

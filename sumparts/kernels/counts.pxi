@@ -95,7 +95,7 @@ def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t 
     return counts.base[:n], indices.base[:n], bounds.base
 
 
-def weigh_rows(list bands, const float[::1] scales, const float[::1] weights, bint logarithm,
+def weigh_rows(list bands, const float[::1] scales, const float[::1] weights, float shift,
                float least):
     """Bands of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets)."""
     cdef int64_t room = sum([len(band[0]) for band in bands]) // 2 + 1
@@ -124,6 +124,6 @@ def weigh_rows(list bands, const float[::1] scales, const float[::1] weights, bi
                     n += 1
                 bounds[row + 1] = bounds[row] + kernels.weigh_row(
                     &indices[bounds[row]], &values[bounds[row]], n - bounds[row], total or 1,
-                    &scales[0], &weights[0], logarithm, least)
+                    &scales[0], &weights[0], shift, least)
                 row += 1
     return values.base[:bounds[row]], indices.base[:bounds[row]], bounds.base

@@ -7,15 +7,16 @@ typedef struct {
     void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *, int,
                           uint64_t *, uint8_t *);
     uint16_t *(*drain_row)(uint64_t *, uint8_t *, int64_t, uint16_t *);
-    int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, int,
+    int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                          float);
     void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t, const uint32_t *,
                            int64_t, float *);
     void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *);
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);
-    void (*scale_rows)(float *, int64_t, int64_t, float, float *);
-    void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t, float);
+    void (*scale_rows)(float *, int64_t, int64_t, const float *, float *);
+    void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t,
+                             const float *);
     void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, int64_t, int64_t, float *);
     double (*hinge)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                     const int32_t *, int64_t, const float *, const float *, float *, float *,
@@ -30,8 +31,10 @@ typedef struct {
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(SUMPARTS_PORTABLE)
 #define X86 1
 #include <immintrin.h>
+#define IN_REGISTER(vector) __asm__("" : "+v"(vector)) /* or gcc loads it again for each use */
 #else
 #define X86 0
+#define IN_REGISTER(vector) ((void)0)
 #endif
 
 #define ISA baseline

@@ -1,7 +1,8 @@
 /* The sparse matrix times a dense one.
 
    The product is bound by how fast dense rows come out of the cache, so they are held as bfloat16:
-   word j of a halved row has column j in its low half and column j + width / 2 in its high half.
+   word j of a halved row has column j in its high half and column j + width / 2 in its low half.
+   The word as a whole is read as column j, with no masking, and is rounded with that in mind.
    Sums are float32, and each is one chain in entry order, however the rows are shared out. */
 
 TARGET static void OWN(halve_rows)(const float *dense, const float *row_scales, int64_t rows,
@@ -10,8 +11,8 @@ TARGET static void OWN(halve_rows)(const float *dense, const float *row_scales, 
         const float scale = row_scales ? row_scales[row] : 1;
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < half; j++) {
-            union { float value; uint32_t bits; } low = {scale * dense[j]}, high = {scale * dense[half + j]};
-            out[j] = (low.bits + 0x8000) >> 16 | ((high.bits + 0x8000) & 0xFFFF0000u);
+            union { float value; uint32_t bits; } high = {scale * dense[j]}, low = {scale * dense[half + j]};
+            out[j] = nearest_with_tail(high.bits, (low.bits + 0x8000) >> 16, 16);
         }
     }
 }
@@ -19,25 +20,35 @@ TARGET static void OWN(halve_rows)(const float *dense, const float *row_scales, 
 /* `vectors` is a constant at each call, so that the sums stay in registers. */
 TARGET INLINE void OWN(multiply_strip)(const uint32_t *entries, const uint32_t *offsets, int64_t rows,
                                        const uint32_t *dense, int64_t half, float *out, const int vectors) {
+    if (offsets[0] == offsets[rows]) return;
+    const uint32_t *last = entries + offsets[rows] - 1;
     for (int64_t row = 0; row < rows; row++, out += 2 * half) {
         const uint32_t *entry = entries + offsets[row], *end = entries + offsets[row + 1];
         if (entry == end) continue;
         floats low[4], high[4];
         for (int v = 0; v < vectors; v++) {
-            low[v] = ((floats *)out)[v];
-            high[v] = ((floats *)(out + half))[v];
+            high[v] = ((floats *)out)[v];
+            low[v] = ((floats *)(out + half))[v];
+        }
+        for (int j = 0; j < vectors * LANES; j += 16) {
+            PREFETCH((const void *)((uintptr_t)(out + j) + 16 * half));
+            PREFETCH((const void *)((uintptr_t)(out + j) + 20 * half));
         }
         for (; entry < end; entry++) {
+            const uint32_t *coming = dense + (*(last - entry > 12 ? entry + 12 : last) & INDEX_MASK) * half;
+            for (int j = 0; j < vectors * LANES; j += LANES == 16 ? 32 : 16) PREFETCH(coming + j);
             const words *pairs = (const words *)(dense + (*entry & INDEX_MASK) * half);
-            const float value = float_of(*entry & ~INDEX_MASK);
+            const float value = *(const aliased_float *)entry;
             for (int v = 0; v < vectors; v++) {
-                low[v] += value * AS_FLOATS(pairs[v] << 16);
-                high[v] += value * AS_FLOATS(pairs[v] & 0xFFFF0000u);
+                words pair = pairs[v];
+                IN_REGISTER(pair);
+                high[v] += value * AS_FLOATS(pair);
+                low[v] += value * AS_FLOATS(pair << 16);
             }
         }
         for (int v = 0; v < vectors; v++) {
-            ((floats *)out)[v] = low[v];
-            ((floats *)(out + half))[v] = high[v];
+            ((floats *)out)[v] = high[v];
+            ((floats *)(out + half))[v] = low[v];
         }
     }
 }

@@ -17,11 +17,11 @@ TARGET static void OWN(mean_rows)(const float *vectors, int64_t width, const int
     }
 }
 
-/* Scales each row to `length`, and notes the factor, which is zero for a zero row. */
-TARGET static void OWN(scale_rows)(float *vectors, int64_t rows, int64_t width, float length, float *factors) {
+/* Scales each row to its length, and notes the factor, which is zero for a zero row. */
+TARGET static void OWN(scale_rows)(float *vectors, int64_t rows, int64_t width, const float *lengths, float *factors) {
     for (int64_t row = 0; row < rows; row++, vectors += width) {
         const float square = OWN(dot)(vectors, vectors, width);
-        const float factor = factors[row] = square < 1e-30f ? 0 : length / sqrtf(square);
+        const float factor = factors[row] = square < 1e-30f ? 0 : lengths[row] / sqrtf(square);
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < width; j++) vectors[j] *= factor;
     }
@@ -29,9 +29,10 @@ TARGET static void OWN(scale_rows)(float *vectors, int64_t rows, int64_t width, 
 
 /* Takes a gradient in the scaled rows back through scale_rows. */
 TARGET static void OWN(unscale_gradient)(float *gradient, const float *scaled, const float *factors,
-                                         int64_t rows, int64_t width, float length) {
+                                         int64_t rows, int64_t width, const float *lengths) {
     for (int64_t row = 0; row < rows; row++, gradient += width, scaled += width) {
-        const float along = OWN(dot)(gradient, scaled, width) / (length * length), factor = factors[row];
+        const float along = OWN(dot)(gradient, scaled, width) / (lengths[row] * lengths[row]);
+        const float factor = factors[row];
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < width; j++) gradient[j] = factor * (gradient[j] - along * scaled[j]);
     }

@@ -13,9 +13,9 @@ from gensim.models import KeyedVectors
 from gensim.models.keyedvectors import _ensure_list
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged
+from sumparts.arrays import Array, Key, Ragged, set_lengths
+from sumparts.learning.ranking import phrase_means
 from sumparts.limits import real_number, whole_number
-from sumparts.objective import phrase_means
 from sumparts.phrases.collection import PhraseCollection, PhraseList
 from sumparts.queries import export
 from sumparts.queries.recovery import Dictionary
@@ -223,9 +223,7 @@ class PhraseVectors(KeyedVectors):
     def _unit_phrases(self) -> Array:
         ids = self.collection.ids
         rows = self._index([self.collection.keys], False).values if len(ids) else ids.values
-        means = phrase_means(self._dense, Ragged(rows[ids.values], ids.offsets))
-        _fast.scale_rows(means, 1, np.empty(len(means), np.float32))
-        return means
+        return set_lengths(phrase_means(self._dense, Ragged(rows[ids.values], ids.offsets)), 1)
 
     def retrieve_words(self, vector: Array, topn: int = 10) -> list[tuple[Key, float]]:
         """The words with the highest dot product, as ``(word, product)``: the paper's retrieval."""

@@ -1,19 +1,14 @@
 """A folder that a run saves to as it goes: the counts once, and the optimiser after each epoch."""
 
 import shutil
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from sumparts import svd
-from sumparts.matrix import padded
+from sumparts.learning.state import State
 from sumparts.recipes import Recipe
 from sumparts.runtime.files import DRAFT_PREFIX, PathLike
 from sumparts.statistics import Statistics
 from sumparts.storage import container, parts
-from sumparts.training import State
 from sumparts.weighting import window_of
 
 Identity = dict[str, Any]  # what must be the same for a run to go on: the corpus, and the settings
@@ -64,29 +59,20 @@ class Checkpoint:
         container.write(self.folder / f"counts-{len(statistics.fingerprints)}", header, arrays)
 
     def load_training(
-        self, run: int, identity: Identity, recipe: Recipe, contexts: int
+        self, run: int, identity: Identity, recipe: Recipe, words: int, contexts: int
     ) -> tuple[State | None, list[dict[str, Any]]]:
         """The optimiser's state, and the records of the epochs that led to it."""
         file = self._open(f"training-{run}", identity)
         if not file:
             return None, []
-        columns = window_of(recipe, contexts).columns
-        rank, width = svd.rank_for(recipe.vector_size), padded(recipe.vector_size)
         with file.reading():
-            state = State(
-                basis=file.array("basis", np.float32, columns, rank),
-                singular_values=file.array("singular_values", np.float64, rank),
-                encoder=file.array("encoder", np.float32, columns, width),
-                momentum=file.array("momentum", np.float32, columns, width),
-                squares=file.array("squares", np.float64, columns),
-                mixing_momentum=file.array("mixing_momentum", np.float32, rank, width),
-                mixing_squares=file.array("mixing_squares", np.float64, rank),
-            )
+            state = State.zeros(recipe, words, window_of(recipe, contexts).columns)
+            for name, blank in vars(state).items():
+                setattr(state, name, file.array(name, blank.dtype, *blank.shape))
             return state, list(map(dict, file.header["epochs"]))
 
     def save_training(
         self, run: int, identity: Identity, state: State, epochs: list[dict[str, Any]]
     ) -> None:
-        arrays = {field.name: getattr(state, field.name) for field in fields(state)}
         header = {"identity": identity, "epochs": epochs}
-        container.write(self.folder / f"training-{run}", header, arrays)
+        container.write(self.folder / f"training-{run}", header, vars(state))

@@ -103,7 +103,9 @@ def _get_band(file: Container, number: int, rows: slice) -> Band:
 def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:
     weighting = encoder.weighting
     arrays |= {"encoder": encoder.matrix, "scales": weighting.scales, "weights": weighting.weights}
-    return {"logarithm": weighting.logarithm, "least": weighting.least, "length": encoder.length}
+    if encoder.lengths is not None:
+        arrays["lengths"] = encoder.lengths
+    return {"shift": weighting.shift, "least": weighting.least}
 
 
 def get_encoder(file: Container, recipe: Recipe, contexts: int, mmap: str | None) -> Encoder:
@@ -111,9 +113,11 @@ def get_encoder(file: Container, recipe: Recipe, contexts: int, mmap: str | None
     scales, weights = (
         file.array(name, np.float32, window.columns) for name in ("scales", "weights")
     )
-    weighting = Weighting(scales, weights, bool(header["logarithm"]), float(header["least"]))
+    weighting = Weighting(scales, weights, float(header["shift"]), float(header["least"]))
     matrix = file.array("encoder", np.float32, window.columns, recipe.vector_size, mmap=mmap)
-    return Encoder(window, weighting, matrix, header["length"] and float(header["length"]))
+    lengths = file.array("lengths", np.float32, None) if recipe.length_rate else None
+    check(lengths is None or len(lengths), "the lengths are missing")
+    return Encoder(window, weighting, matrix, lengths)
 
 
 def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:

@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
-from sumparts import training
 from sumparts.arrays import Array
 from sumparts.encoder import Encoder
+from sumparts.learning import training
+from sumparts.learning.start import warm_start
+from sumparts.learning.state import State
 from sumparts.matrix import Matrix, by_rows
 from sumparts.recipes import Recipe
 from sumparts.runtime.pool import Pool
@@ -20,7 +21,6 @@ from sumparts.text.corpus import BYTES_PER_WORKER
 from sumparts.weighting import Weighting, window_of
 
 _BYTES_PER_WORD = 250  # its place in `wv`, and its share of the phrases
-_ITERATIONS_FROM_EARLIER = 2
 
 
 def working_bytes(recipe: Recipe, words: int, contexts: int) -> int:
@@ -48,7 +48,7 @@ class Fit:
         recipe: Recipe,
         earlier: Array | None,
         stream: int,
-        state: training.State | None,
+        state: State | None,
         pool: Pool,
         store: Store,
     ) -> None:
@@ -62,11 +62,7 @@ class Fit:
         store.reserve(working + pool.workers * BYTES_PER_WORKER)
         self.matrix = matrix = Matrix(statistics.bands, self.weighting, pool, store)
         store.trim()
-        if state is None:
-            start = recipe
-            if earlier is not None:
-                start = replace(recipe, svd_iterations=_ITERATIONS_FROM_EARLIER)
-            state = training.warm_start(start, matrix, vocabulary.counts, earlier)
+        state = state or warm_start(recipe, matrix, vocabulary.counts, earlier)
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         self.trainer = training.Trainer(
             recipe, matrix, vocabulary.counts, trained, held, state, stream
@@ -82,9 +78,10 @@ class Fit:
                 for step in range(epoch * steps, (epoch + 1) * steps):
                     losses.append(trainer.step(step))
                     bar.update()
+                reconstruction, ranking = np.mean(losses, axis=0).tolist()
                 yield {
-                    "reconstruction_loss": trainer.reconstruction_loss,
-                    "ranking_loss": sum(losses) / steps,
+                    "reconstruction_loss": reconstruction,
+                    "ranking_loss": ranking,
                     "validation_recall": trainer.validation_recall(),
                     "seconds": time.perf_counter() - began,
                 }
@@ -101,8 +98,10 @@ class Fit:
                 self._rotate(rotated, rotation.astype(np.float32))
         lonely = np.flatnonzero(squares == 0)
         vectors[lonely] = placeholder_vectors(len(lonely), size, recipe.length, recipe.seed)
-        length = recipe.length if recipe.fixed_length else None
-        return vectors, Encoder(self.window, self.weighting, matrix, length)
+        lengths = np.append(self.trainer.lengths, np.float32(recipe.length))
+        return vectors, Encoder(
+            self.window, self.weighting, matrix, lengths if recipe.length_rate else None
+        )
 
     def _rotate(self, dense: Array, rotation: Array) -> None:
         by_rows(self.pool, len(dense), lambda rows: np.matmul(dense[rows], rotation, dense[rows]))

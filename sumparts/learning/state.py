@@ -1,0 +1,39 @@
+"""All that a run needs to go on from the end of an epoch."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sumparts.arrays import Array
+from sumparts.learning.svd import rank_for
+from sumparts.matrix import padded
+from sumparts.recipes import Recipe
+
+
+@dataclass
+class State:
+    """The SVD, which shapes the steps, and each parameter with its two running moments."""
+
+    basis: Array
+    singular_values: Array
+    encoder: Array
+    encoder_momentum: Array
+    encoder_squares: Array
+    decoder: Array  # of the softmax; that of eq. 5 has a closed form, and no state
+    decoder_momentum: Array
+    decoder_squares: Array
+    log_lengths: Array
+    length_momentum: Array
+    length_squares: Array
+
+    @classmethod
+    def zeros(cls, recipe: Recipe, words: int, columns: int) -> "State":
+        rank, width = rank_for(recipe.vector_size), padded(recipe.vector_size)
+        decoded = columns if recipe.decoder_samples else 0
+        shapes = [
+            *[(columns, rank), (rank,)],
+            *[(columns, width), (columns, width), (1,)],
+            *[(decoded, width), (decoded, width), (decoded,)],
+            *[(words,)] * 3,
+        ]
+        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
