@@ -9,6 +9,8 @@ import os
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -45,6 +47,10 @@ class Run:
 
     def vectors(self) -> KeyedVectors:
         return KeyedVectors.load(str(self.folder / "vectors.kv"))
+
+
+def best_time(work: Callable[[], object], repeats: int = 3) -> float:
+    return min(timeit.repeat(work, number=1, repeat=repeats))
 
 
 def peak_bytes() -> int:

@@ -34,9 +34,14 @@ SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def result_of(
-    corpus: Prepared, label: str, sets: Path | None, seeds: int = 1, vector_size: int = 100
+    corpus: Prepared,
+    entry: tuple[str, dict[str, Any]],
+    sets: Path | None,
+    seeds: int = 1,
+    vector_size: int = 100,
+    classify: bool = True,
 ) -> Result:
-    system, options = SYSTEMS[label]
+    system, options = entry
     if system in RECIPES:
         options = {**options, "holdout": str(corpus.test_phrases)}
     jobs = (
@@ -44,7 +49,7 @@ def result_of(
         for seed in range(1, seeds + 1)
     )
     runs = [measure(job, corpus.cache) for job in jobs]
-    return Result(runs, [score(run, sets, corpus.test_phrases) for run in runs])
+    return Result(runs, [score(run, sets, corpus.test_phrases, classify) for run in runs])
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -64,7 +69,7 @@ def main(argv: list[str] | None = None) -> None:
     results = {
         label: result_of(
             corpus,
-            label,
+            SYSTEMS[label],
             sets,
             arguments.seeds if label == "sumparts tuned" else 1,
             arguments.vector_size,

@@ -5,6 +5,7 @@ gives the vectors and any details, once the clock has stopped.
 """
 
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -38,13 +39,21 @@ def _gensim(job: Job) -> Work:
             min_count=job.min_count,
             workers=job.workers,
             seed=job.seed,
-            epochs=5,
             sg=job.system != "cbow",
-            **job.options,
+            **{"epochs": 5} | job.options,
         )
         return lambda: (model.wv, {})
 
     return train
+
+
+class _MatrixSizes(logging.Handler):
+    """Catches the sizes that training logs."""
+
+    found: dict[str, Any]
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.found = dict(record.args)  # type: ignore[arg-type]
 
 
 def _sumparts(job: Job) -> Work:
@@ -61,6 +70,11 @@ def _sumparts(job: Job) -> Work:
     else:
         options["corpus_file"] = job.tokens
 
+    sizes = _MatrixSizes()
+    logger = logging.getLogger("sumparts.learning.fitting")
+    logger.addHandler(sizes)
+    logger.setLevel(logging.INFO)
+
     def train() -> Finish:
         model = SumModel(
             vector_size=job.vector_size,
@@ -72,7 +86,7 @@ def _sumparts(job: Job) -> Work:
             progress=False,
             **options,
         )
-        return lambda: (model.wv, model.info())
+        return lambda: (model.wv, model.info() | sizes.found)
 
     return train
 

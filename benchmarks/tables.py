@@ -12,7 +12,7 @@ _WORDS = ["WS-353", "RG-65", "Rare Words", "MEN", "SimLex-999", SIMILARITY, "syn
 _RECALL = ["R@1", "R@5", "R@10", "R@1 centred", "R@5 centred", "R@10 centred"]
 _MEANING = ["BiRD", "BiRD SIF", "M&L", "M&L SIF", "STS", "STS SIF", "SST-2", "POS"]
 _ODD = [f"{name} (odd rows)" for name in (*_WORDS[:1], *_WORDS[2:], "BiRD", "M&L", "STS SIF")]
-_PERCENTAGES = ("R@", "syntactic", "semantic", "SST-2", "POS")
+_PERCENTAGES = ("R@", "syntactic", "semantic", "SST-2", "POS", "all")
 
 # Tables 1 and 2 of Lebret & Collobert 2015.
 _PAPER_COLUMNS = ("WS-353", "RG-65", "Rare Words", "syntactic", "semantic", "R@1", "R@5", "R@10")

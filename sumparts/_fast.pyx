@@ -42,7 +42,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                              float) noexcept nogil
         void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
-                               const uint32_t *, int64_t, float *) noexcept nogil
+                               const uint32_t *, int64_t, int64_t, float *) noexcept nogil
         void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil

@@ -54,6 +54,11 @@ class Band:
     def rows(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def entries(self) -> int:
+        """At most; a large count takes the room of more than one."""
+        return len(self.groups) // 2
+
     def read(self) -> tuple[Array, Array]:
         return self.groups.read(), self.offsets
 

@@ -47,11 +47,11 @@ def _panel_bands(bands: list[Band]) -> Iterator[tuple[slice, list[Band]]]:
     group: list[Band] = []
     start = rows = entries = 0
     for band in bands:
-        if group and (rows + band.rows > TILE or entries + len(band.groups) // 2 > PANEL_ENTRIES):
+        if group and (rows + band.rows > TILE or entries + band.entries > PANEL_ENTRIES):
             yield slice(start, start + rows), group
             group, start, rows, entries = [], start + rows, 0, 0
         group.append(band)
-        rows, entries = rows + band.rows, entries + len(band.groups) // 2
+        rows, entries = rows + band.rows, entries + band.entries
     yield slice(start, start + rows), group
 
 

@@ -14,12 +14,14 @@ import numpy as np
 from sumparts.arrays import Array, Key
 from sumparts.counters import ClusterCounter, LocalCounter
 from sumparts.learning import fitting
+from sumparts.learning.start import Earlier
 from sumparts.phrases.collection import PhraseList
 from sumparts.queries.stock import restock
 from sumparts.queries.vectors import Phrase
 from sumparts.resources import Resources
+from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.cluster import Cluster
-from sumparts.runtime.pool import Pool, serial_blas
+from sumparts.runtime.pool import Pool
 from sumparts.runtime.store import Store
 from sumparts.statistics import add_text, contexts_for
 from sumparts.storage.checkpoint import Checkpoint, Identity
@@ -131,9 +133,9 @@ def train(model: Contents, resources: Resources, notify: Callable[[str], None] |
     """Train `model` in place. Whenever `notify` names a callback's event, `wv` is up to date."""
     statistics, recipe, run = model.statistics, model.recipe, model.train_count + 1
     vocabulary, earlier = statistics.vocabulary, None
-    if model.trained_words:
+    if model.encoder:
         rows = [model.wv.key_to_index[key] for key in vocabulary.keys[: model.trained_words]]
-        earlier = np.asarray(model.wv.vectors[rows], np.float32)
+        earlier = Earlier(np.asarray(model.wv.vectors[rows], np.float32), model.encoder.matrix)
     checkpoint = resources.checkpoint and Checkpoint(resources.checkpoint)
     state, epochs, identity = None, list[dict[str, Any]](), {}
     if checkpoint:

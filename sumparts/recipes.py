@@ -48,9 +48,9 @@ class Recipe:
     # The reconstruction loss
     decoder_samples: int = 0  # 0 for the squared error of eq. 5; else a softmax over so many
     decoder_rate: float = 0.0
-    decoder_decay: float = 0.0
+    decoder_decay: float = 0.0  # at 10M tokens; more text needs less
     row_power: float = 0.0  # a word's weight is its frequency to this power
-    reconstruction_weight: float = 10.0
+    reconstruction_weight: float = 100.0
 
     # The ranking loss
     negative_power: float = 0.0  # a word's chance to be a negative is its frequency to this power
@@ -62,10 +62,10 @@ class Recipe:
     svd_iterations: int = 5
     spectrum_power: float = 0.0  # 0 whitens the warm start, and 1 leaves it U·S
     epochs: int = 5
-    steps_per_epoch: int = 24
+    steps_per_epoch: int = 8
     phrases_per_step: int = 8_192
-    learning_rate: float = 0.6
-    leading_rate: float = 1.0  # of steps within the SVD's subspace, beside the others
+    learning_rate: float = 0.1
+    leading_rate: float = 0.3  # of steps within the SVD's subspace, beside the others
     momentum: float = 0.8
 
     def __post_init__(self) -> None:
@@ -86,17 +86,17 @@ RECIPES = {
     "tuned": Recipe(
         name="tuned",
         window_decay=0.5,
-        context_size=20_000,
+        context_size=30_000,
         side_contexts=1_500,
         side_reach=2,
-        context_power=1.0,
+        context_power=0.9,
         root_shift=2.0,
         least_ratio=1.0,
-        side_weight=1.2,
+        side_weight=1.5,
         decoder_samples=256,
         decoder_rate=2.2,
-        decoder_decay=0.01,
-        row_power=0.5,
+        decoder_decay=0.02,
+        row_power=0.45,
         reconstruction_weight=50.0,
         negative_power=0.5,
         length=3.0,
@@ -104,8 +104,9 @@ RECIPES = {
         svd_iterations=2,
         spectrum_power=0.4,
         steps_per_epoch=3,
+        leading_rate=1.0,
         phrases_per_step=16_384,
-        learning_rate=0.33,
+        learning_rate=0.4,
         momentum=0.6,
     ),
 }

@@ -1,7 +1,7 @@
 """A scikit-learn transformer from texts to the means of their words."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -96,7 +96,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         return self.vectors_.compose_many(tokens, self.weighting, True, workers=self.workers)
 
     def fit_transform(self, X: Iterable[Any], y: Any = None, **fit_params: Any) -> Array:
-        texts = _texts(X)  # an iterator can be read only once
+        texts = list(X) if isinstance(X, Iterator) else X  # which can be read only once
         return self.fit(texts, y, **fit_params).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:

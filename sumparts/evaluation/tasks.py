@@ -15,8 +15,9 @@ from sumparts.limits import whole_number
 from sumparts.queries.stock import fill
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.retrieval import best_words, recall_hits, without_repeats
+from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.files import PathLike
-from sumparts.runtime.pool import Pool, serial_blas
+from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import tokenize
 
 

@@ -44,7 +44,7 @@ def multiply(const uint32_t[::1] entries, const uint32_t[::1] offsets, const uin
         with nogil:
             kernels.multiply_tiles(<uint32_t *>DATA(entries) - offsets[0], &offsets[0],
                                    (offsets.shape[0] - 1) // rows, rows, <uint32_t *>DATA(halved),
-                                   halved.shape[1], &out[0, 0])
+                                   halved.shape[0], halved.shape[1], &out[0, 0])
 
 
 def halve(const float[:, ::1] dense, const float[::1] row_scales, uint32_t[:, ::1] out):

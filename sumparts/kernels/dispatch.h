@@ -10,7 +10,7 @@ typedef struct {
     int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                          float);
     void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t, const uint32_t *,
-                           int64_t, float *);
+                           int64_t, int64_t, float *);
     void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *);
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);

@@ -10,8 +10,8 @@ TARGET static void OWN(halve_rows)(const float *dense, const float *row_scales, 
     for (int64_t row = 0; row < rows; row++, dense += 2 * half, out += half) {
         const float scale = row_scales ? row_scales[row] : 1;
 #pragma omp simd simdlen(LANES)
-        for (int64_t j = 0; j < half; j++) {
-            union { float value; uint32_t bits; } high = {scale * dense[j]}, low = {scale * dense[half + j]};
+        for (int64_t j = 0; j < half; j++) { /* + 0 keeps -0 from making a zero word subnormal */
+            union { float value; uint32_t bits; } high = {scale * dense[j]}, low = {scale * dense[half + j] + 0.0f};
             out[j] = nearest_with_tail(high.bits, (low.bits + 0x8000) >> 16, 16);
         }
     }
@@ -56,9 +56,14 @@ TARGET INLINE void OWN(multiply_strip)(const uint32_t *entries, const uint32_t *
 /* out += entries @ dense. Row r of tile t is entries[offsets[t * rows + r] : the next offset], and
    indexes the TILE dense rows from t * TILE, few enough to stay in L2. `half` is a multiple of 16. */
 TARGET static void OWN(multiply_tiles)(const uint32_t *entries, const uint32_t *offsets, int64_t tiles,
-                                       int64_t rows, const uint32_t *dense, int64_t half, float *out) {
+                                       int64_t rows, const uint32_t *dense, int64_t dense_rows,
+                                       int64_t half, float *out) {
     for (int64_t tile = 0; tile < tiles; tile++) {
         const uint32_t *own = offsets + tile * rows, *block = dense + tile * TILE * half;
+        /* Reading the block in order is far quicker than missing each of its rows at first use. */
+        const int64_t block_rows = MIN(TILE, dense_rows - tile * TILE);
+        if (own[rows] - own[0] > block_rows)
+            for (int64_t i = 0; i < block_rows * half; i += 16) (void)((const volatile uint32_t *)block)[i];
         int64_t j = 0;
         for (; j + 4 * LANES <= half; j += 4 * LANES)
             OWN(multiply_strip)(entries, own, rows, block + j, half, out + j, 4);

@@ -1,5 +1,6 @@
 """One run of training, from statistics to vectors."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from scipy.linalg import orthogonal_procrustes
 from sumparts.arrays import Array
 from sumparts.encoder import Encoder
 from sumparts.learning import training
-from sumparts.learning.start import warm_start
+from sumparts.learning.start import Earlier, warm_start
 from sumparts.learning.state import State
 from sumparts.matrix import Matrix, by_rows
 from sumparts.recipes import Recipe
@@ -19,6 +20,8 @@ from sumparts.runtime.store import Store
 from sumparts.statistics import Statistics
 from sumparts.text.corpus import BYTES_PER_WORKER
 from sumparts.weighting import Weighting, window_of
+
+logger = logging.getLogger(__name__)
 
 _BYTES_PER_WORD = 250  # its place in `wv`, and its share of the phrases
 
@@ -39,14 +42,13 @@ def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Arra
 
 
 class Fit:
-    """With `earlier` vectors of the first words, the result is kept close to them: the SVD starts
-    from their subspace, and the result is rotated onto them, which changes neither loss."""
+    """After an `earlier` run, the result is rotated onto its vectors, which changes neither loss."""
 
     def __init__(
         self,
         statistics: Statistics,
         recipe: Recipe,
-        earlier: Array | None,
+        earlier: Earlier | None,
         stream: int,
         state: State | None,
         pool: Pool,
@@ -62,6 +64,11 @@ class Fit:
         store.reserve(working + pool.workers * BYTES_PER_WORKER)
         self.matrix = matrix = Matrix(statistics.bands, self.weighting, pool, store)
         store.trim()
+        sizes = {
+            "counts": sum(band.entries for band in statistics.bands),
+            "entries": matrix.entries,
+        }
+        logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
         state = state or warm_start(recipe, matrix, vocabulary.counts, earlier)
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         self.trainer = training.Trainer(
@@ -93,7 +100,9 @@ class Fit:
         if not np.isfinite(squares := np.einsum("ij,ij->i", vectors, vectors)).all():
             raise ValueError("training diverged: lower learning_rate or reconstruction_weight")
         if self.earlier is not None:
-            rotation = orthogonal_procrustes(vectors[: len(self.earlier)], self.earlier)[0]
+            rotation = orthogonal_procrustes(
+                vectors[: len(self.earlier.vectors)], self.earlier.vectors
+            )[0]
             for rotated in (vectors, matrix):
                 self._rotate(rotated, rotation.astype(np.float32))
         lonely = np.flatnonzero(squares == 0)

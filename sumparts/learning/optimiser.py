@@ -74,10 +74,11 @@ class Step:
 
         by_rows(pool, columns, move)
 
-    def move_decoder(self, state: State, gradient: Array) -> None:
+    def move_decoder(self, state: State, gradient: Array, scarcity: float) -> None:
         """Each context has its own second moment. The decay keeps rare ones from overfitting."""
         recipe = self.recipe
-        decay = np.float32(recipe.decoder_decay * recipe.length**2 / len(gradient))
+        strength = recipe.decoder_decay * scarcity
+        decay = np.float32(strength * recipe.length**2 / len(gradient))
         rate = np.float32(recipe.decoder_rate / recipe.length * self._rate(_MOMENTUM, 0.5))
 
         def move(rows: slice) -> None:

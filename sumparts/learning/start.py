@@ -1,5 +1,7 @@
 """The warm start: an encoder from the SVD, which is already a minimum of eq. 5."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sumparts.arrays import Array
@@ -9,22 +11,41 @@ from sumparts.matrix import Matrix, by_rows
 from sumparts.recipes import Recipe
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """What the last run left: the vectors of the first words, and the encoder that gave them."""
+
+    vectors: Array
+    encoder: Array
+
+
 def frequency_weights(counts: Array, power: float) -> Array:
     weights = counts.astype(np.float64) ** power
     return (weights / weights.sum()).astype(np.float32)
 
 
 def warm_start(
-    recipe: Recipe, matrix: Matrix, word_counts: Array, earlier: Array | None = None
+    recipe: Recipe, matrix: Matrix, word_counts: Array, earlier: Earlier | None = None
 ) -> State:
     size, rank = recipe.vector_size, rank_for(recipe.vector_size)
     weights = frequency_weights(word_counts, recipe.row_power)
     with matrix.pool.bar("warm start", recipe.svd_iterations + 1, " steps") as bar:
         basis, values = singular_vectors(
-            matrix, weights, rank, recipe.svd_iterations, recipe.seed, earlier, bar.update
+            matrix,
+            weights,
+            rank,
+            recipe.svd_iterations,
+            recipe.seed,
+            earlier and earlier.vectors,
+            bar.update,
         )
     state = State.zeros(recipe, matrix.words, matrix.columns)
     state.basis, state.singular_values[:] = basis, values
+    # Going on from the old encoder keeps words where they were, but one that knew few of them would
+    # hold the run back. Then only the SVD starts from their subspace.
+    if earlier and len(earlier.vectors) > max(4 * size, matrix.words // 3):
+        state.encoder[:, :size] = earlier.encoder
+        return state
 
     # A softmax knows each context's overall rate, so the words' mean would be a wasted dimension.
     centred = bool(recipe.decoder_samples and values[2])

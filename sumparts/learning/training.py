@@ -51,6 +51,8 @@ class Trainer:
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
         self.phrases, self.validation, self.stream = phrases, without_repeats(validation), stream
         self.negatives = ranking.Sampler(word_counts**recipe.negative_power)
+        # Less text overfits sooner, so the softmax's decay is stronger, and so is its weight.
+        self.scarcity = (1e7 / max(int(word_counts.sum()), 300_000)) ** 0.6
         self.batch = min(recipe.phrases_per_step, 4 * len(phrases))
 
         self.vectors = np.empty((matrix.words, state.encoder.shape[1]), np.float32)
@@ -127,9 +129,14 @@ class Trainer:
         if isinstance(decoder, CrossEntropy):
             sampled = decoder.draw(self._random(step.number, 0), self.recipe.decoder_samples)
             loss = decoder.gradient(
-                self.vectors, self.state.decoder, sampled, scale, gradient, by_column
+                self.vectors,
+                self.state.decoder,
+                sampled,
+                scale * max(1, self.scarcity),
+                gradient,
+                by_column,
             )
-            step.move_decoder(self.state, by_column)
+            step.move_decoder(self.state, by_column, self.scarcity)
             return loss
         if step.number % self.recipe.steps_per_epoch % _STEPS_PER_SQUARED_ERROR == 0:
             self._last_loss = decoder.gradient(self.vectors, scale, self._last_gradient, by_column)

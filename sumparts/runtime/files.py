@@ -80,5 +80,7 @@ def replacing(path: PathLike) -> Iterator[str]:
             for file in written:
                 os.replace(file, target.with_name(file.name))
     except OSError as error:
+        if isinstance(error.__cause__, OSError):  # from a file written within this one
+            raise
         message = f"{path} was not written: {error.strerror or error}"
         raise (OSError(error.errno, message) if error.errno else OSError(message)) from error

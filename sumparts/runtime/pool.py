@@ -2,17 +2,15 @@
 
 import os
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from sumparts.limits import MAX_WORKERS, whole_number
+from sumparts.runtime.blas import serial_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,7 +48,9 @@ class Pool:
         if progress is None:
             progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self.progress = progress
-        self._threads = ThreadPoolExecutor(self.workers, "sumparts") if self.workers > 1 else None
+        self._threads = None
+        if self.workers > 1:
+            self._threads = ThreadPoolExecutor(self.workers, "sumparts", serial_blas.join)
 
     def __enter__(self) -> "Pool":
         return self
@@ -74,30 +74,3 @@ class Pool:
         return tqdm(
             desc=label, total=total, unit=unit, unit_scale=scaled, disable=not self.progress
         )
-
-
-class _SerialBlas:
-    """BLAS threads would make the bits depend on the machine's cores. The limit belongs to the
-    whole process, so it is lifted only when the last of several trainers is done."""
-
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.users = 0
-        self.limits: Any = None
-
-    @contextmanager
-    def __call__(self) -> Iterator[None]:
-        with self.lock:
-            if not self.users:
-                self.limits = threadpool_limits(1, "blas")
-            self.users += 1
-        try:
-            yield
-        finally:
-            with self.lock:
-                self.users -= 1
-                if not self.users:
-                    self.limits.restore_original_limits()
-
-
-serial_blas = _SerialBlas()

@@ -67,7 +67,7 @@ class TextFile:
         if not self.raw or ".xml" not in os.path.basename(self.path).lower():
             return False
         with open_input(self.path) as file:
-            return b"<mediawiki" in file.read(1024)
+            return b"<mediawiki" in file.read(1024).replace(b"\0", b"")  # XML may be UTF-16
 
     def split(self, size: int) -> list["TextFile"]:
         """Byte ranges of about `size`, or the whole if it can only be read from its start."""

@@ -1,0 +1,179 @@
+"""The speed figures: beside gensim, by threads and kind of input, and stage by stage.
+
+python -m benchmarks.speed [--corpus TEXT...]
+"""
+
+import argparse
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import numpy as np
+
+from benchmarks import corpora
+from benchmarks.corpora import Prepared
+from benchmarks.measure import Run, best_time, measure
+from benchmarks.report import Section, as_text
+from sumparts import RawText, SumModel, _fast, counters, statistics
+from sumparts.learning.training import Trainer
+from sumparts.matrix import Matrix
+from sumparts.phrases import finders
+from sumparts.recipes import RECIPES
+from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.files import replacing
+from sumparts.runtime.pool import Pool
+
+_STAGES: dict[str, list[tuple[Any, str]]] = {
+    "reading": [(counters, "read_text")],
+    "counting": [(counters, "count_text")],
+    "phrases": [(finders, "find_chunks"), (statistics, "frequent_phrases")],
+    "laying out X": [(Matrix, "__init__")],
+    "sparse products": [(Matrix, "times"), (Matrix, "transposed_times")],
+    "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
+}
+
+
+def machine_limits(workers: int) -> tuple[float, float]:
+    """Bytes moved, and sgemm's operations, in a second on `workers` threads."""
+    buffers = [(np.ones(1 << 27, np.uint8), np.ones(1 << 27, np.uint8)) for _ in range(workers)]
+    square = np.ones((1500, 1500), np.float32)
+    with Pool(workers) as pool, serial_blas():
+        copying = best_time(lambda: pool.run(lambda pair: np.copyto(*pair), buffers))
+        multiplying = best_time(lambda: pool.run(lambda _: square @ square, range(workers)))
+    return workers * 2**28 / copying, workers * 2 * 1500**3 / multiplying
+
+
+def stage_times(corpus: Prepared) -> tuple[Counter, dict[str, float]]:
+    """Each stage's own seconds, without those of the stages that it calls, and the work done."""
+    seconds: Counter = Counter()
+    work = {"entries": 0.0, "product flops": 0.0}
+
+    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def run(*arguments: Any) -> Any:
+            began, inner = time.perf_counter(), seconds.total()
+            result = function(*arguments)
+            seconds[stage] += time.perf_counter() - began - (seconds.total() - inner)
+            if stage == "sparse products":
+                work["entries"] = arguments[0].entries
+                # Narrow products only add up rows, so they are charged time and no operations.
+                work["product flops"] += 2 * work["entries"] * 100 * (result.shape[1] >= 100)
+            return result
+
+        return run
+
+    with ExitStack() as stack:
+        for stage, places in _STAGES.items():
+            for owner, name in places:
+                stack.enter_context(
+                    mock.patch.object(owner, name, timed(stage, getattr(owner, name)))
+                )
+        timed(
+            "the rest",
+            lambda: SumModel(
+                corpus_file=corpus.tokens,
+                min_count=corpus.min_count,
+                workers=corpus.workers,
+                progress=False,
+            ),
+        )()
+    return seconds, work
+
+
+def stage_table(section: Section, corpus: Prepared) -> None:
+    bandwidth, flops = machine_limits(corpus.workers)
+    seconds, work = stage_times(corpus)
+    recipe, tokens = RECIPES["tuned"], corpus.word_counts.total()
+    words = sum(count >= corpus.min_count for count in corpus.word_counts.values())
+    scores = 3 * words * recipe.decoder_samples + recipe.phrases_per_step * recipe.phrase_negatives
+    dense = 2 * 100 * recipe.epochs * (recipe.steps_per_epoch * scores + 1_000 * words)
+    limits = {
+        "reading": ((corpus.tokens.stat().st_size + 4 * tokens) / bandwidth, "memory"),
+        "counting": ((2 * recipe.window + 5) * 4 * tokens / bandwidth, "memory"),
+        "phrases": (8 * tokens / bandwidth, "memory"),
+        "laying out X": (12 * work["entries"] / bandwidth, "memory"),
+        "sparse products": (work["product flops"] / flops, "arithmetic"),
+        "the steps' dense work": (dense / flops, "arithmetic"),
+    }
+    rows = [
+        [stage, f"{seconds[stage]:.2f}", f"{least:.2f}", kind]
+        for stage, (least, kind) in limits.items()
+    ]
+    section.table(
+        ["stage", "seconds", "its limit", "set by"],
+        [*rows, ["the rest", f"{seconds['the rest']:.2f}", "", ""]],
+    )
+    rate = work["product flops"] / seconds["sparse products"]
+    section.text(
+        f"X has {work['entries'] / 1e6:.0f}M entries. The sparse products run at {rate / 1e9:.0f} GFLOP/s, "
+        f"{rate / flops:.0%} of sgemm's {flops / 1e9:.0f}; memory moves {bandwidth / 1e9:.0f} GB/s."
+    )
+
+
+def uncompressed(corpus: Prepared, sources: list[str]) -> str:
+    path = corpus.cache / f"{corpus.name}.raw.txt"
+    if not path.exists():
+        with replacing(path) as draft, Path(draft).open("wb") as file:
+            for source in RawText(sources).files():
+                file.writelines([*source.chunks(), b"\n"])
+    return str(path)
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpora.add_arguments(parser)
+    arguments = parser.parse_args(argv)
+    corpus = corpora.prepare(arguments)
+
+    def ours(
+        environment: dict[str, str] | None = None, form: str = "tokens", **settings: Any
+    ) -> Run:
+        return measure(
+            corpus.job("tuned", options={"form": form}, **settings), corpus.cache, environment
+        )
+
+    runs = {"tokenised file": ours(), "one thread": ours(workers=1)}
+    if arguments.corpus:
+        runs["raw text"] = ours(form="raw", tokens=uncompressed(corpus, arguments.corpus))
+    runs["a Python list (memory includes it)"] = ours(form="list")
+    if "avx512" in _fast.instruction_sets():
+        runs["AVX2 kernels and BLAS"] = ours(
+            {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
+        )
+    runs["300 dimensions"] = ours(vector_size=300)
+    peers = [measure(corpus.job(system), corpus.cache).seconds for system in ("skip-gram", "cbow")]
+
+    section = Section(arguments.out, f"speed-{corpus.name}").text(f"### {as_text(corpus.name)}")
+    section.table(
+        [
+            "sumparts",
+            "seconds",
+            "beside the first row",
+            "times as fast as skip-gram",
+            "as CBOW",
+            "peak MB",
+        ],
+        [
+            [
+                label,
+                f"{run.seconds:.1f}",
+                f"{run.seconds / runs['tokenised file'].seconds:.2f}",
+                # gensim ran only at 100 dimensions, on all the threads.
+                *(
+                    "" if label in ("one thread", "300 dimensions") else f"{peer / run.seconds:.1f}"
+                    for peer in peers
+                ),
+                f"{run.peak_bytes / 1e6:.0f}",
+            ]
+            for label, run in runs.items()
+        ],
+    )
+    stage_table(section, corpus)
+    section.write()
+
+
+if __name__ == "__main__":
+    main()

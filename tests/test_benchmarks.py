@@ -1,0 +1,82 @@
+"""A tiny run of the whole comparison. Nothing here is timed."""
+
+import gzip
+import subprocess
+
+import numpy as np
+import pytest
+from gensim import downloader
+from scipy import sparse
+
+from benchmarks import chunking, downstream, report, run, synthetic, systems
+
+
+def test_the_default_benchmark_runs_and_resumes(lee, tmp_path, monkeypatch):
+    """text8 can't be downloaded in a test, so a file of the same form stands in."""
+    text8 = tmp_path / "text8.gz"
+    text8.write_bytes(
+        gzip.compress(" ".join(w for s in lee[:120] for w in s if w.islower()).encode())
+    )
+    monkeypatch.setattr(downloader, "load", lambda name, return_path: {"text8": str(text8)}[name])
+    arguments = ["--cache", str(tmp_path / "cache"), "--out", str(tmp_path / "out")]
+    arguments += ["--min-count", "5", "--vector-size", "8", "--seeds", "1"]
+    run.main(arguments)
+    page = (tmp_path / "out" / "benchmarks.md").read_text("utf-8")
+    assert all(page.count(f"| {label} |") >= 3 for label in run.SYSTEMS)
+    assert {path.name for path in (tmp_path / "out" / "figures").iterdir()} == {
+        "text8-recall.png",
+        "text8-time.png",
+    }
+
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: pytest.fail("a finished run ran again"))
+    run.main(arguments)
+    assert (tmp_path / "out" / "benchmarks.md").read_text("utf-8") == page
+
+
+def test_a_section_keeps_its_place_and_users_text_stays_text(tmp_path):
+    (page := tmp_path / "other.md").write_text("before\n<!-- t -->\nold\n<!-- /t -->\nafter\n")
+    report.Section(tmp_path, "t").table(["a|b"], [["*x*\n<y>"]]).write()
+    assert (
+        page.read_text()
+        == "before\n<!-- t -->\n| a\\|b |\n| --- |\n| \\*x\\* \\<y\\> |\n<!-- /t -->\nafter\n"
+    )
+
+
+def test_coals_is_the_root_of_each_positive_correlation():
+    counts = np.array([[4, 1, 0], [1, 0, 5], [2, 2, 2]], np.float32)
+    rows, columns = np.nonzero(counts)
+    rows, columns = (np.repeat(own, counts[rows, columns].astype(int)) for own in (rows, columns))
+    expected = [[np.corrcoef(rows == i, columns == j)[0, 1] for j in range(3)] for i in range(3)]
+    assert np.allclose(
+        systems.coals(sparse.csr_matrix(counts)).toarray(), np.sqrt(np.clip(expected, 0, 1))
+    )
+
+
+def test_downstream_tasks(model, tmp_path):
+    (tmp_path / "sst").write_text("1 test cricket\n0 israeli troops\n" * 5)
+    (tmp_path / "ud").write_text("# text\n1-2\tx\n1\tThe\t_\tDET\t_\n2\tpolice\t_\tNOUN\t_\n\n" * 5)
+    for features, name in (
+        (downstream.sentence_features, "sst"),
+        (downstream.window_features, "ud"),
+    ):
+        examples = features(model.wv, tmp_path / name)
+        score = downstream.accuracy(examples, examples)
+        assert (score.value, score.used) == (1, 10)
+
+
+def test_chunk_f1():
+    rows = [
+        ["The", "", "B-NP"],
+        ["cat", "", "I-NP"],
+        ["has", "", "B-VP"],
+        ["a", "", "B-NP"],
+        ["fish", "", "B-NP"],
+    ]
+    assert chunking.f1_scores([rows]) == {"NP": 2 / 5, "VP": 1}
+
+
+def test_synthetic_text_is_no_copy(lee_file):
+    real = lee_file.read_bytes().split()
+    made = b"".join(piece.tobytes() for piece in synthetic.generate(lee_file, len(real))).split()
+    assert abs(len(made) - len(real)) < 400
+    assert 0.8 < np.mean([a == b for a, b in zip(real, made, strict=False)]) < 0.97

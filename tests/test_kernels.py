@@ -1,0 +1,276 @@
+"""Each kernel against its twin, on every instruction set of this machine, at odd sizes too."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import twins
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from sumparts import _fast, matrix, tokenize
+from sumparts.arrays import Ragged, offsets_of
+from sumparts.cooccurrence import Band, Window, band_rows
+from sumparts.learning import ranking
+from sumparts.runtime.pool import Pool
+from sumparts.runtime.store import Store, Stored
+from sumparts.weighting import Weighting
+
+WIDTHS = [1, 7, 16, 33, 100, 131]
+streams = st.lists(st.integers(-1, 9), max_size=60).map(lambda ids: np.array(ids, np.int32))
+awkward_bytes = st.lists(
+    st.sampled_from([b" ", b"\n", b"\r\n", b"\t", b"\x1c", b"\x01", b"a", b"abcdefg", b"x" * 61])
+    | st.binary(max_size=12),
+    max_size=40,
+).map(b"".join)
+
+
+def normal(seed, *shape):
+    return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
+
+
+def random_counts(seed, rows, columns, density):
+    random = np.random.default_rng(seed)
+    counts = random.zipf(1.3, (rows, columns)).clip(0, 2**50).astype(np.uint64)
+    return counts * (random.random((rows, columns)) < density)
+
+
+@given(text=awkward_bytes)
+def test_split(isa, text):
+    table = _fast.Table()
+    ids = table.split(text)
+    words, counts = Ragged.of_table(table)
+    assert (ids.tolist(), words.strings()) == twins.split(text)
+    assert_array_equal(counts, np.bincount(ids[ids >= 0]))
+
+
+@given(st.lists(st.binary(max_size=20), max_size=50), st.lists(st.binary(max_size=3), max_size=9))
+def test_table_hash_and_gather(strings, others):
+    table, ragged = _fast.Table(), Ragged.of_bytes(strings)
+    ids, distinct = twins.number(strings)
+    assert table.add(*ragged.spans, np.ones(len(strings), np.int64)).tolist() == ids
+    expected = [distinct.index(s) if s in distinct else twins.UNKNOWN for s in others]
+    assert table.find(*Ragged.of_bytes(others).spans).tolist() == expected
+    assert ragged.hashes().tolist() == list(map(twins.hash_string, strings))
+    assert ragged.take(np.arange(len(strings))[::-2]).strings() == strings[::-2]
+
+
+def test_table_keeps_ids_as_it_grows():
+    sentences = [
+        [f"{i}{'long' * (i % 4)}" for i in range(start, start + 900)] for start in (0, 500, 9)
+    ]
+    table = _fast.Table()
+    ids = table.add_sentences(sentences, str.encode)
+    flat = [word and word.encode() for sentence in sentences for word in [*sentence, None]]
+    assert (ids.tolist(), Ragged.of_table(table)[0].strings()) == twins.number(flat)
+
+
+@given(st.lists(st.text("aZ_s'S09-.\x01\x7f@[`{", min_size=1, max_size=9), max_size=20))
+def test_tokenize_ascii(pieces):
+    ragged = Ragged.of_bytes(piece.encode() for piece in [*pieces, "é"])
+    lines = _fast.tokenize_ascii(ragged.values, ragged.offsets).tobytes().decode().split("\n")
+    assert [line.split() for line in lines] == [*map(tokenize, pieces), [], []]
+
+
+def test_index_phrases():
+    ids, offsets = _fast.index_phrases([["a", "x"], [], [7, "past"]], {"a": 1, 7: 0, "past": 2}, 2)
+    assert (ids.tolist(), offsets.tolist()) == ([1, -2, 0, -2], [0, 2, 2, 4])
+
+
+@given(streams, st.integers(0, 2**64 - 1))
+def test_stream_kernels(ids, state):
+    random = np.random.default_rng(state)
+    hashes = random.integers(2**63, size=10).astype(np.uint64)
+    assert _fast.hash_sentences(ids, hashes, state) == twins.hash_sentences(ids, hashes, state)
+
+    new = np.append(random.choice([-2, 0, 3, 5], 10), -1).astype(np.int32)
+    assert_array_equal(_fast.renumber(ids, new, False), new[ids])
+    assert_array_equal(_fast.renumber(ids, new, True), new[ids][new[ids] != twins.UNKNOWN])
+
+    bounds = offsets_of(random.integers(3, size=10))
+    parts = np.arange(bounds[-1], dtype=np.int32)
+    expected = twins.expand(ids, parts, bounds[:-1], bounds[1:])
+    assert _fast.expand(ids, parts, bounds[:-1], bounds[1:], len(expected)).tolist() == expected
+
+    tags, rules = (ids + 1).astype(np.uint8), random.integers(11, size=(11, 11, 11), dtype=np.uint8)
+    assert_array_equal(_fast.rewrite(tags, rules), twins.rewrite(tags, rules))
+
+    joined = (random.random(len(ids)) < 0.6).view(np.uint8)
+    for limits in [(0, len(ids), 1, 99), (3, 40, 2, 4)]:
+        runs = zip(*_fast.find_runs(ids, joined, *limits), strict=True)
+        assert list(runs) == twins.find_runs(ids, joined, *limits)
+
+    counts = _fast.count_ids(ids, 10)
+    assert_array_equal(counts, np.bincount(ids[ids >= 0], minlength=10))
+    positions = np.empty(counts.sum(), np.uint32)
+    _fast.place_positions(ids, 5, offsets_of(counts), positions)
+    assert_array_equal(positions, 5 + np.argsort(ids, kind="stable")[(ids < 0).sum() :])
+
+
+@given(
+    sentences=st.lists(st.lists(st.integers(0, 69), max_size=25), max_size=8),
+    reach=st.integers(1, 12),
+    contexts=st.integers(1, 70),
+)
+def test_count_rows(isa, sentences, reach, contexts):
+    weights = np.zeros((2, 2, reach), np.uint64)
+    weights[0], weights[1, 1, 0] = 40_000 // np.arange(1, reach + 1), 3
+    window = Window(weights, np.array([contexts, 2]))
+    ids = np.array([-1] + [word for sentence in sentences for word in [*sentence, -1]], np.int32)
+    positions = np.argsort(ids, kind="stable")[(ids < 0).sum() :].astype(np.uint32)
+    starts = offsets_of(np.bincount(ids[ids >= 0], minlength=70))
+    earlier = random_counts(reach, 50, window.columns, 0.1)
+    earlier[:, [contexts, -1]] = 0
+    expected = twins.count(sentences, 70, weights, window.contexts)
+    expected[:50] += earlier
+    packed = window.count(ids, positions, starts, [twins.pack(earlier)])
+    for found, wanted in zip(packed, twins.pack(expected), strict=True):
+        assert_array_equal(found, wanted)
+    unpacked = sparse.csr_matrix(_fast.unpack_rows(*packed, window.columns), expected.shape)
+    assert_array_equal(unpacked.toarray(), expected)
+
+
+def test_counts_hold_a_hundred_times_the_papers_corpus(isa):
+    """Every one of 160 billion tokens the same word, with the widest window and largest weight."""
+    most = 160 * 10**9 * 2_000 * 2_520
+    half = twins.pack(np.array([[most // 2, 0]], np.uint64))
+    window = Window(np.ones((1, 2, 1), np.uint64), np.array([1]))
+    nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(2, np.int64)
+    total = window.count(*nothing, [half, half])
+    assert _fast.unpack_rows(*total, 2)[0].tolist() == [most]
+    assert Weighting(*np.ones((2, 2), np.float32), 0, 0).rows([total])[0] == pytest.approx([1])
+
+
+@given(groups=st.lists(st.sampled_from([0, 1, 3, 9, 0x7FFF, 0x8000, 0xFFFF]), max_size=14))
+def test_packed_counts_are_checked(isa, groups):
+    packed = np.array(groups, np.uint16), np.array([0, len(groups)])
+    window = Window(np.ones((1, 2, 1), np.uint64), np.array([9]))
+    nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(2, np.int64)
+    readers = [
+        lambda: _fast.unpack_rows(*packed, 10)[1],
+        lambda: Weighting(*np.ones((2, 10), np.float32), 0, 0).rows([packed])[1],
+        lambda: _fast.unpack_rows(*window.count(*nothing, [packed]), 10)[1],
+    ]
+    refusals = 0
+    for read in readers:
+        try:
+            assert all(0 <= column < 10 for column in read())
+        except ValueError as error:
+            assert "damaged" in str(error)
+            refusals += 1
+    assert refusals in (0, 3)
+
+
+@pytest.mark.parametrize(("shift", "least"), [(0, 0), (2, 1.01)])
+@pytest.mark.parametrize("columns", [1, 17, 203])
+def test_weigh_rows(isa, columns, shift, least):
+    counts = random_counts(1, 9, columns, 0.7)
+    scales, weights = 0.1 + 90 * np.abs(normal(2, columns)), 0.1 + np.abs(normal(3, columns))
+    rows = Weighting(scales, weights, shift, least).rows(
+        [twins.pack(counts[:4]), twins.pack(counts[4:])]
+    )
+    expected = twins.weigh_rows(counts, scales, weights, shift, least)
+    assert_allclose(sparse.csr_matrix(rows, counts.shape).toarray(), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("width", [32, 96, 160])
+def test_halve(isa, width):
+    dense, scales = normal(0, 13, width), normal(1, 13)
+    dense[3] = 0
+    halved = np.empty((13, width // 2), np.uint32)
+    _fast.halve(dense, scales, halved)
+    assert_array_equal(halved, twins.halve(dense * scales[:, None]))
+    assert_allclose(matrix.rounded(dense), dense, rtol=2**-7)
+
+
+def matrix_of(counts, pool):
+    """A Matrix of Hellinger rows, and the same as a dense array."""
+    packed = [twins.pack(counts[rows]) for rows in band_rows(len(counts))]
+    bands = [Band(Stored.of(groups), offsets) for groups, offsets in packed]
+    ones = np.ones(counts.shape[1], np.float32)
+    dense = twins.weigh_rows(counts, ones, ones, 0, 0)
+    return matrix.Matrix(bands, Weighting(ones, ones, 0, 0), pool, Store()), dense
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "width"),
+    [(1, 1, 32), (37, 2049, 64), (2300, 31, 96), (150, 4200, 128), (90, 70, 160), (9, 9, 320)],
+)
+def test_sparse_products(isa, monkeypatch, rows, columns, width):
+    monkeypatch.setattr(matrix, "PANEL_ENTRIES", 5_000)
+    counts = random_counts(0, rows, columns, 1 if rows < 10 else 0.05)
+    right, left, scales = normal(1, columns, width), normal(2, rows, width), normal(3, rows)
+    with Pool(3) as pool:
+        x, dense = matrix_of(counts, pool)
+        forward = x.times(right, np.empty_like(left))
+        backward = x.transposed_times(left, np.empty_like(right), scales)
+    # An entry has 12 bits of precision.
+    for found, a, b in [(forward, dense, right), (backward, dense.T, left * scales[:, None])]:
+        assert (
+            np.abs(found - a @ matrix.rounded(b)) <= 2**-12 * (np.abs(a) @ np.abs(b)) + 1e-6
+        ).all()
+
+
+@pytest.mark.parametrize("width", WIDTHS)
+def test_row_kernels(isa, width):
+    vectors, gradient, lengths = normal(0, 11, width), normal(1, 11, width), 1 + normal(2, 11) ** 2
+    phrases = [[3], [], [0, 10, 3, 3], list(range(11))]
+    for weights in (None, lengths):
+        means = ranking.phrase_means(vectors, Ragged.of_ids(phrases), weights)
+        assert_allclose(means, twins.mean_rows(vectors, phrases, weights), atol=1e-5)
+
+    scaled, factors = vectors.copy(), np.empty(11, np.float32)
+    _fast.scale_rows(scaled, lengths, factors)
+    assert_allclose(scaled, twins.scale_rows(vectors, lengths), rtol=1e-5)
+    expected = twins.unscale_gradient(gradient, vectors, lengths)
+    _fast.unscale_gradient(gradient, scaled, factors, lengths)
+    assert_allclose(gradient, expected, atol=2e-4)
+
+    ids, out = (
+        np.array([-1, 4, 2, 5, 4, 0, 3, 9, 2, 2, 1], np.int32),
+        np.zeros((3, width), np.float32),
+    )
+    _fast.add_rows(vectors, ids, 2, out)
+    assert_allclose(out, [vectors[ids == row].sum(axis=0) for row in (2, 3, 4)], atol=1e-6)
+
+
+@pytest.mark.parametrize("negatives", [1, 63, 64, 150])
+@pytest.mark.parametrize("width", WIDTHS)
+def test_hinge(isa, width, negatives):
+    random, vectors = (
+        np.random.default_rng(width),
+        normal(0, 40, width) * np.float32(2 / width**0.5),
+    )
+    phrases = [random.integers(40, size=size).tolist() for size in [2, 3, 8, 2, 11]] + [[5, 5, 6]]
+    drawn = random.integers(40, size=negatives).astype(np.int32)
+    part = ranking.ranking_gradient(vectors, width, Ragged.of_ids(phrases), drawn)
+    gradient = np.zeros_like(vectors)
+    ranking.add_gradients([part], gradient, Pool())
+    loss, expected = twins.hinge(vectors, phrases, drawn)
+    assert part.loss == pytest.approx(loss, rel=1e-5, abs=1e-5)
+    assert_allclose(gradient, expected, atol=1e-4 * max(1, np.abs(expected).max()))
+
+
+@pytest.mark.parametrize(("columns", "k"), [(3, 3), (64, 1), (257, 9), (1000, 80)])
+def test_keep_best(isa, columns, k):
+    scores = normal(0, 5, columns).round(1)  # with ties
+    best, ids = np.full((5, k), -np.inf, np.float32), np.zeros((5, k), np.int32)
+    for start in (0, 130):
+        _fast.keep_best(scores[:, start : 130 if start == 0 else None].copy(), start, best, ids)
+    assert_array_equal(ids, twins.best(scores, k))
+
+
+def test_environment_forces_an_instruction_set():
+    def chosen(name):
+        code = "from sumparts import _fast; print(_fast.instruction_set())"
+        environment = os.environ | {"SUMPARTS_ISA": name}
+        return subprocess.run(
+            [sys.executable, "-c", code], env=environment, capture_output=True, text=True
+        )
+
+    assert chosen("baseline").stdout == "baseline\n"
+    assert "SUMPARTS_ISA is 'mmx'" in chosen("mmx").stderr

@@ -1,0 +1,57 @@
+import importlib
+import sys
+
+import matplotlib
+import pytest
+from matplotlib import pyplot
+from test_queries import vectors_of
+
+from sumparts import evaluation, plot
+
+matplotlib.use("agg")
+AWKWARD = ["$\\frac{$", "_hidden", "$5 or $6"]
+
+
+@pytest.fixture
+def ax():
+    figure, ax = pyplot.subplots()
+    yield ax
+    figure.canvas.draw()  # mathtext fails only here
+    pyplot.close(figure)
+
+
+@pytest.fixture
+def wv():
+    return vectors_of(dict(zip([*AWKWARD, "a"], [[1, 0], [0, 1], [1, 1], [-1, 0]], strict=True)))
+
+
+def test_word_map(wv, ax):
+    assert plot.word_map(wv, AWKWARD, [("a", "a _hidden")], ax) is ax
+    assert [text.get_text() for text in ax.texts] == ["", *AWKWARD, "a", "a _hidden"]
+    assert ax.texts[0].arrow_patch
+    with pytest.raises(KeyError, match="zorblax"):
+        plot.word_map(wv, ["a", "zorblax"])
+
+
+def test_dendrogram(wv, ax):
+    assert plot.dendrogram(wv, AWKWARD, ax) is ax
+    assert {text.get_text() for text in ax.get_yticklabels()} == set(AWKWARD)
+
+
+def test_recall_by_length(model, ax):
+    recall = evaluation.phrase_recall(model.wv, model.validation_phrases)
+    assert plot.recall_by_length({AWKWARD[0]: model, AWKWARD[1]: recall}, ax=ax) is ax
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == AWKWARD[:2]
+    assert [line.get_ydata()[0] for line in ax.lines] == [100 * recall.by_length[2][1].value] * 2
+
+
+def test_training_curves(model, ax):
+    assert plot.training_curves(model, ax) is ax
+    assert list(ax.lines[2].get_ydata()) == [epoch["validation_recall"] for epoch in model.history]
+
+
+def test_the_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "sumparts.plot")
+    with pytest.raises(ImportError, match=r"pip install.*\[plot\]"):
+        importlib.import_module("sumparts.plot")

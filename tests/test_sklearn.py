@@ -1,0 +1,73 @@
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import LEE, SMALL
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+
+from sumparts.sklearn import SumVectorizer
+
+
+@pytest.fixture(scope="module")
+def texts():
+    with open(LEE, encoding="utf-8") as file:
+        return file.readlines()
+
+
+def test_conventions(texts):
+    odd = object()
+    assert SumVectorizer(window=odd).get_params()["window"] is odd  # no work in __init__
+    vectorizer = SumVectorizer(weighting="sif").set_params(**SMALL)
+    assert clone(vectorizer).get_params() == vectorizer.get_params()
+    for call in (vectorizer.transform, vectorizer.get_feature_names_out):
+        with pytest.raises(NotFittedError):
+            call(texts)
+    before, first = vectorizer.get_params(), vectorizer.fit_transform(iter(texts))
+    assert_array_equal(vectorizer.fit(texts).transform(texts), first)
+    assert (first.shape, vectorizer.get_params()) == ((300, 24), before)
+
+
+def test_inputs_and_models(model, model_path, lee):
+    texts = ["The police, zorblax!", "zorblax", ""]
+    expected = model.compose_many(texts, ignore_missing=True)
+    assert expected[0].any() and not expected[1:].any()
+    for given in (model, model_path, model.wv, model.wv.to_keyedvectors()):
+        vectorizer = clone(SumVectorizer(given)).fit(texts)
+        for form in (
+            texts,
+            np.array(texts),
+            pd.Series(texts, [7, 3, 5]),
+            pd.DataFrame({"t": texts}),
+        ):
+            assert_array_equal(vectorizer.transform(form), expected)
+    assert_array_equal(
+        vectorizer.transform(lee[:3]), model.compose_many(lee[:3], ignore_missing=True)
+    )
+    for bad, message in (("a text", "one string"), (pd.Series(["a", None]), "text 1 is")):
+        with pytest.raises(ValueError, match=message):
+            vectorizer.transform(bad)
+
+
+def test_pandas_output(model):
+    vectorizer = SumVectorizer(model).set_output(transform="pandas")
+    frame = vectorizer.fit_transform(pd.Series(["police", "fire"], ["x", "y"]))
+    assert list(frame.index) == ["x", "y"]
+    assert list(frame.columns) == list(vectorizer.get_feature_names_out())
+
+
+def test_grid_search_and_joblib(texts, tmp_path):
+    labels = ["Palestinian" in text for text in texts]
+    pipeline = make_pipeline(SumVectorizer(**SMALL), LogisticRegression(C=1000, max_iter=999))
+    search = GridSearchCV(
+        pipeline, {"sumvectorizer__weighting": [None, "sif"]}, cv=2, n_jobs=2, scoring="roc_auc"
+    )
+    assert search.fit(texts, labels).best_score_ > 0.95
+    joblib.dump(search.best_estimator_, tmp_path / "p")
+    assert_array_equal(
+        joblib.load(tmp_path / "p", "r").predict_proba(texts), search.predict_proba(texts)
+    )
