@@ -48,7 +48,7 @@ class Prepared:
 
     @cached_property
     def test_phrases(self) -> Path:
-        """Drawn uniformly from the distinct chunks that training would see, and that can be scored."""
+        """Drawn uniformly from the distinct chunks that training would see, and recall scores."""
         path = self.cache / f"{self.name}-{self.min_count}-test-phrases.json"
         if not path.exists():
             least = Recipe().least_phrase_count(self.word_counts.total())

@@ -64,7 +64,7 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--vector-size", type=int, default=100)
     arguments = parser.parse_args(argv)
     if "glove" not in arguments.skip and not find_spec("glove"):
-        parser.error('glove-python is missing: pip install ".[benchmarks]", or --skip glove')
+        parser.error('glove-python is missing: pip install -e ".[benchmarks]", or --skip glove')
     corpus, sets = corpora.prepare(arguments), arguments.sets and Path(arguments.sets)
     results = {
         label: result_of(

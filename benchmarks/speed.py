@@ -5,7 +5,7 @@ python -m benchmarks.speed [--corpus TEXT...]
 
 import argparse
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -47,16 +47,16 @@ def machine_limits(workers: int) -> tuple[float, float]:
     return workers * 2**28 / copying, workers * 2 * 1500**3 / multiplying
 
 
-def stage_times(corpus: Prepared) -> tuple[Counter, dict[str, float]]:
+def stage_times(corpus: Prepared) -> tuple[dict[str, float], dict[str, float]]:
     """Each stage's own seconds, without those of the stages that it calls, and the work done."""
-    seconds: Counter = Counter()
+    seconds: defaultdict[str, float] = defaultdict(float)
     work = {"entries": 0.0, "product flops": 0.0}
 
     def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
         def run(*arguments: Any) -> Any:
-            began, inner = time.perf_counter(), seconds.total()
+            began, inner = time.perf_counter(), sum(seconds.values())
             result = function(*arguments)
-            seconds[stage] += time.perf_counter() - began - (seconds.total() - inner)
+            seconds[stage] += time.perf_counter() - began - (sum(seconds.values()) - inner)
             if stage == "sparse products":
                 work["entries"] = arguments[0].entries
                 # Narrow products only add up rows, so they are charged time and no operations.
@@ -108,7 +108,8 @@ def stage_table(section: Section, corpus: Prepared) -> None:
     )
     rate = work["product flops"] / seconds["sparse products"]
     section.text(
-        f"X has {work['entries'] / 1e6:.0f}M entries. The sparse products run at {rate / 1e9:.0f} GFLOP/s, "
+        f"X has {work['entries'] / 1e6:.0f}M entries. "
+        f"The sparse products run at {rate / 1e9:.0f} GFLOP/s, "
         f"{rate / flops:.0%} of sgemm's {flops / 1e9:.0f}; memory moves {bandwidth / 1e9:.0f} GB/s."
     )
 

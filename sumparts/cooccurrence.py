@@ -91,7 +91,7 @@ def count_text(
     """The counts of `text` plus the `earlier` ones. Unknown words go before windowing."""
     total = sum(len(block.ids) for block in text.blocks)
     working = pool.workers * BYTES_PER_WORKER
-    capacity = (store.room() - working) * 2 // 3 // BYTES_PER_TOKEN
+    capacity = (store.room() - working) // 2 // BYTES_PER_TOKEN
     capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.reach)
     store.reserve(working + capacity * BYTES_PER_TOKEN)
     stream = pool.map(lambda block: block.coded(word_ids, drop_unknown=True), text.blocks)

@@ -8,7 +8,7 @@ from functools import partial
 from sumparts.arrays import Ragged, slices
 from sumparts.cooccurrence import Band, Window, add_counts, count_text
 from sumparts.phrases.finders import FindByFunction, Finder
-from sumparts.phrases.tally import Tally
+from sumparts.phrases.tally import Tally, frequent_phrases
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
@@ -58,7 +58,8 @@ def _count(
 ) -> tuple[list[Band], list[Tally]]:
     store = Store(folder=folder if folder and os.path.isdir(folder) else None)
     source = shard if isinstance(shard, Text) else Corpus(shard)
-    return LocalCounter(source, Pool(), store).count(request, [])
+    bands, tallies = LocalCounter(source, Pool(), store).count(request, [])
+    return bands, [Tally.of(*frequent_phrases(tallies, 1, Pool()), store)] if tallies else []
 
 
 class ClusterCounter:

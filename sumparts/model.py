@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sumparts import compatibility, pipeline
+from sumparts import compatibility, inference, pipeline
 from sumparts.arrays import Array, Key
 from sumparts.phrases.collection import PhraseList, phrase_source
 from sumparts.queries.vectors import Phrase, PhraseVectors
@@ -306,7 +306,7 @@ class SumModel:
             # A first run that a callback ends early keeps what it reached.
             if old.encoder is not None or new.encoder is None:
                 self._contents = old
-                vars(old.wv).update(old_vectors)
+                old.wv.__dict__.update(old_vectors)
             raise
 
     def get_latest_training_loss(self) -> float:
@@ -346,7 +346,7 @@ class SumModel:
         self, targets: Iterable[Phrase], corpus: Any
     ) -> tuple[list[list[Key]], Array, Array]:
         source = Corpus.of(corpus, None, self.encoding)
-        return pipeline.infer(self._trained(), targets, source, self._resources)
+        return inference.infer(self._trained(), targets, source, self._resources)
 
     # Queries
 

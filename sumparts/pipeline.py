@@ -5,19 +5,18 @@ import logging
 import os
 import warnings
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Key
+from sumparts.arrays import Array
 from sumparts.counters import ClusterCounter, LocalCounter
 from sumparts.learning import fitting
 from sumparts.learning.start import Earlier
 from sumparts.phrases.collection import PhraseList
 from sumparts.queries.stock import restock
-from sumparts.queries.vectors import Phrase
 from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.cluster import Cluster
@@ -27,14 +26,14 @@ from sumparts.statistics import add_text, contexts_for
 from sumparts.storage.checkpoint import Checkpoint, Identity
 from sumparts.storage.model_file import Contents
 from sumparts.text.corpus import BYTES_PER_WORKER, Corpus, Text, read_text
-from sumparts.text.keys import KeySet
-from sumparts.text.tokenizer import split_query
 from sumparts.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
 
 _STATISTICS_BYTES_PER_WORD = 500  # its key and row of counts, and about five phrases
+_BYTES_LEFT_BEHIND = 1 << 24  # by counting: the lexicon, and the threads' heaps
 _QUICKLY_READ_BYTES = 1 << 29
+_TIGHT_BYTES = 1 << 28  # with less room, reading itself might be refused, for a smaller need
 
 
 class EmptyCorpusError(ValueError):
@@ -54,12 +53,12 @@ def count(
         vocabulary = old.vocabulary.grown(text, recipe.min_count, recipe.max_final_vocab, trim_rule)
         words = len(vocabulary)
         working = fitting.working_bytes(recipe, words, contexts_for(old, vocabulary, recipe))
-        working += words * _STATISTICS_BYTES_PER_WORD + BYTES_PER_WORKER
+        working += words * _STATISTICS_BYTES_PER_WORD + BYTES_PER_WORKER + _BYTES_LEFT_BEHIND
         store.require(working, f"for {words:,} words of {recipe.vector_size} dimensions")
         return vocabulary
 
     least = fitting.working_bytes(recipe, 1, 1)
-    if store.limit and store.room() < least + BYTES_PER_WORKER and _is_quick_to_read(corpus):
+    if store.limit and store.room() < least + _TIGHT_BYTES and _is_quick_to_read(corpus):
         grown(read_text(corpus, Pool(), Store(), keep_ids=False))  # to refuse with the true need
     with resources.pool(least, "for even the smallest vocabulary") as pool:
         counter: LocalCounter | ClusterCounter
@@ -171,30 +170,3 @@ def train(model: Contents, resources: Resources, notify: Callable[[str], None] |
             publish()
     model.train_count = run
     tell("on_train_end")
-
-
-def infer(
-    model: Contents, targets: Iterable[Phrase], corpus: Corpus, resources: Resources
-) -> tuple[list[list[Key]], Array, Array]:
-    """Each target's tokens, its vector from the encoder, and how often it occurs."""
-    assert model.encoder is not None
-    if isinstance(targets, str):
-        raise TypeError("infer_vectors takes a list of targets; for one, call infer_vector")
-    targets = list(targets)
-    with resources.pool(0, "to read a corpus") as pool:
-        text = read_text(corpus, pool, resources.store)
-    known, raw = KeySet(text.words), model.statistics.raw or corpus.raw
-    tokens = [
-        split_query(target, known, raw) if isinstance(target, str) else model.wv.tokens(target)
-        for target in targets
-    ]
-    if not all(tokens):
-        raise ValueError("a target is empty")
-    if not tokens:
-        return [], np.zeros((0, model.recipe.vector_size), np.float32), np.zeros(0, np.int64)
-    vectors, counts = model.encoder.infer(tokens, text, model.statistics.vocabulary.words)
-    for target, vector, occurrences in zip(targets, vectors, counts, strict=True):
-        if not vector.any():
-            where = "near a word that is a context" if occurrences else "in the corpus"
-            raise KeyError(f"{target!r} never occurs {where}")
-    return tokens, vectors, counts

@@ -16,6 +16,7 @@ try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator
+    from matplotlib.transforms import Bbox
 except ImportError as error:
     raise ImportError('pictures need matplotlib: pip install "sumparts[plot]"') from error
 
@@ -56,7 +57,7 @@ def word_map(
     left, values, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
     points = np.pad(left * values, ((0, 0), (0, 1)))[:, :2]
     ax = _axes(ax, 5.5)
-    ax.scatter(*points.T, s=16, zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], s=16, zorder=3)
     ax.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
     ax.margins(0.15)
     for pair in pairs:
@@ -64,7 +65,7 @@ def word_map(
         ax.annotate("", end, start, arrowprops={"arrowstyle": "->", "color": "0.6"})
 
     ax.figure.canvas.draw()  # the layout must be settled before labels are measured
-    taken: list[Any] = []
+    taken = [Bbox([centre - 3, centre + 3]) for centre in ax.transData.transform(points)]
     for label, point in zip(labels, points, strict=True):
         text = ax.annotate(label, point, (0, 0), textcoords="offset points", size=9, **_AS_TEXT)
         for right, up in [*_LABEL_PLACES, _LABEL_PLACES[0]]:  # the first place that is free

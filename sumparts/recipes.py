@@ -68,6 +68,9 @@ class Recipe:
     leading_rate: float = 0.3  # of steps within the SVD's subspace, beside the others
     momentum: float = 0.8
 
+    # Inference: the share of the surrounding words' mean, for a target that is seen once
+    back_off: float = 0.0
+
     def __post_init__(self) -> None:
         for field in fields(self):
             name, value = field.name, getattr(self, field.name)
@@ -108,6 +111,7 @@ RECIPES = {
         phrases_per_step=16_384,
         learning_rate=0.4,
         momentum=0.6,
+        back_off=0.7,
     ),
 }
 

@@ -17,7 +17,7 @@ from sumparts.text.corpus import BYTES_PER_WORKER
 class Resources:
     workers: int = -1
     progress: bool | None = None
-    memory_limit: int | None = None
+    memory_limit: int | str | None = None
     temp_dir: PathLike | None = None
     executor: Any = None
     checkpoint: PathLike | None = None
@@ -26,7 +26,8 @@ class Resources:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "workers", worker_count(self.workers))
-        object.__setattr__(self, "memory_limit", parse_limit(self.memory_limit))
+        limit = parse_limit(self.memory_limit)
+        object.__setattr__(self, "memory_limit", limit)
         if self.progress not in (None, True, False):
             raise TypeError(f"progress must be True, False or None, not {self.progress!r}")
         for name in ("temp_dir", "checkpoint"):
@@ -36,7 +37,7 @@ class Resources:
             raise NotADirectoryError(errno.ENOTDIR, "temp_dir is no folder", str(self.temp_dir))
         if self.executor is not None:
             Cluster(self.executor)
-        self.store.limit, self.store.folder = self.memory_limit, self.temp_dir
+        self.store.limit, self.store.folder = limit, self.temp_dir
 
     def pool(self, working: int, purpose: str) -> Pool:
         """As many threads as fit beside `working` bytes, or an error if not even one does."""

@@ -47,7 +47,7 @@ def add_text(
     holdout: PhraseList | None,
     raw: bool,
 ) -> Statistics:
-    """`old` with the counter's text counted too. A `source` of None keeps the phrases as they are."""
+    """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
     assert old.bands is not None
     text = counter.text
     new = replace(

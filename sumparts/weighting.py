@@ -41,12 +41,12 @@ class Weighting:
 
     @classmethod
     def of(cls, recipe: Recipe, window: Window, word_counts: Array) -> "Weighting":
-        scales, weights = [], []
+        scales, weights, spare = [], [], np.zeros(1)
         shares = window.weights.sum(axis=(1, 2)) / window.weights.sum()
         for view, (size, share) in enumerate(zip(window.contexts, shares, strict=True)):
             chance = word_counts[:size].astype(np.float64) ** recipe.context_power
-            scales += [chance.sum() / chance / share, [0]]
-            weights += [np.full(size, recipe.side_weight if view else 1), [0]]
+            scales += [chance.sum() / chance / share, spare]
+            weights += [np.full(size, recipe.side_weight if view else 1), spare]
         scale, weight = (np.concatenate(part).astype(np.float32) for part in (scales, weights))
         return cls(scale, weight, recipe.root_shift, recipe.least_ratio)
 

@@ -85,10 +85,13 @@ def test_phrases_need_every_word_and_sentences_do_not(model):
     "content",
     [
         "tiger café 7.35\nold  new 1.5",
-        "\ufeff# a comment\r\n\r\nWord 1\tWord 2\tHuman (mean)\r\ntiger\tcafe\u0301\t7.35\r\nold\tnew\t1.5\r\n\t\t\r\n",
+        "\ufeff# a comment\r\n\r\nWord 1\tWord 2\tHuman (mean)\r\n"
+        "tiger\tcafe\u0301\t7.35\r\nold\tnew\t1.5\r\n\t\t\r\n",
         "word1\tword2\tPOS\tSimLex999\tconc(w1)\ntiger\tcafé\tN\t7.35\t2\nold\tnew\tA\t1.5\t3\n",
-        "pair\tterm1\tterm2\tsource\trelatedness score\n(x)\ttiger\tcafé\tw\t7.35\n(y)\told\tnew\tw\t1.5\n",
+        "pair\tterm1\tterm2\tsource\trelatedness score\n"
+        "(x)\ttiger\tcafé\tw\t7.35\n(y)\told\tnew\tw\t1.5\n",
         'word1,word2,score\n"tiger",café,7.35\nold, new,1.5\n',
+        "Word 1\tWord 2\tHuman (mean)\tnote\ntiger\tcafé\t7.35\tx\nold\tnew\t1.5\t\n",
         "word1;word2;score\ntiger;café;7,35\nold;new;1,5\n",
         "a\tb\tc\t0\t7.35\ttiger\tcafé\na\tb\tc\t1\t1.5\told\tnew\tsource\tlicence\n",
     ],
@@ -100,7 +103,8 @@ def test_sets_as_they_are_published(tmp_path, content):
 
 def test_ratings_are_averaged_and_bare_quotes_kept(tmp_path):
     (path := tmp_path / "set").write_text(
-        "participant type ver s1lemma1 s1lemma2 s2lemma1 s2lemma2 rating\np1 t 2 a b c d 5\np2 t 2 a b c d 2\n"
+        "participant type ver s1lemma1 s1lemma2 s2lemma1 s2lemma2 rating\n"
+        "p1 t 2 a b c d 5\np2 t 2 a b c d 2\n"
     )
     assert read_pairs(path) == [("a b", "c d", 3.5)]
     path.write_text('a\tb\tc\t0\t4.0\t"Open, he said\tShut\na\tb\tc\t1\t1.0\tx\ty"\n')

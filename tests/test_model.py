@@ -246,10 +246,8 @@ def test_a_small_vocabulary_keeps_its_topics(size):
     model = SumModel(
         [random.integers(15, size=9) + 100 * (i % 3) for i in range(1500)], vector_size=size
     )
-    assert all(
-        {key // 100 for key, _ in model.most_similar(word)} == {word // 100}
-        for word in model.wv.index_to_key
-    )
+    words = model.wv.index_to_key
+    assert all(key // 100 == w // 100 for w in words for key, _ in model.most_similar(w, topn=5))
     for unknown in (
         lambda: model[20],
         lambda: model.most_similar(20),

@@ -38,6 +38,12 @@ def test_compose_is_the_plain_mean_and_gensim_keeps_its_meaning():
     assert wv[0].tolist() == [10, 0]
 
 
+def test_a_phrase_of_keys_that_hold_spaces_works_as_a_query():
+    wv = vectors_of({"in": [1, 0], "new york": [0, 1], "york": [5, 5]}, [["in", "new york"]])
+    ((phrase, _),) = wv.most_similar_phrases("in")
+    assert (phrase, wv[phrase].tolist()) == ("in new york", [0.5, 0.5])
+
+
 def test_sif_weights():
     wv = vectors_of({"a": [1, 0], "b": [0, 1]})
     with pytest.warns(UserWarning, match="estimated from rank"):
@@ -143,7 +149,7 @@ def test_decompose(model):
     for phrase in [
         *model.wv.phrases[::40],
         ("police",),
-        "the police said the police were the police".split(),
+        ["the", "police", "said", "the", "police", "were", "the", "police"],
     ]:
         for length in (None, len(phrase)):
             assert Counter(model.decompose(model.compose(phrase), length)) == Counter(phrase)
@@ -179,6 +185,16 @@ def test_a_phrase_is_inferred_as_if_it_were_one_word(model, lee, tmp_path, monke
         cosine(model.infer_vector("zorblax", joined), model.infer_vector("prime minister", lee))
         > 0.99
     )
+
+
+def test_a_word_seen_once_draws_on_its_whole_sentence_and_no_other(model):
+    plain = ["zorblax", *["the"] * 12]
+    alone, beside, far = (
+        model.infer_vector("zorblax", text)
+        for text in ([plain], [["cricket"], plain, ["cricket"]], [[*plain, "cricket"]])
+    )
+    assert_array_equal(alone, beside)
+    assert cosine(far, model["cricket"]) > cosine(alone, model["cricket"]) + 0.3
 
 
 def test_add_words(own_model, model, lee, tmp_path):

@@ -105,7 +105,7 @@ def demo() -> None:
     nearest = [(q, ", ".join(word for word, _ in model.most_similar(q, topn=6))) for q in queries]
     common.show_table(nearest, "  ")
     show("A phrase's words, back from its mean")
-    phrases = ("the united states", "a small island", "the second world war")
+    phrases = ("the united states", "a new government", "the second world war")
     common.show_table([(phrase, _retrieved(model, phrase)) for phrase in phrases], "  ")
 
 

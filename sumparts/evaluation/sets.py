@@ -65,7 +65,7 @@ def _cells(line: str, delimiter: str) -> list[str]:
     if delimiter == " ":
         return line.split()
     cells = line.split(delimiter)
-    # STS has tabs and bare quotation marks, so there quotes count only around the whole row's cells.
+    # STS has tabs and bare quotation marks, so there quotes count only if whole cells have them.
     if delimiter != "\t" or all(cell[:1] == cell[-1:] == '"' for cell in cells[:2]):
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     return [cell.strip() for cell in cells]
@@ -86,6 +86,7 @@ def _layout(cells: list[str]) -> tuple[list[int], list[int], int, bool] | None:
     names = [cell.lower() for cell in cells]
     if not any(_number(cell) is not None for cell in cells):
         scores = [names.index(name) for name in _SCORE_NAMES if name in names]
+        scores += [place for place, name in enumerate(names) if name.startswith("human")][:1]
         if set(_LEMMAS) <= set(names) and scores:  # Mitchell & Lapata
             places = [names.index(name) for name in _LEMMAS]
             return places[:2], places[2:], scores[0], True

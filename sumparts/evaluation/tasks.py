@@ -76,8 +76,8 @@ def _text_similarity(
         texts.append([view.index_to_key[row] for row in rows if row >= 0])
         usable.append(bool(texts[-1]) and (min(rows) >= 0 or not needs_every_word))
     means = view.compose_many(texts, weighting, ignore_missing=True)
-    used = np.array(usable, bool).reshape(-1, 2).all(axis=1)
-    return _correlation(means[::2], means[1::2], pairs, used)
+    used = np.array(usable, bool)
+    return _correlation(means[::2], means[1::2], pairs, used[::2] & used[1::2])
 
 
 def phrase_similarity(

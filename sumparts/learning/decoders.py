@@ -84,7 +84,7 @@ class CrossEntropy:
         out: Array,
         decoder_out: Array,
     ) -> float:
-        """Returns the loss; sets `out` to scale × its gradient in Z, and `decoder_out` to that in G."""
+        """Returns the loss; `out` gets scale × its gradient in Z, and `decoder_out` that in G."""
         matrix, size = self.matrix, self.size
 
         def block_gradient(block: int) -> RowGradients:

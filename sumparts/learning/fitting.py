@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from sumparts.weighting import Weighting, window_of
 
 logger = logging.getLogger(__name__)
 
+_RATE_GOING_ON = 0.5
 _BYTES_PER_WORD = 250  # its place in `wv`, and its share of the phrases
 
 
@@ -42,7 +44,7 @@ def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Arra
 
 
 class Fit:
-    """After an `earlier` run, the result is rotated onto its vectors, which changes neither loss."""
+    """The result is rotated onto an `earlier` run's vectors, which changes neither loss."""
 
     def __init__(
         self,
@@ -70,6 +72,8 @@ class Fit:
         }
         logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
         state = state or warm_start(recipe, matrix, vocabulary.counts, earlier)
+        if earlier and earlier.is_a_start_for(len(vocabulary)):
+            recipe = replace(recipe, learning_rate=_RATE_GOING_ON * recipe.learning_rate)
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         self.trainer = training.Trainer(
             recipe, matrix, vocabulary.counts, trained, held, state, stream

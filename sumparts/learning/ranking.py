@@ -64,6 +64,6 @@ class Sampler:
         self.quantiles = np.repeat(np.arange(len(chances), dtype=np.int32), repeats)
 
     def draw(self, random: np.random.Generator, *shape: int) -> Array:
-        """Along the last axis there is one from each equal stretch of chance, which cuts the noise."""
+        """The last axis has one from each equal stretch of chance, which cuts the noise."""
         places = (np.arange(shape[-1]) + random.random(shape)) / shape[-1] * len(self.quantiles)
         return self.quantiles.take(places.astype(np.int64), mode="clip")

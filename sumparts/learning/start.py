@@ -18,6 +18,11 @@ class Earlier:
     vectors: Array
     encoder: Array
 
+    def is_a_start_for(self, words: int) -> bool:
+        """Going on from the old encoder keeps words where they were, but one that knew few of them
+        would hold the run back. Then only the SVD starts from their subspace."""
+        return len(self.vectors) > max(4 * self.vectors.shape[1], words // 3)
+
 
 def frequency_weights(counts: Array, power: float) -> Array:
     weights = counts.astype(np.float64) ** power
@@ -29,6 +34,7 @@ def warm_start(
 ) -> State:
     size, rank = recipe.vector_size, rank_for(recipe.vector_size)
     weights = frequency_weights(word_counts, recipe.row_power)
+    start = earlier.vectors if earlier else None
     with matrix.pool.bar("warm start", recipe.svd_iterations + 1, " steps") as bar:
         basis, values = singular_vectors(
             matrix,
@@ -36,14 +42,12 @@ def warm_start(
             rank,
             recipe.svd_iterations,
             recipe.seed,
-            earlier and earlier.vectors,
+            start,
             bar.update,
         )
     state = State.zeros(recipe, matrix.words, matrix.columns)
     state.basis, state.singular_values[:] = basis, values
-    # Going on from the old encoder keeps words where they were, but one that knew few of them would
-    # hold the run back. Then only the SVD starts from their subspace.
-    if earlier and len(earlier.vectors) > max(4 * size, matrix.words // 3):
+    if earlier and earlier.is_a_start_for(matrix.words):
         state.encoder[:, :size] = earlier.encoder
         return state
 

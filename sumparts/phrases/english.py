@@ -13,7 +13,7 @@ from sumparts.text.keys import INTEGER_MARK, words_of
 
 # NOUN_VERB is more often a noun, VERB_NOUN more often a verb; PLURAL_VERBS and VERBS_PLURAL
 # are the same with an s. The last line's tags come only from the chunker's rules.
-Tag = IntEnum(  # type: ignore[misc]
+Tag = IntEnum(
     "Tag",
     "EDGE OTHER COMMA HYPHEN APOSTROPHE POSSESSIVE CURRENCY AND PREPOSITION TO THAT ABOUT "
     "ARTICLE QUANTIFIER MY HER SUBJECT PRONOUN WHICH TODAY LAST MODAL BE HAVE DO ADVERB DEGREE NOT "

@@ -74,7 +74,7 @@ class FindPairs:
 
 @dataclass(frozen=True)
 class FindChains:
-    """The longest runs, of three words or more, in which every two neighbours are one of `pairs`."""
+    """The longest runs, of three words or more, in which all neighbours are among `pairs`."""
 
     pairs: Ragged
 

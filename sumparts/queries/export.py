@@ -18,7 +18,7 @@ _UNREADABLE = re.compile(r"[\t-\r\0]")
 def plain_vectors(
     keys: list[Key], vectors: Array, attributes: dict[str, Array], delimiter: str
 ) -> KeyedVectors:
-    """Keys with spaces are joined by `delimiter`, and give way to a key that is spelt so already."""
+    """Keys with spaces are joined by `delimiter`, and give way to a key already spelt so."""
     if not isinstance(delimiter, str) or any(map(str.isspace, delimiter)):
         raise ValueError(f"delimiter must be text without white space, not {delimiter!r}")
     rows = {key: row for row, key in enumerate(keys) if " " not in str(key)}

@@ -1,7 +1,7 @@
 """Sparse recovery: the few words whose mean is a given vector.
 
 Any set of fewer words than dimensions that spans the vector gives the true weights by least
-squares, and zero for the rest. So the search may pick many wrong words on its way to the right ones.
+squares, and zero for the rest. So the search may pick many wrong words on its way.
 """
 
 import numpy as np
@@ -44,7 +44,7 @@ class Dictionary:
         return self._nearest(sorted(set(candidates)), vector, n_words)
 
     def _pursue(self, target: Array, start: list[int], prior: float) -> tuple[list[int], bool]:
-        """Orthogonal least squares: add the word that best explains what is left, given its prior."""
+        """Orthogonal least squares: add the word that best explains the rest, given its prior."""
         atoms, dimensions = self.atoms, self.atoms.shape[1]
         basis, residual = np.zeros((0, dimensions)), target
         support: list[int] = []

@@ -23,7 +23,7 @@ from sumparts.queries.stock import fill
 from sumparts.retrieval import highest
 from sumparts.runtime.files import PathLike, replacing
 from sumparts.runtime.pool import Pool
-from sumparts.text.tokenizer import split_query
+from sumparts.text.tokenizer import join_known, split_query
 
 Phrase = str | Sequence[Key]
 
@@ -37,6 +37,8 @@ class PhraseVectors(KeyedVectors):
     wins over splitting. If `tokenizes` is set, as it is after training on `RawText`, strings are
     tokenised as that corpus was.
     """
+
+    vectors: Array
 
     def __init__(self, vector_size: int, *args: Any, **kwargs: Any) -> None:
         super().__init__(vector_size, *args, **kwargs)
@@ -67,6 +69,8 @@ class PhraseVectors(KeyedVectors):
         """The tokens that a phrase stands for, known or not."""
         if isinstance(phrase, str):
             tokens = split_query(phrase, self.key_to_index, self.tokenizes)
+            if not all(map(self.key_to_index.__contains__, tokens)) and self._has_spaced_keys():
+                tokens = join_known(tokens, self.key_to_index)
             stored = " ".join(map(str, tokens))
             return [stored] if len(tokens) > 1 and stored in self.key_to_index else tokens
         if isinstance(phrase, Integral):
@@ -74,6 +78,9 @@ class PhraseVectors(KeyedVectors):
         if isinstance(phrase, bytes) or not isinstance(phrase, Iterable):
             raise TypeError(f"a phrase is a string or a list of tokens, not {phrase!r:.60}")
         return list(phrase)
+
+    def _has_spaced_keys(self) -> bool:
+        return self._cached("spaced", lambda: any(" " in str(key) for key in self.index_to_key))
 
     def _find(self, key: Any) -> int | None:
         if isinstance(key, str):

@@ -26,7 +26,12 @@ class Cluster:
     def map(
         self, job: Callable[[Item], Result], shards: Iterable[Item], ahead: int
     ) -> Iterator[Result]:
-        submit = self.executor.submit
-        if self.is_dask:  # it would reuse a result by its arguments, though the file had changed
-            submit = partial(submit, pure=False)
-        return map_in_order(submit, job, shards, ahead)
+        if not self.is_dask:
+            return map_in_order(self.executor.submit, job, shards, ahead)
+        # Dask would reuse a result by its arguments, though the file had changed.
+        submit = partial(self.executor.submit, pure=False)
+        # On one machine the workers are surely within reach, so results can skip the scheduler.
+        direct = "//127.0.0.1:" in self.executor.scheduler.address or None
+        return map_in_order(
+            submit, job, shards, ahead, partial(self.executor.gather, direct=direct)
+        )

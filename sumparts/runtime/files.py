@@ -27,9 +27,10 @@ def inner_suffix(path: PathLike) -> str:
     return Path(Path(path).stem if is_compressed(path) else path).suffix.lower()
 
 
-def undecodable(path: PathLike, encoding: str) -> ValueError:
+def undecodable(path: PathLike, encoding: str, has_nul: bool = False) -> ValueError:
+    cause = " (it holds NUL bytes, as UTF-16 and binary files do)" if has_nul else ""
     return ValueError(
-        f"{path} is not {encoding} text; name its encoding with the encoding option "
+        f"{path} is not {encoding} text{cause}; name its encoding with the encoding option "
         "(encoding='cp1252' in Python, --encoding cp1252 on the command line)"
     )
 
@@ -52,7 +53,7 @@ def text_lines(path: PathLike, encoding: str) -> Iterator[str]:
     with open_input(path, encoding) as file:
         for line in file:
             if "\0" in line:  # UTF-16 without a mark decodes as UTF-8, to nonsense
-                raise undecodable(path, encoding)
+                raise undecodable(path, encoding, has_nul=True)
             yield line.removeprefix("\ufeff")
 
 

@@ -5,6 +5,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from operator import methodcaller
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -24,7 +25,11 @@ def worker_count(workers: int | None) -> int:
 
 
 def map_in_order(
-    submit: Callable[..., Any], work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+    submit: Callable[..., Any],
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    ahead: int,
+    collect: Callable[[Any], Result] = methodcaller("result"),
 ) -> Iterator[Result]:
     """Like `Executor.map`, but with at most `ahead` items under way, which bounds the memory."""
     pending: deque[Any] = deque()
@@ -32,9 +37,9 @@ def map_in_order(
         for item in items:
             pending.append(submit(work, item))
             if len(pending) >= ahead:
-                yield pending.popleft().result()
+                yield collect(pending.popleft())
         while pending:
-            yield pending.popleft().result()
+            yield collect(pending.popleft())
     finally:
         for future in pending:
             future.cancel()

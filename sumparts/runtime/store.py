@@ -14,6 +14,7 @@ from sumparts.arrays import Array
 from sumparts.runtime import memory
 from sumparts.runtime.files import PathLike
 
+_BYTES_BETWEEN_TRIMS = 1 << 24
 _SPILL_FILE_BYTES = 1 << 28  # several files, so that the disk gets back what is no longer used
 
 
@@ -103,6 +104,7 @@ class Store:
         self._held: weakref.WeakSet[Stored] = weakref.WeakSet()
         self._held_at_most = 0
         self._allowance = 0
+        self._untrimmed = 0
         self._file: weakref.ref[OpenFile] | None = None
         self._file_size = 0
         self._owner = os.getpid()  # a forked child must not append to its parent's file
@@ -124,9 +126,11 @@ class Store:
 
     def require(self, working: int, purpose: str) -> None:
         """Refuse if `working` bytes can't be had, even with every array on disk."""
-        used = self._unmovable_bytes()
         limit = self.limit or memory.resident() + memory.available()
-        if used + working > limit:
+        if self._unmovable_bytes() + working <= limit:
+            return
+        self.reserve(limit)  # arrays in memory also pin the pages around them
+        if (used := self._unmovable_bytes()) + working > limit:
             what = "memory_limit" if self.limit else "the free memory"
             least = used + working + 20 * memory.MEGABYTE  # resident memory varies between runs
             raise ValueError(
@@ -147,6 +151,7 @@ class Store:
 
     def trim(self) -> None:
         """Give freed memory back to the system, where a limit makes that worth the time."""
+        self._untrimmed = 0
         if self.limit:
             memory.release_freed()
 
@@ -160,6 +165,9 @@ class Store:
             else:
                 self._held.add(stored)
                 self._held_at_most += stored.nbytes
+            self._untrimmed += stored.nbytes
+        if self._untrimmed > _BYTES_BETWEEN_TRIMS:
+            self.trim()
         return stored
 
     def _spill(self, stored: Stored) -> None:

@@ -88,7 +88,7 @@ class Container:
 
     @classmethod
     def open(cls, path: PathLike) -> "Container":
-        return cls(open(path, "rb", buffering=0), os.fspath(path))  # noqa: SIM115
+        return cls(open(path, "rb", buffering=0), os.fspath(path))
 
     def _bytes(self, position: int, size: int) -> bytes:
         self.file.read_into(data := np.empty(size, np.uint8), position)

@@ -22,7 +22,7 @@ from sumparts.text.sources import TextBlock, TextFile, checked_encoding, existin
 Sentences = Iterable[Iterable[Any]]
 
 MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
-BYTES_PER_WORKER = 50 * MEGABYTE
+BYTES_PER_WORKER = 60 * MEGABYTE
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Tokens as bytes. A string is its UTF-8; an integer is its digits after a byte that UTF-8 lacks."""
+"""Tokens as bytes. A string is its UTF-8; an integer is its digits after a byte UTF-8 lacks."""
 
 from collections.abc import Iterable
 from numbers import Integral

@@ -142,8 +142,8 @@ def text_blocks(files: Iterable[TextFile]) -> Iterator[TextBlock]:
     for file in files:
         origins.append((size, file))
         for chunk in file.chunks():
-            if b"\0" in chunk:  # binary data, or UTF-16
-                raise undecodable(file.path, file.encoding)
+            if b"\0" in chunk:
+                raise undecodable(file.path, file.encoding, has_nul=True)
             cut = 0
             if size + len(chunk) >= BLOCK_BYTES:
                 cut = chunk.rfind(b"\n") + 1 or max(map(chunk.rfind, b"\r \t")) + 1

@@ -7,6 +7,7 @@ from typing import Any
 import regex
 
 NUMBER = "NUMBER"
+_MOST_JOINED = 8
 
 # Marks and joiners belong to their word, which is what keeps Hindi and Persian words whole.
 _LETTER = r"[\p{L}\p{M}\p{Nd}_]"
@@ -26,7 +27,7 @@ _RESPELLED: dict[int, str | None] = {
 
 
 def tokenize(text: str) -> list[str]:
-    """Split text into lower-case words and punctuation marks, with each run of digits as ``NUMBER``.
+    """Split text into lower-case words and punctuation, with each run of digits as ``NUMBER``.
 
     >>> tokenize("The Bulls' coach didn't retire in the 1990s.")
     ['the', 'bulls', "'", 'coach', "didn't", 'retire', 'in', 'the', 'NUMBERs', '.']
@@ -57,3 +58,15 @@ def split_query(query: str, known: Container[Any], raw: bool) -> list[Any]:
         else:
             tokens += tokenize(piece) if raw else [piece]
     return tokens
+
+
+def join_known(tokens: list[Any], known: Container[Any]) -> list[Any]:
+    """Join neighbours into keys that hold spaces, if that makes every token known."""
+    covers: dict[int, list[Any]] = {0: []}
+    for stop in range(1, len(tokens) + 1):
+        for start in range(stop - 1, max(0, stop - _MOST_JOINED) - 1, -1):
+            key = tokens[start] if start + 1 == stop else " ".join(map(str, tokens[start:stop]))
+            if start in covers and key in known:
+                covers[stop] = [*covers[start], key]
+                break
+    return covers.get(len(tokens), tokens)
