@@ -9,7 +9,7 @@ from typing import Any
 
 from benchmarks import corpora
 from benchmarks.report import Section
-from benchmarks.run import result_of
+from benchmarks.run import results_of
 from benchmarks.scoring import SIMILARITY
 from benchmarks.tables import formatted
 
@@ -36,10 +36,12 @@ def main(argv: list[str] | None = None) -> None:
     corpora.add_arguments(parser)
     parser.add_argument("--sets", type=Path, help="a folder (default: gensim's sets)")
     arguments = parser.parse_args(argv)
-    corpus, rows = corpora.prepare(arguments), []
-    for label, recipe in WITHOUT.items():
-        result = result_of(corpus, ("tuned", {"recipe": recipe}), arguments.sets, classify=False)
-        rows.append([label, *(formatted(name, result.value(name)) for name in _COLUMNS)])
+    corpus = corpora.prepare(arguments)
+    systems = {label: ("tuned", {"recipe": recipe}) for label, recipe in WITHOUT.items()}
+    rows = [
+        [label, *(formatted(name, result.value(name)) for name in _COLUMNS)]
+        for label, result in results_of(corpus, systems, arguments.sets, classify=False).items()
+    ]
     Section(arguments.out, "ablation").table([f"{corpus.name} without", *_COLUMNS], rows).write()
 
 

@@ -9,6 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from joblib import Parallel, delayed
+
 from benchmarks import corpora, figures, tables
 from benchmarks.corpora import Prepared
 from benchmarks.measure import measure
@@ -33,23 +35,32 @@ SYSTEMS: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def result_of(
+def results_of(
     corpus: Prepared,
-    entry: tuple[str, dict[str, Any]],
+    systems: dict[str, tuple[str, dict[str, Any]]],
     sets: Path | None,
     seeds: int = 1,
     vector_size: int = 100,
     classify: bool = True,
-) -> Result:
-    system, options = entry
-    if system in RECIPES:
-        options = {**options, "holdout": str(corpus.test_phrases)}
-    jobs = (
-        corpus.job(system, seed=seed, vector_size=vector_size, options=options)
-        for seed in range(1, seeds + 1)
+) -> dict[str, Result]:
+    """Train one at a time, with the machine to itself, and then score several at once."""
+    runs = {}
+    for label, (system, options) in systems.items():
+        if system in RECIPES:
+            options = {**options, "holdout": str(corpus.test_phrases)}
+        own_seeds = range(1, (seeds if label == "sumparts tuned" else 1) + 1)
+        jobs = (
+            corpus.job(system, seed=s, vector_size=vector_size, options=options) for s in own_seeds
+        )
+        runs[label] = [measure(job, corpus.cache) for job in jobs]
+    scores = iter(
+        Parallel(corpus.workers)(
+            delayed(score)(run, sets, corpus.test_phrases, classify)
+            for own in runs.values()
+            for run in own
+        )
     )
-    runs = [measure(job, corpus.cache) for job in jobs]
-    return Result(runs, [score(run, sets, corpus.test_phrases, classify) for run in runs])
+    return {label: Result(own, [next(scores) for _ in own]) for label, own in runs.items()}
 
 
 def main(argv: list[str] | None = None) -> None:
@@ -66,17 +77,8 @@ def main(argv: list[str] | None = None) -> None:
     if "glove" not in arguments.skip and not find_spec("glove"):
         parser.error('glove-python is missing: pip install -e ".[benchmarks]", or --skip glove')
     corpus, sets = corpora.prepare(arguments), arguments.sets and Path(arguments.sets)
-    results = {
-        label: result_of(
-            corpus,
-            SYSTEMS[label],
-            sets,
-            arguments.seeds if label == "sumparts tuned" else 1,
-            arguments.vector_size,
-        )
-        for label, (system, _) in SYSTEMS.items()
-        if system not in arguments.skip
-    }
+    systems = {label: entry for label, entry in SYSTEMS.items() if entry[0] not in arguments.skip}
+    results = results_of(corpus, systems, sets, arguments.seeds, arguments.vector_size)
     pictures = figures.draw(corpus.name, results, arguments.out)
     tables.write(corpus, results, pictures, arguments.out)
 

@@ -11,7 +11,7 @@ from gensim.test.utils import datapath
 
 from benchmarks import corpora
 from benchmarks.report import Section
-from benchmarks.run import SYSTEMS, result_of
+from benchmarks.run import SYSTEMS, results_of
 from benchmarks.tables import formatted
 
 # Word2Vec's five epochs are too few for so little text.
@@ -42,8 +42,7 @@ def main(argv: list[str] | None = None) -> None:
     lee = {"corpus": [datapath("lee_background.cor")], "name": "Lee", "min_count": 5}
     rows = []
     for corpus in (corpora.prepare(argparse.Namespace(**vars(arguments) | lee)), start):
-        for label, system in _SYSTEMS.items():
-            result = result_of(corpus, system, arguments.sets, classify=False)
+        for label, result in results_of(corpus, _SYSTEMS, arguments.sets, classify=False).items():
             scores = (formatted(name, result.value(name)) for name in _COLUMNS)
             rows.append([corpus.name, label, *scores, f"{result.mean('seconds'):.1f}"])
     names = ["analogies" if name == "all" else name for name in _COLUMNS]
