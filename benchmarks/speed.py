@@ -99,7 +99,7 @@ def stage_table(section: Section, corpus: Prepared) -> None:
         "the steps' dense work": (dense / flops, "arithmetic"),
     }
     rows = [
-        [stage, f"{seconds[stage]:.2f}", f"{least:.2f}", kind]
+        [stage, f"{seconds[stage]:.2f}", f"{least:.3f}", kind]
         for stage, (least, kind) in limits.items()
     ]
     section.table(

@@ -10,6 +10,7 @@ MAX_VECTOR_SIZE = 4_096
 MAX_VOCABULARY = 20_000_000
 MAX_NEGATIVES = 65_536
 MAX_EPOCHS = 100_000
+MAX_RATE = 1_000_000  # for a step or a weight, which would overflow float32 not far beyond
 MAX_WORKERS = 4_096
 
 
@@ -25,10 +26,10 @@ def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> i
 
 
 def real_number(name: str, value: Any, positive: bool = False) -> float:
-    """`value` as a finite float that is not negative, or an error that names the argument."""
+    """`value` as a float that is neither negative nor huge, or an error that names the argument."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= float(value) < math.inf or (positive and not value):
+    if not 0 <= float(value) <= MAX_RATE or (positive and not value):
         bound = "above zero" if positive else "zero or more"
-        raise ValueError(f"{name} must be finite and {bound}, not {value}")
+        raise ValueError(f"{name} must be {bound} and at most {MAX_RATE:,}, not {value}")
     return float(value)

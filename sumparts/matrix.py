@@ -23,6 +23,13 @@ def padded(width: int) -> int:
     return round_up(width, 32)
 
 
+def aligned(rows: int, width: int, dtype: type = np.float32) -> Array:
+    """An empty array of four-byte items that begins on a cache line, so no load straddles two."""
+    items: Array = np.empty(rows * width + 16, dtype)
+    skip = -items.ctypes.data % 64 // 4
+    return items[skip : skip + rows * width].reshape(rows, width)
+
+
 def by_rows(pool: Pool, rows: int, work: Callable[[slice], object]) -> None:
     """Share out dense rows. The blocks never depend on `workers`, since BLAS's bits might."""
     pool.run(work, slices(rows, TILE))
@@ -85,12 +92,10 @@ class Matrix:
         self._scratch = np.empty(0, np.uint32)
 
     def _halved(self, dense: Array, row_scales: Array | None) -> Array:
-        """`dense` in bfloat16, on a cache line's boundary so that no load straddles two."""
-        size = dense.size // 2
-        if len(self._scratch) < size + 16:
-            self._scratch = np.empty(size + 16, np.uint32)
-        skip = -self._scratch.ctypes.data % 64 // 4
-        halved = self._scratch[skip : skip + size].reshape(len(dense), -1)
+        """`dense` in bfloat16."""
+        if len(self._scratch) < dense.size // 2:
+            self._scratch = aligned(1, dense.size // 2, np.uint32)[0]
+        halved = self._scratch[: dense.size // 2].reshape(len(dense), -1)
 
         def halve(rows: slice) -> None:
             _fast.halve(dense[rows], None if row_scales is None else row_scales[rows], halved[rows])

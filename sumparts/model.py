@@ -392,10 +392,11 @@ class SumModel:
         return model
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_resources": None, "_last_corpus": None, "callbacks": []}
+        resources = {name: getattr(self, name) for name in ("workers", "progress", "memory_limit")}
+        return {**vars(self), "_resources": resources, "_last_corpus": None, "callbacks": []}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _resources=Resources())
+        vars(self).update(state, _resources=Resources(**state["_resources"]))
 
 
 def _checked_rule(trim_rule: Any) -> TrimRule | None:

@@ -97,7 +97,8 @@ def recall_by_length(
     on its validation phrases unless `phrases` are given.
     """
     given = None if phrases is None else list(phrases)
-    named = systems if isinstance(systems, Mapping) else {"": systems}
+    has_names = isinstance(systems, Mapping) and not isinstance(systems, Recall)
+    named = systems if has_names else {"": systems}
     ax, lines = _axes(ax), []
     for system in named.values():
         if not isinstance(system, Recall):
@@ -110,7 +111,7 @@ def recall_by_length(
         ax.fill_between(lengths, low, high, color=lines[-1].get_color(), alpha=0.12, linewidth=0)
     ax.set(xlabel="words in the phrase", ylabel=f"Recall@{k} (%)", ylim=(0, 101))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-    if isinstance(systems, Mapping):
+    if has_names:
         legend = ax.legend(lines, ["name"] * len(lines), frameon=False, bbox_to_anchor=(1, 1))
         for text, name in zip(legend.get_texts(), named, strict=True):
             text.set(text=str(name), **_AS_TEXT)

@@ -2,6 +2,7 @@
 
 import gzip
 import subprocess
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -20,9 +21,14 @@ def test_the_default_benchmark_runs_and_resumes(lee, tmp_path, monkeypatch):
     monkeypatch.setattr(downloader, "load", lambda name, return_path: {"text8": str(text8)}[name])
     arguments = ["--cache", str(tmp_path / "cache"), "--out", str(tmp_path / "out")]
     arguments += ["--min-count", "5", "--vector-size", "8", "--seeds", "1"]
+    arguments += [] if find_spec("glove") else ["--skip", "glove"]
     run.main(arguments)
     page = (tmp_path / "out" / "benchmarks.md").read_text("utf-8")
-    assert all(page.count(f"| {label} |") >= 3 for label in run.SYSTEMS)
+    assert all(
+        page.count(f"| {label} |") >= 3
+        for label, (system, _) in run.SYSTEMS.items()
+        if system not in arguments
+    )
     assert {path.name for path in (tmp_path / "out" / "figures").iterdir()} == {
         "text8-recall.png",
         "text8-time.png",

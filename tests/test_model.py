@@ -196,6 +196,7 @@ def test_bad_corpora(corpus, error, message):
             for name in ("window", "phrases", "executor", "trim_rule", "callbacks", "checkpoint")
         ],
         ("learning_rate", float("nan"), ValueError),
+        ("learning_rate", 1e30, ValueError),
         ("vector_sise", 10, TypeError),
         ("temp_dir", "absent", OSError),
     ],
@@ -323,6 +324,7 @@ def test_build_vocab_without_update_starts_afresh(lee, small):
 
 def test_threads_can_query_and_train_at_once(lee, small, own_model):
     def ask(_):
+        own_model.infer_vector("police", lee[:60])
         vector = own_model.compose("the prime minister")
         return (
             own_model.most_similar_phrases(vector),

@@ -1,7 +1,7 @@
 """The tasks, for any `KeyedVectors`. As in gensim, words are matched whatever their case."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -123,7 +123,7 @@ def analogies(
 
 
 @dataclass(frozen=True)
-class Recall:
+class Recall(Mapping[int, float]):
     """Recall@K as a share: ``recall[1]`` is the number, and ``recall.overall[1]`` its `Score`.
 
     ``by_length[3][1]`` is the `Score` of Recall@1 for phrases of three words.
@@ -134,6 +134,12 @@ class Recall:
 
     def __getitem__(self, k: int) -> float:
         return self.overall[k].value
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.overall)
+
+    def __len__(self) -> int:
+        return len(self.overall)
 
     @property
     def coverage(self) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.matrix import TILE, Matrix, by_rows, padded, sum_by_rows
+from sumparts.matrix import TILE, Matrix, aligned, by_rows, padded, sum_by_rows
 
 _SPARE_DIRECTIONS = 12  # beyond those wanted, which then converge sooner
 _NEGLIGIBLE = 3e-3  # of the largest singular value: below it there is only bfloat16's rounding
@@ -38,8 +38,7 @@ def singular_vectors(
     `start` holds earlier vectors of the first words, whose subspace is then the one refined.
     """
     pool = matrix.pool
-    left = np.empty((matrix.words, rank), np.float32)
-    right = np.empty((matrix.columns, rank), np.float32)
+    left, right = aligned(matrix.words, rank), aligned(matrix.columns, rank)
     roots = np.sqrt(weights)[:, None]
 
     def randomise(rows: slice) -> None:

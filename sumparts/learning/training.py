@@ -15,7 +15,7 @@ from sumparts.learning.ranking import PHRASES_PER_BLOCK
 from sumparts.learning.start import frequency_weights
 from sumparts.learning.state import State
 from sumparts.learning.svd import rank_for
-from sumparts.matrix import TILE, Matrix, by_rows, padded, rounded
+from sumparts.matrix import TILE, Matrix, aligned, by_rows, padded, rounded
 from sumparts.recipes import Recipe
 from sumparts.retrieval import recall_hits, without_repeats
 
@@ -55,10 +55,10 @@ class Trainer:
         self.scarcity = (1e7 / max(int(word_counts.sum()), 300_000)) ** 0.6
         self.batch = min(recipe.phrases_per_step, 4 * len(phrases))
 
-        self.vectors = np.empty((matrix.words, state.encoder.shape[1]), np.float32)
+        self.vectors = aligned(matrix.words, state.encoder.shape[1])
         self._length_factors = np.empty(matrix.words, np.float32)
-        self._gradient = np.empty_like(self.vectors)
-        self._by_column = np.empty_like(state.encoder)
+        self._gradient = aligned(*self.vectors.shape)
+        self._by_column = aligned(*state.encoder.shape)
         self._encode()
 
         weights = frequency_weights(word_counts, recipe.row_power)
@@ -69,7 +69,7 @@ class Trainer:
                 self.decoder.starting_decoder(self.vectors, recipe.length, state.decoder)
         else:
             self.decoder = SquaredError(matrix, weights)
-            self._last_loss, self._last_gradient = 0.0, np.empty_like(self.vectors)
+            self._last_loss, self._last_gradient = 0.0, aligned(*self.vectors.shape)
 
     @property
     def encoder(self) -> Array:

@@ -108,11 +108,12 @@ class Store:
         self._file: weakref.ref[OpenFile] | None = None
         self._file_size = 0
         self._owner = os.getpid()  # a forked child must not append to its parent's file
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self.reserve(0)
 
     def _held_bytes(self) -> int:
-        return sum(stored.nbytes for stored in self._held)
+        with self._lock:
+            return sum(stored.nbytes for stored in self._held)
 
     def _unmovable_bytes(self) -> int:
         self.trim()
