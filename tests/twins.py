@@ -105,7 +105,8 @@ def weigh_rows(counts, scales, weights, shift, least):
 
 def halve(dense):
     """The second half in bfloat16, as the low bits of the nearest float to the first half."""
-    high, low = np.hsplit(dense.view(np.uint32).astype(np.int64), 2)
+    high, low = np.hsplit(dense, 2)
+    high, low = (half.view(np.uint32).astype(np.int64) for half in (high, low + np.float32(0)))
     tail = (low + 0x8000) >> 16
     size = ((high & 0x7FFFFFFF) + 0x8000 - tail).clip(0) >> 16 << 16
     return (high & 0x80000000 | size | tail).astype(np.uint32)
