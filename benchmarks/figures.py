@@ -43,7 +43,9 @@ def _draw_time(results: dict[str, Result], axes: Any) -> None:
             is_ours = "tuned" in label or "paper" in label
             colour = ("C3" if "tuned" in label else "C1") if is_ours else "0.5"
             colour = "C0" if label.startswith(("skip-gram", "CBOW", "FastText")) else colour
-            ax.scatter(result.mean("seconds"), value(result), 55, colour, marker, label=label)
+            ax.scatter(
+                result.mean("seconds"), value(result), 55, colour, marker=marker, label=label
+            )
         ax.set(xscale="log", xlabel="seconds", title=title)
         ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         ax.spines[["top", "right"]].set_visible(False)
