@@ -75,7 +75,10 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--vector-size", type=int, default=100)
     arguments = parser.parse_args(argv)
     if "glove" not in arguments.skip and not find_spec("glove"):
-        parser.error('glove-python is missing: pip install -e ".[benchmarks]", or --skip glove')
+        parser.error(
+            'glove-python is missing: pass --skip glove, or pip install -e ".[benchmarks]", '
+            "which brings it on x86-64 Linux with Python 3.12 or earlier"
+        )
     corpus, sets = corpora.prepare(arguments), arguments.sets and Path(arguments.sets)
     systems = {label: entry for label, entry in SYSTEMS.items() if entry[0] not in arguments.skip}
     results = results_of(corpus, systems, sets, arguments.seeds, arguments.vector_size)
