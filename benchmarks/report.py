@@ -60,7 +60,7 @@ class Section:
         return self.text("\n".join(f"| {' | '.join(map(as_text, row))} |" for row in lines))
 
     def write(self) -> None:
-        body = "\n\n".join(self.parts)
+        body = "\n\n".join([*self.parts, f"Measured on {hardware()}."])
         print(body, end="\n\n")
         begin, end = f"<!-- {self.name} -->", f"<!-- /{self.name} -->"
         self.folder.mkdir(parents=True, exist_ok=True)

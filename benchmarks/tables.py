@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.corpora import Prepared
-from benchmarks.report import Section, as_text, hardware
+from benchmarks.report import Section, as_text
 from benchmarks.scoring import SIMILARITY, Result
 
 _WORDS = ["WS-353", "RG-65", "Rare Words", "MEN", "SimLex-999", SIMILARITY, "syntactic", "semantic"]
@@ -60,7 +60,7 @@ def write(
     section = Section(out, corpus.name).text(f"## {as_text(corpus.name)}")
     section.text(
         f"{counts.total():,} tokens; {sum(n >= corpus.min_count for n in counts.values()):,} words "
-        f"seen {corpus.min_count} times; {corpus.workers} threads. {hardware()}."
+        f"seen {corpus.min_count} times; {corpus.workers} threads."
     )
     _scores(section, "Words (the paper's Table 1)", _WORDS, results)
     _scores(section, "A phrase's words from its mean (Table 2 and Figure 2)", _RECALL, results)

@@ -51,7 +51,10 @@ class RawText:
         paths = [file for path in self.paths for file in files_under(path)]
         tables = [path for path in paths if inner_suffix(path) in TABLE_SUFFIXES]
         if tables and self.column is None:
-            message = f"{tables[0]} is read as plain text; to read one column, name it with column"
+            message = (
+                f"{tables[0]} is read as plain text; to read one column, name it "
+                "(column='text' in Python, --column text on the command line)"
+            )
             warnings.warn(message, stacklevel=2)
         return [TextFile(path, self.encoding, True, self.column) for path in paths]
 
