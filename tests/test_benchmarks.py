@@ -42,9 +42,9 @@ def test_the_default_benchmark_runs_and_resumes(lee, tmp_path, monkeypatch):
 def test_a_section_keeps_its_place_and_users_text_stays_text(tmp_path):
     (page := tmp_path / "other.md").write_text("before\n<!-- t -->\nold\n<!-- /t -->\nafter\n")
     report.Section(tmp_path, "t").table(["a|b"], [["*x*\n<y>"]]).write()
-    assert (
-        page.read_text()
-        == "before\n<!-- t -->\n| a\\|b |\n| --- |\n| \\*x\\* \\<y\\> |\n<!-- /t -->\nafter\n"
+    assert page.read_text() == (
+        "before\n<!-- t -->\n| a\\|b |\n| --- |\n| \\*x\\* \\<y\\> |\n\n"
+        f"Measured on {report.hardware()}.\n<!-- /t -->\nafter\n"
     )
 
 
