@@ -88,6 +88,10 @@ class Ragged:
         return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     @property
+    def nbytes(self) -> int:
+        return self.values.nbytes + self.offsets.nbytes
+
+    @property
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 

@@ -106,10 +106,11 @@ def count_text(
 
 
 def add_counts(
-    parts: list[list[Band]], words: int, window: Window, pool: Pool, store: Store
+    parts: list[list[Band]], words: int, window: Window, pool: Pool, store: Store, beside: int
 ) -> list[Band]:
+    """The sum of `parts`, leaving `beside` bytes free for what else is going on."""
     nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(words + 1, np.int64)
-    return _count_bands(*nothing, window, parts, pool, store)
+    return _count_bands(*nothing, window, parts, pool, store, beside)
 
 
 def _batches(stream: Iterable[Array], capacity: int, reach: int) -> Iterator[Array]:
@@ -165,6 +166,7 @@ def _count_bands(
     addends: list[list[Band]],
     pool: Pool,
     store: Store,
+    beside: int = 0,
 ) -> list[Band]:
     def count(numbered: tuple[int, slice]) -> Band:
         number, rows = numbered
@@ -172,4 +174,7 @@ def _count_bands(
         groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], own)
         return Band(store.keep(groups), offsets)
 
-    return pool.run(count, enumerate(band_rows(len(starts) - 1)))
+    # Rows fill up as the text grows. A band is read, built and copied out.
+    largest = sum(max((band.groups.nbytes for band in bands), default=0) for bands in addends)
+    ahead = store.reserve_tasks(BYTES_PER_WORKER + 3 * largest, pool.workers, beside)
+    return list(pool.map(count, enumerate(band_rows(len(starts) - 1)), ahead))

@@ -59,7 +59,9 @@ def _count(
     store = Store(folder=folder if folder and os.path.isdir(folder) else None)
     source = shard if isinstance(shard, Text) else Corpus(shard)
     bands, tallies = LocalCounter(source, Pool(), store).count(request, [])
-    return bands, [Tally.of(*frequent_phrases(tallies, 1, Pool()), store)] if tallies else []
+    if tallies:
+        tallies = [Tally.of(*frequent_phrases(tallies, 1, Pool(), store), store)]
+    return bands, tallies
 
 
 class ClusterCounter:
@@ -105,13 +107,14 @@ class ClusterCounter:
             here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, store)
             tallies = here.count(replace(request, window=None), [])[1]
             request = replace(request, finder=None)
-        store.reserve(6 * self.ahead * self.shard_bytes + pool.workers * BYTES_PER_WORKER)
+        arriving = 6 * self.ahead * self.shard_bytes
+        store.reserve(arriving + pool.workers * BYTES_PER_WORKER)
         results = self.cluster.map(partial(_count, request, store.folder), self.shards, self.ahead)
         for bands, found in self._with_bar("counting", results):
             tallies += [tally.kept_in(store) for tally in found]
             if request.window and earlier:
                 words = len(request.words)
-                earlier = add_counts([earlier, bands], words, request.window, pool, store)
+                earlier = add_counts([earlier, bands], words, request.window, pool, store, arriving)
             elif request.window:
                 earlier = [Band(store.keep(band.groups.read()), band.offsets) for band in bands]
         return earlier, tallies

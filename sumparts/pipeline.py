@@ -30,7 +30,8 @@ from sumparts.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_STATISTICS_BYTES_PER_WORD = 500  # its key and row of counts, and about five phrases
+_STATISTICS_BYTES_PER_WORD = 600  # its key and row of counts, and about five phrases, twice
+_BYTES_PER_DISTINCT_TOKEN = 200  # while the vocabulary is chosen
 _BYTES_LEFT_BEHIND = 1 << 24  # by counting: the lexicon, and the threads' heaps
 _QUICKLY_READ_BYTES = 1 << 29
 _TIGHT_BYTES = 1 << 28  # with less room, reading itself might be refused, for a smaller need
@@ -50,6 +51,8 @@ def count(
         """The new vocabulary. If it can't be trained within the memory, say so before counting."""
         if not text.tokens:
             raise EmptyCorpusError(f"the corpus is empty: {corpus.name} has no words")
+        distinct = len(text.words) + len(old.vocabulary) + len(old.vocabulary.rare_words)
+        store.reserve(distinct * _BYTES_PER_DISTINCT_TOKEN + BYTES_PER_WORKER)
         vocabulary = old.vocabulary.grown(text, recipe.min_count, recipe.max_final_vocab, trim_rule)
         words = len(vocabulary)
         working = fitting.working_bytes(recipe, words, contexts_for(old, vocabulary, recipe))
@@ -155,7 +158,9 @@ def train(model: Contents, resources: Resources, notify: Callable[[str], None] |
             notify(event)
 
     working = fitting.working_bytes(recipe, len(vocabulary), statistics.contexts)
-    with resources.pool(working, f"for {len(vocabulary):,} words") as pool, serial_blas():
+    working += statistics.phrases.ids.nbytes  # training takes a copy
+    purpose = f"for {len(vocabulary):,} words and {len(statistics.phrases):,} phrases"
+    with resources.pool(working, purpose) as pool, serial_blas():
         fit = fitting.Fit(statistics, recipe, earlier, run, state, pool, resources.store)
         model.history = [*model.history, *epochs]
         tell("on_train_begin", changed=True)

@@ -11,7 +11,7 @@ from sumparts.counters import ClusterCounter, LocalCounter, Request
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
 from sumparts.phrases.english import is_english
-from sumparts.phrases.tally import Tally, frequent_phrases
+from sumparts.phrases.tally import SORTING_COPIES, Tally, frequent_phrases
 from sumparts.recipes import Recipe
 from sumparts.text.corpus import Text
 from sumparts.vocabulary import Vocabulary
@@ -98,13 +98,14 @@ def count_with_phrases(
     if not finder:
         return bands, replace(old.phrases, keys=vocabulary.keys)
     if source == "collocations":
-        pairs, counts = finders.associated_pairs(tallies, vocabulary.counts, least, pool)
+        pairs, counts = finders.associated_pairs(tallies, vocabulary.counts, least, pool, store)
         tallies = counter.count(Request(vocabulary.words, None, finders.FindChains(pairs)), [])[1]
         tallies.append(Tally.of(pairs, counts, store))
     # An update keeps every old phrase, though the larger text may ask for a higher count.
     lift = np.int64(1) << 48
+    store.reserve(SORTING_COPIES * (old.phrases.ids.nbytes + old.phrases.counts.nbytes))
     tallies.append(Tally.of(old.phrases.ids, old.phrases.counts + lift, store))
-    found, counts = frequent_phrases(tallies, least, pool)
+    found, counts = frequent_phrases(tallies, least, pool, store)
     order = np.argsort(-(counts % lift), kind="stable")
     return bands, PhraseCollection(vocabulary.keys, found.take(order), counts[order] % lift)
 

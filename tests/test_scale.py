@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -15,8 +16,11 @@ from distributed import Client, LocalCluster
 from gensim.models.callbacks import CallbackAny2Vec
 
 from sumparts import RawText, SumModel, chunk, cooccurrence, counters
+from sumparts.arrays import Ragged
 from sumparts.cli import main
+from sumparts.phrases import tally
 from sumparts.runtime import memory
+from sumparts.runtime.pool import Pool
 from sumparts.runtime.store import Store
 
 
@@ -76,6 +80,50 @@ def test_a_store_moves_arrays_out_when_a_stage_needs_the_room():
     store.reserve(900 * memory.MEGABYTE)
     assert not isinstance(stored.place, np.ndarray)
     assert stored.read(10, 13).tolist() == [10, 11, 12]
+
+
+def test_a_store_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(monkeypatch):
+    monkeypatch.setattr(Store, "_unmovable_bytes", lambda store: 0)
+    store = Store(1000)
+    stored = store.keep(np.zeros(500, np.uint8))
+    assert store.reserve_tasks(200, workers=2, beside=100) == 4
+    assert isinstance(stored.place, np.ndarray)
+    assert store.reserve_tasks(2000, workers=2) == 1
+    assert not isinstance(stored.place, np.ndarray)
+
+
+def tallies_of_random_pairs(store):
+    blocks = np.random.default_rng(0).integers(300, size=(3, 50_000, 2), dtype=np.int32)
+    starts = np.arange(0, 100_000, 2)
+    tallies = [tally.Tally.of_spans(ids.ravel(), starts, starts + 2, store) for ids in blocks]
+    return tallies, Counter(map(tuple, blocks.reshape(-1, 2).tolist()))
+
+
+def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
+    tallies, expected = tallies_of_random_pairs(Store())
+    whole, _ = tally.frequent_phrases(tallies, 2, Pool(), Store())
+    monkeypatch.setattr(Store, "room", lambda store: 0)
+    monkeypatch.setattr(tally, "_LEAST_SHARE_BYTES", 100_000)
+    sizes, of_table = [], Ragged.of_table
+    monkeypatch.setattr(Ragged, "of_table", lambda *of: sizes.append(len(of[0])) or of_table(*of))
+    phrases, counts = tally.frequent_phrases(tallies, 2, Pool(), Store())
+    assert max(sizes) < len(expected) / 200
+    assert np.array_equal(phrases.values, whole.values)
+    found = dict(zip(map(tuple, phrases.values.reshape(-1, 2).tolist()), counts, strict=True))
+    assert found == {pair: count for pair, count in expected.items() if count >= 2}
+
+
+def test_adding_up_phrases_makes_room_in_a_full_store_or_refuses(monkeypatch):
+    monkeypatch.setattr(Store, "_unmovable_bytes", lambda store: 0)
+    monkeypatch.setattr(tally, "_LEAST_SHARE_BYTES", 1)
+    store = Store(12 * memory.MEGABYTE)
+    tallies, _ = tallies_of_random_pairs(store)
+    filler = store.keep(np.zeros(9 * memory.MEGABYTE, np.uint8))
+    assert isinstance(filler.place, np.ndarray)
+    tally.frequent_phrases(tallies, 1, Pool(), store)
+    assert not isinstance(filler.place, np.ndarray)
+    with pytest.raises(ValueError, match=r"too small for about [67]\d,\d+ phrases"):
+        tally.frequent_phrases(tallies, 1, Pool(), Store(memory.MEGABYTE))
 
 
 def test_too_low_a_limit_is_refused_with_one_that_does(lee, small):

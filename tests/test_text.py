@@ -246,7 +246,7 @@ def test_counts_are_exact_across_blocks_batches_and_shards(
             LocalCounter(Corpus.of(part), pool, store).count(request, [])[0]
             for part in (sentences[:3], sentences[3:])
         ]
-        added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, store)
+        added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, store, 0)
     ids = [
         [vocabulary.keys.index(w) for w in sentence if w in vocabulary.keys]
         for sentence in sentences

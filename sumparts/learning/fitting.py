@@ -15,6 +15,7 @@ from sumparts.learning import training
 from sumparts.learning.start import Earlier, warm_start
 from sumparts.learning.state import State
 from sumparts.matrix import Matrix, by_rows
+from sumparts.phrases.tally import SORTING_COPIES
 from sumparts.recipes import Recipe
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.store import Store
@@ -25,7 +26,7 @@ from sumparts.weighting import Weighting, window_of
 logger = logging.getLogger(__name__)
 
 _RATE_GOING_ON = 0.5
-_BYTES_PER_WORD = 250  # its place in `wv`, and its share of the phrases
+_BYTES_PER_WORD = 150  # its place in `wv`
 
 
 def working_bytes(recipe: Recipe, words: int, contexts: int) -> int:
@@ -62,6 +63,8 @@ class Fit:
         self.window = window_of(recipe, statistics.contexts)
         self.weighting = Weighting.of(recipe, self.window, vocabulary.counts)
         phrases = statistics.phrases
+        store.reserve(SORTING_COPIES * phrases.ids.nbytes)
+        trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         working = working_bytes(recipe, len(vocabulary), statistics.contexts)
         store.reserve(working + pool.workers * BYTES_PER_WORKER)
         self.matrix = matrix = Matrix(statistics.bands, self.weighting, pool, store)
@@ -74,7 +77,6 @@ class Fit:
         state = state or warm_start(recipe, matrix, vocabulary.counts, earlier)
         if earlier and earlier.is_a_start_for(len(vocabulary)):
             recipe = replace(recipe, learning_rate=_RATE_GOING_ON * recipe.learning_rate)
-        trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         self.trainer = training.Trainer(
             recipe, matrix, vocabulary.counts, trained, held, state, stream
         )

@@ -19,6 +19,7 @@ from sumparts.vocabulary import Vocabulary
 
 LONGEST = 8
 _LONGEST_FROM_FUNCTION = 255
+_BYTES_PER_BLOCK = 2 * BYTES_PER_WORKER  # a pair starts at almost every token
 _LEAST_ASSOCIATION = 0.2  # normalised PMI: 0 is chance, and 1 is never apart
 
 SpanFunction = Callable[[list[Any]], Iterable[Any]]
@@ -31,10 +32,12 @@ class Finder(Protocol):
 def _tally_blocks(
     find: Callable[[Block], tuple[Array, Array, Array]], text: Text, pool: Pool, store: Store
 ) -> list[Tally]:
-    store.reserve(pool.workers * BYTES_PER_WORKER)
-    tallies = []
+    def tally_of(block: Block) -> Tally:
+        return Tally.of_spans(*find(block), store)
+
+    tallies, ahead = [], store.reserve_tasks(_BYTES_PER_BLOCK, pool.workers)
     with pool.bar("phrases", len(text.blocks), " blocks") as bar:
-        for tally in pool.map(lambda block: Tally.of_spans(*find(block), store), text.blocks):
+        for tally in pool.map(tally_of, text.blocks, ahead):
             tallies.append(tally)
             bar.update()
     return tallies
@@ -96,10 +99,10 @@ def pair_finder(vocabulary: Vocabulary) -> FindPairs:
 
 
 def associated_pairs(
-    tallies: list[Tally], word_counts: Array, min_count: int, pool: Pool
+    tallies: list[Tally], word_counts: Array, min_count: int, pool: Pool, store: Store
 ) -> tuple[Ragged, Array]:
     """The pairs that occur together much more often than chance would have it."""
-    pairs, counts = frequent_phrases(tallies, min_count, pool)
+    pairs, counts = frequent_phrases(tallies, min_count, pool, store)
     shares = word_counts / word_counts.sum()
     together = counts / word_counts.sum()
     information = np.log(together / shares[pairs.values].reshape(-1, 2).prod(axis=1))

@@ -14,7 +14,11 @@ from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.store import Store, Stored
 
+SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their own size
+
 _BUCKET_BITS = 6
+_BYTES_PER_ENTRY = 200  # read, in a table that has just doubled, and copied out
+_LEAST_SHARE_BYTES = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,23 +51,42 @@ class Tally:
         return Tally(*arrays, self.bucket_phrases, self.bucket_ids)
 
 
-def frequent_phrases(tallies: Sequence[Tally], min_count: int, pool: Pool) -> tuple[Ragged, Array]:
+def frequent_phrases(
+    tallies: Sequence[Tally], min_count: int, pool: Pool, store: Store
+) -> tuple[Ragged, Array]:
     """The phrases seen `min_count` times in all, most frequent first, and their counts."""
+    # A bucket that is too large for a thread's share of the room is split by more bits of the hash.
+    bucket_bytes = _BYTES_PER_ENTRY * sum(int(tally.bucket_phrases[-1]) for tally in tallies)
+    bucket_bytes >>= _BUCKET_BITS
+    share = max(store.room() // 2 // pool.workers, _LEAST_SHARE_BYTES)
+    more_bits = (bucket_bytes // share).bit_length()
+    bits, at_once = _BUCKET_BITS + more_bits, min(max(len(tallies) >> more_bits, 1), 64)
 
-    def add_up(bucket: int) -> tuple[Ragged, Array]:
-        table, bounds = _fast.Table(), slice(bucket, bucket + 2)
-        for start in range(0, len(tallies), 64):
-            some = tallies[start : start + 64]
+    def add_up(part: int) -> tuple[Ragged, Array]:
+        table, bounds = _fast.Table(), slice(part >> more_bits, (part >> more_bits) + 2)
+        for start in range(0, len(tallies), at_once):
+            some = tallies[start : start + at_once]
             ids = np.concatenate([tally.ids.read(*tally.bucket_ids[bounds]) for tally in some])
             parts = [tally.sizes.read(*tally.bucket_phrases[bounds]) for tally in some]
             sizes = np.concatenate(parts, dtype=np.int64, casting="unsafe")
-            table.add(*Ragged(ids, offsets_of(sizes & 0xFF)).spans, sizes >> 8)
+            phrases = Ragged(ids, offsets_of(sizes & 0xFF))
+            if more_bits:
+                own = np.flatnonzero(phrases.hashes() >> np.uint64(64 - bits) == part)
+                phrases, sizes = phrases.take(own), sizes[own]
+            table.add(*phrases.spans, sizes >> 8)
         phrases, counts = Ragged.of_table(table, np.int32)
         kept = np.flatnonzero(counts >= min_count)
         kept = kept[np.argsort(phrases.take(kept).hashes())]  # an order that no sharding changes
         return phrases.take(kept), counts[kept]
 
-    buckets = pool.run(add_up, range(1 << _BUCKET_BITS))
-    counts = np.concatenate([counts for _, counts in buckets])
+    working = pool.workers * ((bucket_bytes >> more_bits) + _LEAST_SHARE_BYTES)
+    store.reserve(working)
+    phrases, counts = add_up(0)  # the hash is even, so one part tells the size of the whole
+    sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes) << bits
+    store.require(sorting, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
+    store.reserve(working + sorting)
+    found = [(phrases, counts), *pool.run(add_up, range(1, 1 << bits))]
+    store.trim()
+    counts = np.concatenate([counts for _, counts in found])
     order = np.argsort(-counts, kind="stable")
-    return Ragged.joined([phrases for phrases, _ in buckets]).take(order), counts[order]
+    return Ragged.joined([phrases for phrases, _ in found]).take(order), counts[order]

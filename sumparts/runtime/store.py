@@ -150,6 +150,12 @@ class Store:
                     self._held_at_most -= stored.nbytes
         self.trim()
 
+    def reserve_tasks(self, each: int, workers: int, beside: int = 0) -> int:
+        """Reserve for tasks of `each` bytes, and return how many may be under way at once."""
+        tasks = max(1, (self.room() - beside) // each)
+        self.reserve(min(tasks, workers) * each + beside)
+        return tasks
+
     def trim(self) -> None:
         """Give freed memory back to the system, where a limit makes that worth the time."""
         self._untrimmed = 0
