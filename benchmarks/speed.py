@@ -35,6 +35,8 @@ _STAGES: dict[str, list[tuple[Any, str]]] = {
     "sparse products": [(Matrix, "times"), (Matrix, "transposed_times")],
     "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
 }
+_AVX2 = "AVX2 kernels and BLAS"
+_AVX2_ENVIRONMENT = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
 
 
 def machine_limits(workers: int) -> tuple[float, float]:
@@ -123,55 +125,67 @@ def uncompressed(corpus: Prepared, sources: list[str]) -> str:
     return str(path)
 
 
-def main(argv: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    corpora.add_arguments(parser)
-    arguments = parser.parse_args(argv)
-    corpus = corpora.prepare(arguments)
-
-    def ours(
-        environment: dict[str, str] | None = None, form: str = "tokens", **settings: Any
-    ) -> Run:
-        return measure(
-            corpus.job("tuned", options={"form": form}, **settings), corpus.cache, environment
-        )
-
-    runs = {"tokenised file": ours(), "one thread": ours(workers=1)}
-    if arguments.corpus:
-        runs["raw text"] = ours(form="raw", tokens=uncompressed(corpus, arguments.corpus))
-    runs["a Python list (memory includes it)"] = ours(form="list")
+def timed_rounds(corpus: Prepared, sources: list[str] | None, rounds: int) -> dict[str, list[Run]]:
+    """Each case's runs. The cases take turns, so that a slow spell of the machine falls on all."""
+    cases: dict[str, dict[str, Any]] = {"tokenised file": {}, "one thread": {"workers": 1}}
+    if sources:
+        cases["raw text"] = {"options": {"form": "raw"}, "tokens": uncompressed(corpus, sources)}
+    cases["a Python list (memory includes it)"] = {"options": {"form": "list"}}
     if "avx512" in _fast.instruction_sets():
-        runs["AVX2 kernels and BLAS"] = ours(
-            {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
-        )
-    runs["300 dimensions"] = ours(vector_size=300)
-    peers = [measure(corpus.job(system), corpus.cache).seconds for system in ("skip-gram", "cbow")]
+        cases[_AVX2] = {}
+    cases["300 dimensions"] = {"vector_size": 300}
+    runs = defaultdict(list)
+    for seed in range(1, rounds + 1):
+        for label, settings in cases.items():
+            job = corpus.job("tuned", seed=seed, **settings)
+            runs[label].append(
+                measure(job, corpus.cache, _AVX2_ENVIRONMENT if label == _AVX2 else None)
+            )
+    return runs
 
-    section = Section(arguments.out, f"speed-{corpus.name}").text(f"### {as_text(corpus.name)}")
+
+def case_table(section: Section, corpus: Prepared, runs: dict[str, list[Run]]) -> None:
+    peers = [measure(corpus.job(system), corpus.cache).seconds for system in ("skip-gram", "cbow")]
+    first = np.median([run.seconds for run in runs["tokenised file"]])
+    rows = []
+    for label, own in runs.items():
+        least, middle, most = np.percentile([run.seconds for run in own], [0, 50, 100])
+        # gensim ran only at 100 dimensions, on all the threads.
+        comparable = label not in ("one thread", "300 dimensions")
+        rows.append(
+            [
+                label,
+                f"{middle:.1f}",
+                f"{least:.1f} to {most:.1f}",
+                f"{middle / first:.2f}",
+                *(f"{peer / middle:.1f}" if comparable else "" for peer in peers),
+                f"{max(run.peak_bytes for run in own) / 1e6:.0f}",
+            ]
+        )
     section.table(
         [
             "sumparts",
-            "seconds",
+            f"seconds, median of {len(runs['tokenised file'])}",
+            "range",
             "beside the first row",
             "times as fast as skip-gram",
             "as CBOW",
             "peak MB",
         ],
-        [
-            [
-                label,
-                f"{run.seconds:.1f}",
-                f"{run.seconds / runs['tokenised file'].seconds:.2f}",
-                # gensim ran only at 100 dimensions, on all the threads.
-                *(
-                    "" if label in ("one thread", "300 dimensions") else f"{peer / run.seconds:.1f}"
-                    for peer in peers
-                ),
-                f"{run.peak_bytes / 1e6:.0f}",
-            ]
-            for label, run in runs.items()
-        ],
+        rows,
     )
+
+
+def main(argv: list[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    corpora.add_arguments(parser)
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each case")
+    arguments = parser.parse_args(argv)
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    corpus = corpora.prepare(arguments)
+    section = Section(arguments.out, f"speed-{corpus.name}").text(f"### {as_text(corpus.name)}")
+    case_table(section, corpus, timed_rounds(corpus, arguments.corpus, arguments.rounds))
     stage_table(section, corpus)
     section.write()
 
