@@ -30,7 +30,7 @@ PAPER_WORDS = 191_268
 
 
 def _plain_run(corpus: Prepared) -> Run:
-    return measure(corpus.job("tuned", options={"form": "tokens"}), corpus.cache)
+    return measure(corpus.job("tuned"), corpus.cache)
 
 
 def _same(corpus: Prepared, vectors: Any) -> str:

@@ -35,7 +35,6 @@ _STAGES: dict[str, list[tuple[Any, str]]] = {
     "sparse products": [(Matrix, "times"), (Matrix, "transposed_times")],
     "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
 }
-_AVX2 = "AVX2 kernels and BLAS"
 _AVX2_ENVIRONMENT = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
 
 
@@ -132,15 +131,16 @@ def timed_rounds(corpus: Prepared, sources: list[str] | None, rounds: int) -> di
         cases["raw text"] = {"options": {"form": "raw"}, "tokens": uncompressed(corpus, sources)}
     cases["a Python list (memory includes it)"] = {"options": {"form": "list"}}
     if "avx512" in _fast.instruction_sets():
-        cases[_AVX2] = {}
+        cases["AVX2 kernels and BLAS"] = {"environment": _AVX2_ENVIRONMENT}
     cases["300 dimensions"] = {"vector_size": 300}
+
+    def run(environment: dict[str, str] | None = None, **settings: Any) -> Run:
+        return measure(corpus.job("tuned", **settings), corpus.cache, environment)
+
     runs = defaultdict(list)
     for seed in range(1, rounds + 1):
         for label, settings in cases.items():
-            job = corpus.job("tuned", seed=seed, **settings)
-            runs[label].append(
-                measure(job, corpus.cache, _AVX2_ENVIRONMENT if label == _AVX2 else None)
-            )
+            runs[label].append(run(seed=seed, **settings))
     return runs
 
 

@@ -19,6 +19,12 @@ SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their 
 _BUCKET_BITS = 6
 _BYTES_PER_ENTRY = 200  # read, in a table that has just doubled, and copied out
 _LEAST_SHARE_BYTES = 1 << 24
+_MOST_TALLIES_AT_ONCE = 64
+
+
+def _bucket_of(phrases: Ragged, bits: int) -> Array:
+    """The top bits of each hash, so that more bits split a bucket and keep the order."""
+    return phrases.hashes() >> np.uint64(64 - bits)
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +38,7 @@ class Tally:
 
     @classmethod
     def of(cls, phrases: Ragged, counts: Array, store: Store) -> "Tally":
-        buckets = (phrases.hashes() >> np.uint64(64 - _BUCKET_BITS)).astype(np.uint8)
+        buckets = _bucket_of(phrases, _BUCKET_BITS).astype(np.uint8)
         order = np.argsort(buckets, kind="stable")
         phrases = phrases.take(order)
         bounds = offsets_of(np.bincount(buckets, minlength=1 << _BUCKET_BITS))
@@ -60,7 +66,8 @@ def frequent_phrases(
     bucket_bytes >>= _BUCKET_BITS
     share = max(store.room() // 2 // pool.workers, _LEAST_SHARE_BYTES)
     more_bits = (bucket_bytes // share).bit_length()
-    bits, at_once = _BUCKET_BITS + more_bits, min(max(len(tallies) >> more_bits, 1), 64)
+    bits = _BUCKET_BITS + more_bits
+    at_once = min(max(len(tallies) >> more_bits, 1), _MOST_TALLIES_AT_ONCE)
 
     def add_up(part: int) -> tuple[Ragged, Array]:
         table, bounds = _fast.Table(), slice(part >> more_bits, (part >> more_bits) + 2)
@@ -71,7 +78,7 @@ def frequent_phrases(
             sizes = np.concatenate(parts, dtype=np.int64, casting="unsafe")
             phrases = Ragged(ids, offsets_of(sizes & 0xFF))
             if more_bits:
-                own = np.flatnonzero(phrases.hashes() >> np.uint64(64 - bits) == part)
+                own = np.flatnonzero(_bucket_of(phrases, bits) == part)
                 phrases, sizes = phrases.take(own), sizes[own]
             table.add(*phrases.spans, sizes >> 8)
         phrases, counts = Ragged.of_table(table, np.int32)
