@@ -1,4 +1,5 @@
 import copy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ settings.register_profile("thorough", settings.get_profile("quick"), max_example
 settings.load_profile("quick")
 
 LEE = datapath("lee_background.cor")
+DATA = Path(__file__).parent / "data"
+TINY_TEXT = [line.split() for line in (DATA / "format-1.txt").read_text("utf-8").splitlines()]
 SMALL = {"vector_size": 24, "epochs": 2, "workers": 2}
 
 

@@ -7,11 +7,10 @@ import subprocess
 import sys
 import zlib
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import SMALL, assert_same
+from conftest import DATA, SMALL, TINY_TEXT, assert_same
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -21,9 +20,7 @@ from sumparts.cli import main
 from sumparts.runtime.store import Store
 from sumparts.storage import container
 
-DATA = Path(__file__).parent / "data"
 PREAMBLE = struct.Struct("<8sIIQQ")
-TEXT = [line.split() for line in (DATA / "format-1.txt").read_text("utf-8").splitlines()]
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and signals")
 pytestmark = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase)")
 
@@ -32,7 +29,7 @@ def use(path):
     """Everything that reads a part of the file."""
     model = SumModel.load(path, workers=1)
     model.most_similar_phrases("the cat")
-    model.infer_vector("cat", TEXT)
+    model.infer_vector("cat", TINY_TEXT)
     model.train([["the", "old", "cat"]], epochs=1)
 
 
@@ -106,7 +103,7 @@ def test_format_version_1_still_opens(recipe):
     assert model.wv.index_to_key == expected["keys"]
     assert list(map(list, model.wv.phrases)) == expected["phrases"]
     assert model["cat"].tolist() == expected["cat"]
-    assert_allclose(model.infer_vector("red cat", TEXT), expected["red cat"], atol=1e-4)
+    assert_allclose(model.infer_vector("red cat", TINY_TEXT), expected["red cat"], atol=1e-4)
     model.train([["the", "new", "cat"]] * 3)
     assert "new" in model
 
