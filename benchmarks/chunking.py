@@ -12,10 +12,10 @@ import numpy as np
 
 from benchmarks.report import Section, add_out_argument
 from sumparts import chunk
-from sumparts.counters import LocalCounter
+from sumparts.counts.counters import LocalCounter
 from sumparts.phrases.finders import find_chunks
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 from sumparts.text.corpus import Corpus
 
 Chunk = tuple[int, int, str]

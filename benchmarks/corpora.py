@@ -16,9 +16,9 @@ from benchmarks.measure import Job
 from benchmarks.report import add_out_argument
 from sumparts import RawText, extract_phrases
 from sumparts.recipes import Recipe
+from sumparts.runtime.budget import Store
 from sumparts.runtime.files import replacing
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 from sumparts.text.corpus import Corpus, read_text
 from sumparts.text.keys import keys_of
 

@@ -18,9 +18,10 @@ from benchmarks import corpora
 from benchmarks.corpora import Prepared
 from benchmarks.measure import Run, best_time, measure
 from benchmarks.report import Section, as_text
-from sumparts import RawText, SumModel, _fast, counters, statistics
+from sumparts import RawText, SumModel, _fast
+from sumparts.counts import counters, statistics
+from sumparts.learning.matrix import Matrix
 from sumparts.learning.training import Trainer
-from sumparts.matrix import Matrix
 from sumparts.phrases import finders
 from sumparts.recipes import RECIPES
 from sumparts.runtime.blas import serial_blas

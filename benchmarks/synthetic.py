@@ -15,8 +15,8 @@ import numpy as np
 
 from sumparts.arrays import Array, Ragged
 from sumparts.phrases.english import Tag, tag_words
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 from sumparts.text.corpus import Corpus, read_text
 
 _KEPT_WORDS = 200  # the most frequent ones, which carry the grammar

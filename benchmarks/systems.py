@@ -18,13 +18,13 @@ from scipy import sparse
 from benchmarks.measure import Job
 from sumparts import RawText, SumModel
 from sumparts.arrays import Array
-from sumparts.cooccurrence import Window, count_text, to_csr
-from sumparts.queries.stock import fill
+from sumparts.counts.cooccurrence import Window, count_text, to_csr
+from sumparts.queries.filling import fill
 from sumparts.recipes import RECIPES
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 from sumparts.text.corpus import Corpus, read_text
-from sumparts.vocabulary import Vocabulary
+from sumparts.text.vocabulary import Vocabulary
 
 Finish = Callable[[], tuple[KeyedVectors, dict[str, Any]]]
 Work = Callable[[], Finish]

@@ -4,15 +4,18 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import Any
 
+from sumparts import _legacy
 from sumparts.model import SumModel
 from sumparts.phrases.chunker import chunk
-from sumparts.phrases.extraction import extract_phrases
+from sumparts.pipeline.extraction import extract_phrases
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import tokenize
 
 __all__ = ["PhraseVectors", "RawText", "SumModel", "chunk", "extract_phrases", "tokenize"]
 __version__ = version("sumparts")
+
+_legacy.register_old_names()
 
 
 def __getattr__(name: str) -> Any:

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from sumparts import compatibility, inference, pipeline
 from sumparts.arrays import Array, Key
+from sumparts.counts.statistics import warn_if_meagre
 from sumparts.phrases.collection import PhraseList, phrase_source
+from sumparts.pipeline import gensim_arguments, inference, steps
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
-from sumparts.resources import Resources
 from sumparts.runtime.files import PathLike
-from sumparts.statistics import warn_if_meagre
+from sumparts.runtime.resources import Resources
 from sumparts.storage import model_file
 from sumparts.storage.model_file import Contents
 from sumparts.text.corpus import Corpus, Sentences
 from sumparts.text.sources import checked_encoding
-from sumparts.vocabulary import TrimRule
+from sumparts.text.vocabulary import TrimRule
 
 _QUERIES = frozenset(
     """closer_than compose compose_many decompose distance distances doesnt_match
@@ -146,7 +146,7 @@ class SumModel:
         progress: bool | None = None,
         **word2vec_settings: Any,
     ) -> None:
-        compatibility.ignore(word2vec_settings, compatibility.WORD2VEC_SETTINGS, "SumModel")
+        gensim_arguments.ignore(word2vec_settings, gensim_arguments.WORD2VEC_SETTINGS, "SumModel")
         settings = choose_recipe(
             recipe,
             vector_size=vector_size,
@@ -172,7 +172,7 @@ class SumModel:
         self._last_corpus: Any = None
         self.trim_rule, self.compute_loss = _checked_rule(trim_rule), compute_loss
         self.callbacks = _checked_callbacks(callbacks)
-        vars(self).update(compatibility.WORD2VEC_SETTINGS | word2vec_settings)
+        vars(self).update(gensim_arguments.WORD2VEC_SETTINGS | word2vec_settings)
         if sentences is not None or corpus_file is not None:
             self._fit(self._counted(self._contents, sentences, corpus_file), self.callbacks)
 
@@ -224,7 +224,9 @@ class SumModel:
         With `update` they are added to the model's, and the contexts stay as they are. Without it,
         the model starts afresh.
         """
-        compatibility.ignore(word2vec_settings, compatibility.VOCABULARY_SETTINGS, "build_vocab")
+        gensim_arguments.ignore(
+            word2vec_settings, gensim_arguments.VOCABULARY_SETTINGS, "build_vocab"
+        )
         old = self._contents
         if update:
             self._check_trainable("build_vocab(update=True)")
@@ -236,7 +238,7 @@ class SumModel:
         new = self._counted(start, corpus_iterable, corpus_file, _checked_rule(trim_rule))
         if not set(old.statistics.fingerprints) <= set(new.statistics.fingerprints):
             warnings.warn("build_vocab starts afresh; to add text, pass update=True", stacklevel=2)
-        pipeline.publish_vocabulary(new)
+        steps.publish_vocabulary(new)
         self._contents = new
 
     def train(
@@ -260,7 +262,7 @@ class SumModel:
         was trained before stays close to its old vectors.
         """
         rates = {"start_alpha": start_alpha, "end_alpha": end_alpha}
-        compatibility.ignore(rates, rates, "train")
+        gensim_arguments.ignore(rates, rates, "train")
         self._check_trainable("train")
         callbacks = _checked_callbacks(callbacks) or self.callbacks
         new = replace(self._contents, recipe=choose_recipe(self._contents.recipe, epochs=epochs))
@@ -268,7 +270,7 @@ class SumModel:
             used_up = corpus_iterable is not None and corpus_iterable is self._last_corpus
             try:
                 new = self._counted(new, corpus_iterable, corpus_file)
-            except pipeline.EmptyCorpusError:
+            except steps.EmptyCorpusError:
                 if not used_up:
                     raise
         self._fit(new, callbacks)
@@ -287,7 +289,7 @@ class SumModel:
         self, contents: Contents, sentences: Any, file: Any, trim_rule: TrimRule | None = None
     ) -> Contents:
         corpus = Corpus.of(sentences, file, self.encoding)
-        new = pipeline.count(contents, corpus, trim_rule or self.trim_rule, self._resources)
+        new = steps.count(contents, corpus, trim_rule or self.trim_rule, self._resources)
         # A one-shot iterator is known again by identity; a list is too large to hold on to.
         self._last_corpus = None if isinstance(sentences, Sequence) else sentences
         return new
@@ -301,7 +303,7 @@ class SumModel:
         old, old_vectors = self._contents, vars(self.wv).copy()
         self._contents = new
         try:
-            pipeline.train(new, self._resources, notify if callbacks else None)
+            steps.train(new, self._resources, notify if callbacks else None)
         except BaseException:
             # A first run that a callback ends early keeps what it reached.
             if old.encoder is not None or new.encoder is None:

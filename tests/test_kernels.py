@@ -7,18 +7,18 @@ import sys
 import numpy as np
 import pytest
 import twins
+from builders import matrix_of, normal
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sumparts import _fast, matrix, tokenize
+from sumparts import _fast, tokenize
 from sumparts.arrays import Ragged, offsets_of
-from sumparts.cooccurrence import Band, Window, band_rows
-from sumparts.learning import ranking
+from sumparts.counts.cooccurrence import Window
+from sumparts.counts.weighting import Weighting
+from sumparts.learning import matrix, ranking
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store, Stored
-from sumparts.weighting import Weighting
 
 WIDTHS = [1, 7, 16, 33, 100, 131]
 streams = st.lists(st.integers(-1, 9), max_size=60).map(lambda ids: np.array(ids, np.int32))
@@ -27,10 +27,6 @@ awkward_bytes = st.lists(
     | st.binary(max_size=12),
     max_size=40,
 ).map(b"".join)
-
-
-def normal(seed, *shape):
-    return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
 
 
 def random_counts(seed, rows, columns, density):
@@ -185,15 +181,6 @@ def test_halve(isa, width):
     _fast.halve(dense, scales, halved)
     assert_array_equal(halved, twins.halve(dense * scales[:, None]))
     assert_allclose(matrix.rounded(dense), dense, rtol=2**-7)
-
-
-def matrix_of(counts, pool):
-    """A Matrix of Hellinger rows, and the same as a dense array."""
-    packed = [twins.pack(counts[rows]) for rows in band_rows(len(counts))]
-    bands = [Band(Stored.of(groups), offsets) for groups, offsets in packed]
-    ones = np.ones(counts.shape[1], np.float32)
-    dense = twins.weigh_rows(counts, ones, ones, 0, 0)
-    return matrix.Matrix(bands, Weighting(ones, ones, 0, 0), pool, Store()), dense
 
 
 @pytest.mark.parametrize(

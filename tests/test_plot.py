@@ -3,8 +3,8 @@ import sys
 
 import matplotlib
 import pytest
+from builders import vectors_of
 from matplotlib import pyplot
-from test_queries import vectors_of
 
 from sumparts import evaluation, plot
 

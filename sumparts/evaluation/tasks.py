@@ -11,10 +11,10 @@ from sumparts import _fast
 from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.evaluation.score import Score, share, spearman
 from sumparts.evaluation.sets import Analogy, Pair, read_analogies, read_pairs
+from sumparts.learning.retrieval import best_words, recall_hits, without_repeats
 from sumparts.limits import whole_number
-from sumparts.queries.stock import fill
+from sumparts.queries.filling import fill
 from sumparts.queries.vectors import Phrase, PhraseVectors
-from sumparts.retrieval import best_words, recall_hits, without_repeats
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.pool import Pool

@@ -4,8 +4,8 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, set_lengths, slices
+from sumparts.learning.matrix import Matrix, by_rows, sum_by_rows
 from sumparts.learning.ranking import RowGradients, Sampler
-from sumparts.matrix import Matrix, by_rows, sum_by_rows
 
 _WORDS_PER_SAMPLE = 256  # they share their sampled contexts
 _SAMPLES_PER_TASK = 4

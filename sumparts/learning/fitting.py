@@ -10,18 +10,17 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from sumparts.arrays import Array
-from sumparts.encoder import Encoder
+from sumparts.counts.statistics import Statistics
+from sumparts.counts.weighting import Weighting, window_of
 from sumparts.learning import training
+from sumparts.learning.encoder import Encoder
+from sumparts.learning.matrix import Matrix, by_rows
 from sumparts.learning.start import Earlier, warm_start
 from sumparts.learning.state import State
-from sumparts.matrix import Matrix, by_rows
-from sumparts.phrases.tally import SORTING_COPIES
+from sumparts.phrases.counting import SORTING_COPIES
 from sumparts.recipes import Recipe
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
-from sumparts.statistics import Statistics
-from sumparts.text.corpus import BYTES_PER_WORKER
-from sumparts.weighting import Weighting, window_of
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.learning.matrix import by_rows, sum_by_rows
 from sumparts.learning.state import State
-from sumparts.matrix import by_rows, sum_by_rows
 from sumparts.recipes import Recipe
 from sumparts.runtime.pool import Pool
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, slices
-from sumparts.matrix import TILE
+from sumparts.learning.matrix import TILE
 from sumparts.runtime.pool import Pool
 
 PHRASES_PER_BLOCK = 512  # they share their negatives, so their scores are one matrix product

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.learning.matrix import Matrix, by_rows
 from sumparts.learning.state import State
 from sumparts.learning.svd import rank_for, singular_vectors
-from sumparts.matrix import Matrix, by_rows
 from sumparts.recipes import Recipe
 
 

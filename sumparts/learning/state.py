@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.learning.matrix import padded
 from sumparts.learning.svd import rank_for
-from sumparts.matrix import padded
 from sumparts.recipes import Recipe
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.matrix import TILE, Matrix, aligned, by_rows, padded, sum_by_rows
+from sumparts.learning.matrix import TILE, Matrix, aligned, by_rows, padded, sum_by_rows
 
 _SPARE_DIRECTIONS = 12  # beyond those wanted, which then converge sooner
 _NEGLIGIBLE = 3e-3  # of the largest singular value: below it there is only bfloat16's rounding

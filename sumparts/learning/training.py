@@ -10,14 +10,14 @@ from sumparts import _fast
 from sumparts.arrays import Array, Ragged, slices
 from sumparts.learning import ranking
 from sumparts.learning.decoders import CrossEntropy, SquaredError
+from sumparts.learning.matrix import TILE, Matrix, aligned, by_rows, padded, rounded
 from sumparts.learning.optimiser import Step
 from sumparts.learning.ranking import PHRASES_PER_BLOCK
+from sumparts.learning.retrieval import recall_hits, without_repeats
 from sumparts.learning.start import frequency_weights
 from sumparts.learning.state import State
 from sumparts.learning.svd import rank_for
-from sumparts.matrix import TILE, Matrix, aligned, by_rows, padded, rounded
 from sumparts.recipes import Recipe
-from sumparts.retrieval import recall_hits, without_repeats
 
 _STEPS_PER_SQUARED_ERROR = 4  # its gradient changes slowly, and costs two more products
 

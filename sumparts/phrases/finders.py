@@ -10,12 +10,12 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans
 from sumparts.phrases import chunker, english
-from sumparts.phrases.tally import Tally, frequent_phrases
+from sumparts.phrases.counting import Tally, frequent_phrases
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
-from sumparts.text.corpus import BYTES_PER_WORKER, MARGIN, Block, Text
+from sumparts.text.corpus import MARGIN, Block, Text
 from sumparts.text.keys import keys_of
-from sumparts.vocabulary import Vocabulary
+from sumparts.text.vocabulary import Vocabulary
 
 LONGEST = 8
 _LONGEST_FROM_FUNCTION = 255

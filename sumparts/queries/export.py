@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.queries.stock import fill
+from sumparts.queries.filling import fill
 from sumparts.runtime.files import PathLike, replacing
 
 _UNREADABLE = re.compile(r"[\t-\r\0]")

@@ -15,12 +15,12 @@ from gensim.models.keyedvectors import _ensure_list
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged, set_lengths
 from sumparts.learning.ranking import phrase_means
+from sumparts.learning.retrieval import highest
 from sumparts.limits import real_number, whole_number
 from sumparts.phrases.collection import PhraseCollection, PhraseList
 from sumparts.queries import export
+from sumparts.queries.filling import fill
 from sumparts.queries.recovery import Dictionary
-from sumparts.queries.stock import fill
-from sumparts.retrieval import highest
 from sumparts.runtime.files import PathLike, replacing
 from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import join_known, split_query

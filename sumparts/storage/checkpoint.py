@@ -4,12 +4,12 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from sumparts.counts.statistics import Statistics
+from sumparts.counts.weighting import window_of
 from sumparts.learning.state import State
 from sumparts.recipes import Recipe
 from sumparts.runtime.files import DRAFT_PREFIX, PathLike
-from sumparts.statistics import Statistics
 from sumparts.storage import container, parts
-from sumparts.weighting import window_of
 
 Identity = dict[str, Any]  # what must be the same for a run to go on: the corpus, and the settings
 

@@ -12,8 +12,8 @@ from typing import IO, Any
 import numpy as np
 
 from sumparts.arrays import Array, Ragged, are_offsets, round_up, slices
+from sumparts.runtime.budget import OnDisk, OpenFile, Stored
 from sumparts.runtime.files import PathLike, replacing
-from sumparts.runtime.store import OnDisk, OpenFile, Stored
 
 MAGIC = b"SUMPARTS"
 VERSION = 1

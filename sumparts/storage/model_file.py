@@ -3,12 +3,12 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sumparts.encoder import Encoder
+from sumparts.counts.statistics import Statistics
+from sumparts.learning.encoder import Encoder
 from sumparts.phrases.collection import METHODS, PhraseList, PhraseSource
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
 from sumparts.runtime.files import PathLike
-from sumparts.statistics import Statistics
 from sumparts.storage import container, parts
 from sumparts.storage.container import check
 

@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array, Ragged, are_offsets
-from sumparts.cooccurrence import Band, band_rows
-from sumparts.encoder import Encoder
+from sumparts.counts.cooccurrence import Band, band_rows
+from sumparts.counts.statistics import Statistics
+from sumparts.counts.weighting import Weighting, window_of
+from sumparts.learning.encoder import Encoder
 from sumparts.phrases.collection import METHODS, PhraseCollection, PhraseList
-from sumparts.queries.stock import fill
+from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
-from sumparts.runtime.store import Stored
-from sumparts.statistics import Statistics
+from sumparts.runtime.budget import Stored
 from sumparts.storage.container import Container, check, ragged_arrays
 from sumparts.text.keys import keys_of, words_of
-from sumparts.vocabulary import Vocabulary
-from sumparts.weighting import Weighting, window_of
+from sumparts.text.vocabulary import Vocabulary
 
 Arrays = dict[str, Array | Stored]
 

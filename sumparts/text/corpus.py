@@ -11,10 +11,10 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSen
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store, Stored
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store, Stored
 from sumparts.text.numbering import Numbered, number_sentences, number_text
 from sumparts.text.rawtext import RawText
 from sumparts.text.sources import TextBlock, TextFile, checked_encoding, existing_path, text_blocks
@@ -22,7 +22,6 @@ from sumparts.text.sources import TextBlock, TextFile, checked_encoding, existin
 Sentences = Iterable[Iterable[Any]]
 
 MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
-BYTES_PER_WORKER = 60 * MEGABYTE
 
 
 @dataclass(frozen=True)

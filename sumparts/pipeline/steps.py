@@ -12,21 +12,21 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.counters import ClusterCounter, LocalCounter
+from sumparts.counts.counters import ClusterCounter, LocalCounter
+from sumparts.counts.statistics import add_text, contexts_for
 from sumparts.learning import fitting
 from sumparts.learning.start import Earlier
 from sumparts.phrases.collection import PhraseList
-from sumparts.queries.stock import restock
-from sumparts.resources import Resources
+from sumparts.queries.filling import restock
 from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
-from sumparts.statistics import add_text, contexts_for
+from sumparts.runtime.resources import Resources
 from sumparts.storage.checkpoint import Checkpoint, Identity
 from sumparts.storage.model_file import Contents
-from sumparts.text.corpus import BYTES_PER_WORKER, Corpus, Text, read_text
-from sumparts.vocabulary import TrimRule, Vocabulary
+from sumparts.text.corpus import Corpus, Text, read_text
+from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
+from sumparts.runtime.budget import Store, Stored
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store, Stored
 
 SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their own size
 

@@ -17,9 +17,9 @@ from sumparts.arrays import (
     set_lengths,
     slices,
 )
-from sumparts.cooccurrence import Window
+from sumparts.counts.cooccurrence import Window
 from sumparts.queries.vectors import Phrase
-from sumparts.resources import Resources
+from sumparts.runtime.resources import Resources
 from sumparts.storage.model_file import Contents
 from sumparts.text.corpus import Corpus, Text, read_text
 from sumparts.text.keys import KeySet, words_of

@@ -4,14 +4,14 @@ from collections import Counter
 from typing import Any
 
 from sumparts.arrays import Key
-from sumparts.counters import LocalCounter
+from sumparts.counts.counters import LocalCounter
+from sumparts.counts.statistics import Statistics, chosen_source, count_with_phrases
 from sumparts.limits import whole_number
 from sumparts.phrases.collection import PhraseList, phrase_source
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
-from sumparts.statistics import Statistics, chosen_source, count_with_phrases
 from sumparts.text.corpus import Corpus, Sentences
-from sumparts.vocabulary import Vocabulary
+from sumparts.text.vocabulary import Vocabulary
 
 
 def extract_phrases(

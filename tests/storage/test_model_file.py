@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sumparts import SumModel
 from sumparts.cli import main
-from sumparts.runtime.store import Store
+from sumparts.runtime.budget import Store
 from sumparts.storage import container
 
 PREAMBLE = struct.Struct("<8sIIQQ")

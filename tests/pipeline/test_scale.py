@@ -15,13 +15,14 @@ from conftest import LEE, SMALL, assert_same, write_tokens
 from distributed import Client, LocalCluster
 from gensim.models.callbacks import CallbackAny2Vec
 
-from sumparts import RawText, SumModel, chunk, cooccurrence, counters
+from sumparts import RawText, SumModel, chunk
 from sumparts.arrays import Ragged
 from sumparts.cli import main
-from sumparts.phrases import tally
+from sumparts.counts import cooccurrence, counters
+from sumparts.phrases import counting
 from sumparts.runtime import memory
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 
 
 @pytest.fixture
@@ -95,18 +96,18 @@ def test_a_store_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(m
 def tallies_of_random_pairs(store):
     blocks = np.random.default_rng(0).integers(300, size=(3, 50_000, 2), dtype=np.int32)
     starts = np.arange(0, 100_000, 2)
-    tallies = [tally.Tally.of_spans(ids.ravel(), starts, starts + 2, store) for ids in blocks]
+    tallies = [counting.Tally.of_spans(ids.ravel(), starts, starts + 2, store) for ids in blocks]
     return tallies, Counter(map(tuple, blocks.reshape(-1, 2).tolist()))
 
 
 def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
     tallies, expected = tallies_of_random_pairs(Store())
-    whole, _ = tally.frequent_phrases(tallies, 2, Pool(), Store())
+    whole, _ = counting.frequent_phrases(tallies, 2, Pool(), Store())
     monkeypatch.setattr(Store, "room", lambda store: 0)
-    monkeypatch.setattr(tally, "_LEAST_SHARE_BYTES", 100_000)
+    monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 100_000)
     sizes, of_table = [], Ragged.of_table
     monkeypatch.setattr(Ragged, "of_table", lambda *of: sizes.append(len(of[0])) or of_table(*of))
-    phrases, counts = tally.frequent_phrases(tallies, 2, Pool(), Store())
+    phrases, counts = counting.frequent_phrases(tallies, 2, Pool(), Store())
     assert max(sizes) < len(expected) / 200
     assert np.array_equal(phrases.values, whole.values)
     found = dict(zip(map(tuple, phrases.values.reshape(-1, 2).tolist()), counts, strict=True))
@@ -115,15 +116,15 @@ def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
 
 def test_adding_up_phrases_makes_room_in_a_full_store_or_refuses(monkeypatch):
     monkeypatch.setattr(Store, "_unmovable_bytes", lambda store: 0)
-    monkeypatch.setattr(tally, "_LEAST_SHARE_BYTES", 1)
+    monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 1)
     store = Store(12 * memory.MEGABYTE)
     tallies, _ = tallies_of_random_pairs(store)
     filler = store.keep(np.zeros(9 * memory.MEGABYTE, np.uint8))
     assert isinstance(filler.place, np.ndarray)
-    tally.frequent_phrases(tallies, 1, Pool(), store)
+    counting.frequent_phrases(tallies, 1, Pool(), store)
     assert not isinstance(filler.place, np.ndarray)
     with pytest.raises(ValueError, match=r"too small for about [67]\d,\d+ phrases"):
-        tally.frequent_phrases(tallies, 1, Pool(), Store(memory.MEGABYTE))
+        counting.frequent_phrases(tallies, 1, Pool(), Store(memory.MEGABYTE))
 
 
 def test_too_low_a_limit_is_refused_with_one_that_does(lee, small):
@@ -164,7 +165,7 @@ def test_dask_with_a_worker_killed_in_mid_count(model, tmp_path, small_shards):
     marker = str(tmp_path / "killed")
 
     def die_once_while_counting():
-        from sumparts import counters
+        from sumparts.counts import counters
 
         count = counters.count_text
 

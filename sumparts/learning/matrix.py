@@ -8,10 +8,10 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, round_up, slices
-from sumparts.cooccurrence import Band
+from sumparts.counts.cooccurrence import Band
+from sumparts.counts.weighting import Weighting
+from sumparts.runtime.budget import Store, Stored
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store, Stored
-from sumparts.weighting import Weighting
 
 TILE = 2_048  # as in kernels/common.h
 PANEL_ENTRIES = 1 << 21

@@ -8,8 +8,8 @@ from scipy import sparse
 from sumparts.arrays import (
     Array,
 )
-from sumparts.cooccurrence import Window
-from sumparts.weighting import Weighting
+from sumparts.counts.cooccurrence import Window
+from sumparts.counts.weighting import Weighting
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,16 +6,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sumparts.cooccurrence import Band, Window
-from sumparts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.cooccurrence import Band, Window
+from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.weighting import window_of
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
+from sumparts.phrases.counting import SORTING_COPIES, Tally, frequent_phrases
 from sumparts.phrases.english import is_english
-from sumparts.phrases.tally import SORTING_COPIES, Tally, frequent_phrases
 from sumparts.recipes import Recipe
 from sumparts.text.corpus import Text
-from sumparts.vocabulary import Vocabulary
-from sumparts.weighting import window_of
+from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array
-from sumparts.cooccurrence import Window
+from sumparts.counts.cooccurrence import Window
 from sumparts.recipes import Recipe
 
 # Every distance up to 10 divides it, so 1/d is exact there. A row of 10¹¹ occurrences fits 2⁶³.

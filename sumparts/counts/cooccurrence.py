@@ -9,9 +9,9 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, offsets_of, slices
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store, Stored
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store, Stored
-from sumparts.text.corpus import BYTES_PER_WORKER, Text
+from sumparts.text.corpus import Text
 
 MOST_BATCH_TOKENS = 1 << 27
 LEAST_BATCH_TOKENS = 1 << 21

@@ -17,17 +17,18 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from sumparts import RawText, cooccurrence, tokenize
-from sumparts.counters import LocalCounter, Request
+from sumparts import RawText, tokenize
+from sumparts.counts import cooccurrence
+from sumparts.counts.counters import LocalCounter, Request
+from sumparts.counts.weighting import Weighting, window_of
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.recipes import choose_recipe
+from sumparts.runtime.budget import Store
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
 from sumparts.text import sources
 from sumparts.text.corpus import Corpus, read_text
 from sumparts.text.keys import keys_of
-from sumparts.vocabulary import Vocabulary
-from sumparts.weighting import Weighting, window_of
+from sumparts.text.vocabulary import Vocabulary
 
 TEXT = "Zoë’s café opened in 1999.\nIt wasn't “naïve”, she said.\n"
 TOKENS = [

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from builders import vectors_of
 from gensim.test.utils import datapath
 from scipy.stats import spearmanr
-from test_queries import vectors_of
 
 from sumparts import evaluation
 from sumparts.evaluation import read_analogies, read_pairs

@@ -14,6 +14,8 @@ from sumparts.arrays import Array
 from sumparts.runtime import memory
 from sumparts.runtime.files import PathLike
 
+BYTES_PER_WORKER = 60 * memory.MEGABYTE
+
 _BYTES_BETWEEN_TRIMS = 1 << 24
 _SPILL_FILE_BYTES = 1 << 28  # several files, so that the disk gets back what is no longer used
 

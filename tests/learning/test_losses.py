@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import twins
+from builders import matrix_of, normal
 from numpy.testing import assert_allclose
-from test_kernels import matrix_of, normal
 
 from sumparts import _fast
 from sumparts.arrays import Ragged

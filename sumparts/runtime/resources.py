@@ -5,12 +5,11 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import parse_limit
 from sumparts.runtime.pool import Pool, worker_count
-from sumparts.runtime.store import Store
-from sumparts.text.corpus import BYTES_PER_WORKER
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from builders import vectors_of
 from conftest import LEE, SMALL, cosine, write_tokens
 from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors, TranslationMatrix
@@ -18,12 +19,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sumparts import PhraseVectors, RawText, SumModel
 from sumparts.text import sources
-
-
-def vectors_of(rows, phrases=None):
-    kv = KeyedVectors(len(next(iter(rows.values()))))
-    kv.add_vectors(list(rows), np.array(list(rows.values()), np.float32))
-    return PhraseVectors.from_keyedvectors(kv, phrases)
 
 
 def test_compose_is_the_plain_mean_and_gensim_keeps_its_meaning():

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sumparts.arrays import Ragged, slices
-from sumparts.cooccurrence import Band, Window, add_counts, count_text
+from sumparts.counts.cooccurrence import Band, Window, add_counts, count_text
+from sumparts.phrases.counting import Tally, frequent_phrases
 from sumparts.phrases.finders import FindByFunction, Finder
-from sumparts.phrases.tally import Tally, frequent_phrases
+from sumparts.runtime.budget import BYTES_PER_WORKER, Store
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.store import Store
-from sumparts.text.corpus import BYTES_PER_WORKER, Corpus, Text, merge_surveys, read_text
+from sumparts.text.corpus import Corpus, Text, merge_surveys, read_text
 from sumparts.text.sources import TextFile
 
 # Shards are large, since most of their entries are the same ones and must be sent and added.

@@ -1,0 +1,1 @@
+"""Co-occurrence and phrase counts, on one machine or many, and their weighting."""

@@ -1,0 +1,1 @@
+"""The steps in order: counting, training and inference."""

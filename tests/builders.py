@@ -1,0 +1,30 @@
+"""Small inputs that the tests of several folders build."""
+
+import numpy as np
+import twins
+from gensim.models import KeyedVectors
+
+from sumparts import PhraseVectors
+from sumparts.counts.cooccurrence import Band, band_rows
+from sumparts.counts.weighting import Weighting
+from sumparts.learning import matrix
+from sumparts.runtime.budget import Store, Stored
+
+
+def vectors_of(rows, phrases=None):
+    kv = KeyedVectors(len(next(iter(rows.values()))))
+    kv.add_vectors(list(rows), np.array(list(rows.values()), np.float32))
+    return PhraseVectors.from_keyedvectors(kv, phrases)
+
+
+def normal(seed, *shape):
+    return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
+
+
+def matrix_of(counts, pool):
+    """A Matrix of Hellinger rows, and the same as a dense array."""
+    packed = [twins.pack(counts[rows]) for rows in band_rows(len(counts))]
+    bands = [Band(Stored.of(groups), offsets) for groups, offsets in packed]
+    ones = np.ones(counts.shape[1], np.float32)
+    dense = twins.weigh_rows(counts, ones, ones, 0, 0)
+    return matrix.Matrix(bands, Weighting(ones, ones, 0, 0), pool, Store()), dense
