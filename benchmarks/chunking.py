@@ -14,7 +14,7 @@ from benchmarks.report import Section, add_out_argument
 from sumparts import chunk
 from sumparts.counts.counters import LocalCounter
 from sumparts.phrases.finders import find_chunks
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus
 
@@ -43,11 +43,11 @@ def f1_scores(sentences: list[list[list[str]]]) -> dict[str, float]:
 
 def tokens_per_second(sentences: list[list[str]]) -> float:
     """On one thread, with tagging the words and counting the chunks."""
-    pool, store = Pool(), Store()
-    text = LocalCounter(Corpus.of(sentences * 200), pool, store).text
+    pool, budget = Pool(), MemoryBudget()
+    text = LocalCounter(Corpus.of(sentences * 200), pool, budget).text
     ids = np.append(np.arange(len(text.words)), -1).astype(np.int32)
     began = time.perf_counter()
-    find_chunks(text, ids, pool, store)
+    find_chunks(text, ids, pool, budget)
     return text.tokens / (time.perf_counter() - began)
 
 

@@ -16,7 +16,7 @@ from benchmarks.measure import Job
 from benchmarks.report import add_out_argument
 from sumparts import RawText, extract_phrases
 from sumparts.recipes import Recipe
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.files import replacing
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus, read_text
@@ -43,7 +43,7 @@ class Prepared:
     @cached_property
     def word_counts(self) -> Counter:
         with Pool(-1) as pool:
-            text = read_text(Corpus.of(None, self.tokens), pool, Store(), keep_ids=False)
+            text = read_text(Corpus.of(None, self.tokens), pool, MemoryBudget(), keep_ids=False)
         return Counter(dict(zip(keys_of(text.words), text.counts.tolist(), strict=True)))
 
     @cached_property

@@ -33,12 +33,12 @@ def _draw_recall(results: dict[str, Result], axes: Any) -> None:
 
 
 def _draw_time(results: dict[str, Result], axes: Any) -> None:
-    panels = {
+    row_blocks = {
         "word similarity (mean Spearman)": lambda r: r.value(SIMILARITY),
         "analogies (%)": lambda r: 100 * r.value("all"),
         "Recall@1 (%), the better way": lambda r: 100 * max(r.value("R@1"), r.value("R@1 centred")),
     }
-    for ax, (title, value) in zip(axes, panels.items(), strict=True):
+    for ax, (title, value) in zip(axes, row_blocks.items(), strict=True):
         for (label, result), marker in zip(results.items(), _MARKERS, strict=False):
             is_ours = "tuned" in label or "paper" in label
             colour = ("C3" if "tuned" in label else "C1") if is_ours else "0.5"
@@ -58,8 +58,8 @@ def draw(name: str, results: dict[str, Result], out: Path) -> dict[str, str]:
     pyplot.switch_backend("agg")
     (out / "figures").mkdir(parents=True, exist_ok=True)
     paths = {}
-    for kind, panels, painter in (("recall", 2, _draw_recall), ("time", 3, _draw_time)):
-        figure, axes = pyplot.subplots(1, panels, figsize=(11.5, 3.9), layout="constrained")
+    for kind, row_blocks, painter in (("recall", 2, _draw_recall), ("time", 3, _draw_time)):
+        figure, axes = pyplot.subplots(1, row_blocks, figsize=(11.5, 3.9), layout="constrained")
         painter(results, axes)
         figure.suptitle(name, parse_math=False)
         paths[kind] = f"figures/{file_name(name)}-{kind}.png"

@@ -33,7 +33,7 @@ _STAGES: dict[str, list[tuple[Any, str]]] = {
     "counting": [(counters, "count_text")],
     "phrases": [(finders, "find_chunks"), (statistics, "frequent_phrases")],
     "laying out X": [(Matrix, "__init__")],
-    "sparse products": [(Matrix, "times"), (Matrix, "transposed_times")],
+    "sparse products": [(Matrix, "matmul"), (Matrix, "transposed_matmul")],
     "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
 }
 _AVX2_ENVIRONMENT = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}

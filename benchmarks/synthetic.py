@@ -15,7 +15,7 @@ import numpy as np
 
 from sumparts.arrays import Array, Ragged
 from sumparts.phrases.english import Tag, tag_words
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus, read_text
 
@@ -24,11 +24,11 @@ _REPLACED = 0.25
 
 
 def generate(path: str, tokens: int) -> Iterator[Array]:
-    text = read_text(Corpus.of(None, path), Pool(), Store())
+    text = read_text(Corpus.of(None, path), Pool(), MemoryBudget())
     tags = tag_words(text.words)
     # Number the words by tag and then by frequency, so that substitutes are neighbours.
     order = np.lexsort((-text.counts, tags))
-    codes = np.append(np.argsort(order), len(order)).astype(np.int32)
+    new_ids = np.append(np.argsort(order), len(order)).astype(np.int32)
     first, last = (np.searchsorted(tags[order], tags[order], side) for side in ("left", "right"))
     ranks = np.arange(len(order)) - first
     is_content = (tags >= Tag["ADJECTIVE"]) & (text.counts < np.sort(text.counts)[-_KEPT_WORDS:][0])
@@ -42,7 +42,7 @@ def generate(path: str, tokens: int) -> Iterator[Array]:
 
     random = np.random.default_rng(0)
     for block in cycle(text.blocks):
-        ids = block.coded(codes)
+        ids = block.remap_ids(new_ids)
         places = random.integers(len(ids), size=int(len(ids) * -np.log1p(-_REPLACED)))
         places = places[spread[ids[places]] > 0]
         ids[places] = low[ids[places]] + random.random(len(places)) * spread[ids[places]]

@@ -21,7 +21,7 @@ from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import Window, count_text, to_csr
 from sumparts.queries.filling import fill
 from sumparts.recipes import RECIPES
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus, read_text
 from sumparts.text.vocabulary import Vocabulary
@@ -93,15 +93,15 @@ def _sumparts(job: Job) -> Work:
 
 def _counts(job: Job, weights: Array, contexts: int | None) -> tuple[Vocabulary, Any]:
     """The count-based peers get our own counter, which is faster than theirs."""
-    store = Store()
+    budget = MemoryBudget()
     with Pool(job.workers) as pool:
-        text = read_text(Corpus.of(None, job.tokens), pool, store)
+        text = read_text(Corpus.of(None, job.tokens), pool, budget)
         vocabulary = Vocabulary.empty().grown(text, job.min_count, None, None)
         size = min(contexts or len(vocabulary), len(vocabulary))
         window = Window(np.array([[weights, weights]], np.uint64), np.array([size], np.int64))
         ids = text.ids_among(vocabulary.words)
-        bands = count_text(text, ids, len(vocabulary), window, [], pool, store)
-    counts = to_csr(bands, window.columns)
+        count_blocks = count_text(text, ids, len(vocabulary), window, [], pool, budget)
+    counts = to_csr(count_blocks, window.columns)
     arrays = counts.data.astype(np.float32), counts.indices, counts.indptr
     return vocabulary, sparse.csr_matrix(arrays, (len(vocabulary), size))
 

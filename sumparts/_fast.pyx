@@ -31,7 +31,7 @@ cdef extern from "kernels/dispatch.h" nogil:
 
     ctypedef struct View:
         int64_t first_column, contexts
-        int64_t reach[2]
+        int64_t window[2]
         const uint64_t *weights[2]
 
     ctypedef struct Kernels:
@@ -43,7 +43,7 @@ cdef extern from "kernels/dispatch.h" nogil:
                              float) noexcept nogil
         void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
                                const uint32_t *, int64_t, int64_t, float *) noexcept nogil
-        void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
+        void (*rows_to_bfloat16)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil
         void (*scale_rows)(float *, int64_t, int64_t, const float *, float *) noexcept nogil

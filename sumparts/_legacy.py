@@ -5,12 +5,12 @@ from importlib import import_module
 from types import ModuleType
 
 _MOVED = {
-    "sumparts.cooccurrence.Band": "sumparts.counts.cooccurrence.Band",
+    "sumparts.cooccurrence.Band": "sumparts.counts.cooccurrence.CountBlock",
     "sumparts.cooccurrence.Window": "sumparts.counts.cooccurrence.Window",
     "sumparts.encoder.Encoder": "sumparts.learning.encoder.Encoder",
-    "sumparts.runtime.store.Stored": "sumparts.runtime.budget.Stored",
+    "sumparts.runtime.store.Stored": "sumparts.runtime.budget.SpillableArray",
     "sumparts.statistics.Statistics": "sumparts.counts.statistics.Statistics",
-    "sumparts.storage.model_file.Contents": "sumparts.storage.model_file.Contents",
+    "sumparts.storage.model_file.Contents": "sumparts.storage.model_file.ModelState",
     "sumparts.vocabulary.Vocabulary": "sumparts.text.vocabulary.Vocabulary",
     "sumparts.weighting.Weighting": "sumparts.counts.weighting.Weighting",
 }

@@ -14,7 +14,7 @@ from sumparts.recipes import Recipe, choose_recipe
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.resources import Resources
 from sumparts.storage import model_file
-from sumparts.storage.model_file import Contents
+from sumparts.storage.model_file import ModelState
 from sumparts.text.corpus import Corpus, Sentences
 from sumparts.text.sources import checked_encoding
 from sumparts.text.vocabulary import TrimRule
@@ -161,7 +161,7 @@ class SumModel:
             context_size=context_size,
             phrase_min_count=phrase_min_count,
         )
-        self._contents = Contents(
+        self._contents = ModelState(
             settings,
             PhraseVectors(settings.vector_size),
             phrase_source(phrases),
@@ -195,7 +195,7 @@ class SumModel:
             "contexts": statistics.contexts,
             "tokens": statistics.tokens,
             "raw_text": statistics.raw,
-            "trainable": statistics.bands is not None,
+            "trainable": statistics.count_blocks is not None,
             "recipe": self.recipe,
             **{name: getattr(self, name) for name in _SHOWN_SETTINGS},
             "history": self.history,
@@ -233,7 +233,7 @@ class SumModel:
             start = old
         else:
             wv = PhraseVectors(self.vector_size) if len(old.wv) else old.wv
-            start = Contents(old.recipe, wv, old.phrase_source, old.holdout, old.encoding)
+            start = ModelState(old.recipe, wv, old.phrase_source, old.holdout, old.encoding)
         start = replace(start, recipe=choose_recipe(old.recipe, min_count=min_count))
         new = self._counted(start, corpus_iterable, corpus_file, _checked_rule(trim_rule))
         if not set(old.statistics.fingerprints) <= set(new.statistics.fingerprints):
@@ -278,7 +278,7 @@ class SumModel:
 
     def _check_trainable(self, call: str) -> None:
         statistics = self._contents.statistics
-        if statistics.bands is None:
+        if statistics.count_blocks is None:
             raise RuntimeError(
                 f"{call} needs the counts, and this model was saved with trainable=False"
             )
@@ -286,15 +286,15 @@ class SumModel:
             raise RuntimeError(f"{call} needs a vocabulary: call build_vocab(corpus) first")
 
     def _counted(
-        self, contents: Contents, sentences: Any, file: Any, trim_rule: TrimRule | None = None
-    ) -> Contents:
+        self, contents: ModelState, sentences: Any, file: Any, trim_rule: TrimRule | None = None
+    ) -> ModelState:
         corpus = Corpus.of(sentences, file, self.encoding)
         new = steps.count(contents, corpus, trim_rule or self.trim_rule, self._resources)
         # A one-shot iterator is known again by identity; a list is too large to hold on to.
         self._last_corpus = None if isinstance(sentences, Sequence) else sentences
         return new
 
-    def _fit(self, new: Contents, callbacks: list[Any]) -> None:
+    def _fit(self, new: ModelState, callbacks: list[Any]) -> None:
         def notify(event: str) -> None:
             for callback in callbacks:
                 getattr(callback, event, lambda model: None)(self)
@@ -352,7 +352,7 @@ class SumModel:
 
     # Queries
 
-    def _trained(self) -> Contents:
+    def _trained(self) -> ModelState:
         if self._contents.encoder is None:
             raise RuntimeError("the model is not trained: give it a corpus, or call train")
         return self._contents

@@ -102,8 +102,8 @@ def recall_by_length(
     ax, lines = _axes(ax), []
     for system in named.values():
         if not isinstance(system, Recall):
-            own = getattr(system, "validation_phrases", []) if given is None else given
-            system = phrase_recall(system, own, [k])
+            scored = getattr(system, "validation_phrases", []) if given is None else given
+            system = phrase_recall(system, scored, [k])
         scores = [by_k[k] for by_k in system.by_length.values()]
         lengths = list(system.by_length)
         lines += ax.plot(lengths, [100 * score.value for score in scores], marker="o", markersize=4)

@@ -5,10 +5,10 @@ import twins
 from gensim.models import KeyedVectors
 
 from sumparts import PhraseVectors
-from sumparts.counts.cooccurrence import Band, band_rows
+from sumparts.counts.cooccurrence import CountBlock, block_rows
 from sumparts.counts.weighting import Weighting
 from sumparts.learning import matrix
-from sumparts.runtime.budget import Store, Stored
+from sumparts.runtime.budget import MemoryBudget, SpillableArray
 
 
 def vectors_of(rows, phrases=None):
@@ -23,8 +23,8 @@ def normal(seed, *shape):
 
 def matrix_of(counts, pool):
     """A Matrix of Hellinger rows, and the same as a dense array."""
-    packed = [twins.pack(counts[rows]) for rows in band_rows(len(counts))]
-    bands = [Band(Stored.of(groups), offsets) for groups, offsets in packed]
+    packed = [twins.pack(counts[rows]) for rows in block_rows(len(counts))]
+    count_blocks = [CountBlock(SpillableArray.of(groups), offsets) for groups, offsets in packed]
     ones = np.ones(counts.shape[1], np.float32)
     dense = twins.weigh_rows(counts, ones, ones, 0, 0)
-    return matrix.Matrix(bands, Weighting(ones, ones, 0, 0), pool, Store()), dense
+    return matrix.Matrix(count_blocks, Weighting(ones, ones, 0, 0), pool, MemoryBudget()), dense

@@ -109,21 +109,21 @@ def test_stream_kernels(ids, state):
 
 @given(
     sentences=st.lists(st.lists(st.integers(0, 69), max_size=25), max_size=8),
-    reach=st.integers(1, 12),
+    window_size=st.integers(1, 12),
     contexts=st.integers(1, 70),
 )
-def test_count_rows(isa, sentences, reach, contexts):
-    weights = np.zeros((2, 2, reach), np.uint64)
-    weights[0], weights[1, 1, 0] = 40_000 // np.arange(1, reach + 1), 3
+def test_count_rows(isa, sentences, window_size, contexts):
+    weights = np.zeros((2, 2, window_size), np.uint64)
+    weights[0], weights[1, 1, 0] = 40_000 // np.arange(1, window_size + 1), 3
     window = Window(weights, np.array([contexts, 2]))
     ids = np.array([-1] + [word for sentence in sentences for word in [*sentence, -1]], np.int32)
     positions = np.argsort(ids, kind="stable")[(ids < 0).sum() :].astype(np.uint32)
     starts = offsets_of(np.bincount(ids[ids >= 0], minlength=70))
-    earlier = random_counts(reach, 50, window.columns, 0.1)
-    earlier[:, [contexts, -1]] = 0
+    previous = random_counts(window_size, 50, window.columns, 0.1)
+    previous[:, [contexts, -1]] = 0
     expected = twins.count(sentences, 70, weights, window.contexts)
-    expected[:50] += earlier
-    packed = window.count(ids, positions, starts, [twins.pack(earlier)])
+    expected[:50] += previous
+    packed = window.count(ids, positions, starts, [twins.pack(previous)])
     for found, wanted in zip(packed, twins.pack(expected), strict=True):
         assert_array_equal(found, wanted)
     unpacked = sparse.csr_matrix(_fast.unpack_rows(*packed, window.columns), expected.shape)
@@ -174,12 +174,12 @@ def test_weigh_rows(isa, columns, shift, least):
 
 
 @pytest.mark.parametrize("width", [32, 96, 160])
-def test_halve(isa, width):
+def test_to_bfloat16(isa, width):
     dense, scales = normal(0, 13, width), normal(1, 13)
     dense[3] = 0
-    halved = np.empty((13, width // 2), np.uint32)
-    _fast.halve(dense, scales, halved)
-    assert_array_equal(halved, twins.halve(dense * scales[:, None]))
+    packed = np.empty((13, width // 2), np.uint32)
+    _fast.to_bfloat16(dense, scales, packed)
+    assert_array_equal(packed, twins.to_bfloat16(dense * scales[:, None]))
     assert_allclose(matrix.rounded(dense), dense, rtol=2**-7)
 
 
@@ -188,13 +188,13 @@ def test_halve(isa, width):
     [(1, 1, 32), (37, 2049, 64), (2300, 31, 96), (150, 4200, 128), (90, 70, 160), (9, 9, 320)],
 )
 def test_sparse_products(isa, monkeypatch, rows, columns, width):
-    monkeypatch.setattr(matrix, "PANEL_ENTRIES", 5_000)
+    monkeypatch.setattr(matrix, "ROW_BLOCK_ENTRIES", 5_000)
     counts = random_counts(0, rows, columns, 1 if rows < 10 else 0.05)
     right, left, scales = normal(1, columns, width), normal(2, rows, width), normal(3, rows)
     with Pool(3) as pool:
         x, dense = matrix_of(counts, pool)
-        forward = x.times(right, np.empty_like(left))
-        backward = x.transposed_times(left, np.empty_like(right), scales)
+        forward = x.matmul(right, np.empty_like(left))
+        backward = x.transposed_matmul(left, np.empty_like(right), scales)
     # An entry has 12 bits of precision.
     for found, a, b in [(forward, dense, right), (backward, dense.T, left * scales[:, None])]:
         assert (

@@ -103,7 +103,7 @@ def weigh_rows(counts, scales, weights, shift, least):
     return scale_rows((np.sqrt(shift + ratios) - np.sqrt(shift)) * weights * (ratios >= least), 1)
 
 
-def halve(dense):
+def to_bfloat16(dense):
     """The second half in bfloat16, as the low bits of the nearest float to the first half."""
     high, low = np.hsplit(dense, 2)
     high, low = (half.view(np.uint32).astype(np.int64) for half in (high, low + np.float32(0)))

@@ -9,9 +9,9 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, offsets_of, slices
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store, Stored
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, SpillableArray
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Text
+from sumparts.text.corpus import EncodedCorpus
 
 MOST_BATCH_TOKENS = 1 << 27
 LEAST_BATCH_TOKENS = 1 << 21
@@ -30,7 +30,7 @@ class Window:
     contexts: Array
 
     @property
-    def reach(self) -> int:
+    def window_size(self) -> int:
         return self.weights.shape[2]
 
     @property
@@ -44,10 +44,10 @@ class Window:
 
 
 @dataclass(frozen=True, eq=False)
-class Band:
+class CountBlock:
     """Consecutive rows of counts, packed into about four bytes an entry."""
 
-    groups: Stored
+    groups: SpillableArray
     offsets: Array
 
     @property
@@ -63,8 +63,8 @@ class Band:
         return self.groups.read(), self.offsets
 
 
-def band_rows(words: int) -> list[slice]:
-    """Every shard and update cuts the rows alike. Frequent words cost more, so their bands are
+def block_rows(words: int) -> list[slice]:
+    """Every shard and update cuts the rows alike. Frequent words cost more, so their blocks are
     narrow."""
     bounds = [0]
     while bounds[-1] < words:
@@ -72,64 +72,69 @@ def band_rows(words: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(bounds)]
 
 
-def to_csr(bands: Sequence[Band], columns: int) -> sparse.csr_matrix:
-    parts = [_fast.unpack_rows(*band.read(), columns) for band in bands]
+def to_csr(count_blocks: Sequence[CountBlock], columns: int) -> sparse.csr_matrix:
+    parts = [_fast.unpack_rows(*block.read(), columns) for block in count_blocks]
     return sparse.vstack(
         [sparse.csr_matrix(part, (len(part[2]) - 1, columns)) for part in parts], "csr"
     )
 
 
 def count_text(
-    text: Text,
+    text: EncodedCorpus,
     word_ids: Array,
     words: int,
     window: Window,
-    earlier: list[Band],
+    previous: list[CountBlock],
     pool: Pool,
-    store: Store,
-) -> list[Band]:
-    """The counts of `text` plus the `earlier` ones. Unknown words go before windowing."""
+    budget: MemoryBudget,
+) -> list[CountBlock]:
+    """The counts of `text` plus the `previous` ones. Unknown words go before windowing."""
     total = sum(len(block.ids) for block in text.blocks)
     working = pool.workers * BYTES_PER_WORKER
-    capacity = (store.room() - working) // 2 // BYTES_PER_TOKEN
-    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.reach)
-    store.reserve(working + capacity * BYTES_PER_TOKEN)
-    stream = pool.map(lambda block: block.coded(word_ids, drop_unknown=True), text.blocks)
+    capacity = (budget.room() - working) // 2 // BYTES_PER_TOKEN
+    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.window_size)
+    budget.reserve(working + capacity * BYTES_PER_TOKEN)
+    stream = pool.map(lambda block: block.remap_ids(word_ids, drop_unknown=True), text.blocks)
     known = int(text.counts[word_ids[:-1] >= 0].sum())
     with pool.bar("counting", known) as bar:
-        for ids in _batches(stream, capacity, window.reach):
-            positions, starts = _index(ids, window.reach + 1, words, pool)
-            earlier = _count_bands(ids, positions, starts, window, [earlier], pool, store)
+        for ids in _batches(stream, capacity, window.window_size):
+            positions, starts = _index(ids, window.window_size + 1, words, pool)
+            previous = _count_blocks(ids, positions, starts, window, [previous], pool, budget)
             bar.update(len(positions))
             del positions
-    return earlier
+    return previous
 
 
 def add_counts(
-    parts: list[list[Band]], words: int, window: Window, pool: Pool, store: Store, beside: int
-) -> list[Band]:
+    parts: list[list[CountBlock]],
+    words: int,
+    window: Window,
+    pool: Pool,
+    budget: MemoryBudget,
+    beside: int,
+) -> list[CountBlock]:
     """The sum of `parts`, leaving `beside` bytes free for what else is going on."""
     nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(words + 1, np.int64)
-    return _count_bands(*nothing, window, parts, pool, store, beside)
+    return _count_blocks(*nothing, window, parts, pool, budget, beside)
 
 
-def _batches(stream: Iterable[Array], capacity: int, reach: int) -> Iterator[Array]:
-    """The stream in batches of `capacity` tokens, with `reach` more and a BREAK on each side."""
-    overlap = 1 + 2 * reach
+def _batches(stream: Iterable[Array], capacity: int, window_size: int) -> Iterator[Array]:
+    """The stream in batches of `capacity` tokens, with a window and a BREAK on each side."""
+    overlap = 1 + 2 * window_size
     ids = np.empty(overlap + capacity + 1, np.int32)
     ids[:overlap] = BREAK
     size = overlap
 
     def padded() -> Iterator[Array]:
         yield from stream
-        yield np.full(reach, BREAK, np.int32)
+        yield np.full(window_size, BREAK, np.int32)
 
     for part in padded():
         while len(part):
             if size == overlap + capacity:
                 ids[size] = BREAK
                 yield ids
-                ids[1:overlap] = ids[size - 2 * reach : size].copy()
+                ids[1:overlap] = ids[size - 2 * window_size : size].copy()
                 size = overlap
             taken = min(len(part), overlap + capacity - size)
             ids[size : size + taken] = part[:taken]
@@ -158,23 +163,27 @@ def _index(ids: Array, margin: int, words: int, pool: Pool) -> tuple[Array, Arra
     return positions, starts
 
 
-def _count_bands(
+def _count_blocks(
     ids: Array,
     positions: Array,
     starts: Array,
     window: Window,
-    addends: list[list[Band]],
+    addends: list[list[CountBlock]],
     pool: Pool,
-    store: Store,
+    budget: MemoryBudget,
     beside: int = 0,
-) -> list[Band]:
-    def count(numbered: tuple[int, slice]) -> Band:
+) -> list[CountBlock]:
+    def count(numbered: tuple[int, slice]) -> CountBlock:
         number, rows = numbered
-        own = [bands[number].read() for bands in addends if number < len(bands)]
-        groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], own)
-        return Band(store.keep(groups), offsets)
+        added = [
+            count_blocks[number].read() for count_blocks in addends if number < len(count_blocks)
+        ]
+        groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], added)
+        return CountBlock(budget.keep(groups), offsets)
 
-    # Rows fill up as the text grows. A band is read, built and copied out.
-    largest = sum(max((band.groups.nbytes for band in bands), default=0) for bands in addends)
-    ahead = store.reserve_tasks(BYTES_PER_WORKER + 3 * largest, pool.workers, beside)
-    return list(pool.map(count, enumerate(band_rows(len(starts) - 1)), ahead))
+    # Rows fill up as the text grows. A block is read, built and copied out.
+    largest = sum(
+        max((block.groups.nbytes for block in count_blocks), default=0) for count_blocks in addends
+    )
+    ahead = budget.reserve_tasks(BYTES_PER_WORKER + 3 * largest, pool.workers, beside)
+    return list(pool.map(count, enumerate(block_rows(len(starts) - 1)), ahead))

@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from sumparts.arrays import Ragged, slices
-from sumparts.counts.cooccurrence import Band, Window, add_counts, count_text
-from sumparts.phrases.counting import Tally, frequent_phrases
+from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, count_text
+from sumparts.phrases.counting import PhraseCounts, frequent_phrases
 from sumparts.phrases.finders import FindByFunction, Finder
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Corpus, Text, merge_surveys, read_text
+from sumparts.text.corpus import Corpus, EncodedCorpus, merge_surveys, read_text
 from sumparts.text.sources import TextFile
 
 # Shards are large, since most of their entries are the same ones and must be sent and added.
@@ -35,33 +35,37 @@ class Request:
 class LocalCounter:
     """Reads once, and keeps the ids."""
 
-    def __init__(self, source: Corpus | Text, pool: Pool, store: Store) -> None:
-        self.pool, self.store = pool, store
-        self.text = source if isinstance(source, Text) else read_text(source, pool, store)
+    def __init__(self, source: Corpus | EncodedCorpus, pool: Pool, budget: MemoryBudget) -> None:
+        self.pool, self.budget = pool, budget
+        self.text = source if isinstance(source, EncodedCorpus) else read_text(source, pool, budget)
 
-    def count(self, request: Request, earlier: list[Band]) -> tuple[list[Band], list[Tally]]:
-        text, pool, store = self.text, self.pool, self.store
+    def count(
+        self, request: Request, previous: list[CountBlock]
+    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
+        text, pool, budget = self.text, self.pool, self.budget
         ids = text.ids_among(request.words)
         if request.window:
-            earlier = count_text(
-                text, ids, len(request.words), request.window, earlier, pool, store
+            previous = count_text(
+                text, ids, len(request.words), request.window, previous, pool, budget
             )
-        return earlier, request.finder(text, ids, pool, store) if request.finder else []
+        return previous, request.finder(text, ids, pool, budget) if request.finder else []
 
 
-def _survey(files: list[TextFile]) -> Text:
-    return read_text(Corpus(files), Pool(), Store(), keep_ids=False)
+def _survey(files: list[TextFile]) -> EncodedCorpus:
+    return read_text(Corpus(files), Pool(), MemoryBudget(), keep_ids=False)
 
 
 def _count(
-    request: Request, folder: PathLike | None, shard: list[TextFile] | Text
-) -> tuple[list[Band], list[Tally]]:
-    store = Store(folder=folder if folder and os.path.isdir(folder) else None)
-    source = shard if isinstance(shard, Text) else Corpus(shard)
-    bands, tallies = LocalCounter(source, Pool(), store).count(request, [])
-    if tallies:
-        tallies = [Tally.of(*frequent_phrases(tallies, 1, Pool(), store), store)]
-    return bands, tallies
+    request: Request, folder: PathLike | None, shard: list[TextFile] | EncodedCorpus
+) -> tuple[list[CountBlock], list[PhraseCounts]]:
+    budget = MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
+    source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
+    count_blocks, phrase_counts = LocalCounter(source, Pool(), budget).count(request, [])
+    if phrase_counts:
+        phrase_counts = [
+            PhraseCounts.of(*frequent_phrases(phrase_counts, 1, Pool(), budget), budget)
+        ]
+    return count_blocks, phrase_counts
 
 
 class ClusterCounter:
@@ -70,24 +74,24 @@ class ClusterCounter:
     Python sentences can be read only here; then it is their ids that are sent.
     """
 
-    def __init__(self, corpus: Corpus, cluster: Cluster, pool: Pool, store: Store) -> None:
-        self.corpus, self.cluster, self.pool, self.store = corpus, cluster, pool, store
+    def __init__(self, corpus: Corpus, cluster: Cluster, pool: Pool, budget: MemoryBudget) -> None:
+        self.corpus, self.cluster, self.pool, self.budget = corpus, cluster, pool, budget
         # A shard's counts are about its size, and there are two more copies while they arrive.
-        spare = store.room() - pool.workers * BYTES_PER_WORKER
+        spare = budget.room() - pool.workers * BYTES_PER_WORKER
         self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
         self.shard_bytes = min(
             max(spare // (8 * self.ahead), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES
         )
-        self.shards: list[list[TextFile]] | list[Text]
+        self.shards: list[list[TextFile]] | list[EncodedCorpus]
         if corpus.files is None or not all(os.path.isfile(file.path) for file in corpus.files):
-            self.text = read_text(corpus, pool, store)
+            self.text = read_text(corpus, pool, budget)
             self.shards = self._id_shards()
         else:
             self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
             surveys = cluster.map(_survey, shards, self.ahead)
             self.text = merge_surveys(self._with_bar("reading", surveys))
 
-    def _id_shards(self) -> list[Text]:
+    def _id_shards(self) -> list[EncodedCorpus]:
         blocks = self.text.blocks
         if self.corpus.files is not None:  # a pipe's blocks may end in mid-sentence
             return [self.text]
@@ -100,24 +104,31 @@ class ClusterCounter:
                 yield result
                 bar.update()
 
-    def count(self, request: Request, earlier: list[Band]) -> tuple[list[Band], list[Tally]]:
-        pool, store = self.pool, self.store
-        tallies: list[Tally] = []
+    def count(
+        self, request: Request, previous: list[CountBlock]
+    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
+        pool, budget = self.pool, self.budget
+        phrase_counts: list[PhraseCounts] = []
         if isinstance(request.finder, FindByFunction):  # it may not pickle, so it runs here
-            here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, store)
-            tallies = here.count(replace(request, window=None), [])[1]
+            here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, budget)
+            phrase_counts = here.count(replace(request, window=None), [])[1]
             request = replace(request, finder=None)
         arriving = 6 * self.ahead * self.shard_bytes
-        store.reserve(arriving + pool.workers * BYTES_PER_WORKER)
-        results = self.cluster.map(partial(_count, request, store.folder), self.shards, self.ahead)
-        for bands, found in self._with_bar("counting", results):
-            tallies += [tally.kept_in(store) for tally in found]
-            if request.window and earlier:
+        budget.reserve(arriving + pool.workers * BYTES_PER_WORKER)
+        results = self.cluster.map(partial(_count, request, budget.folder), self.shards, self.ahead)
+        for count_blocks, found in self._with_bar("counting", results):
+            phrase_counts += [part.kept_in(budget) for part in found]
+            if request.window and previous:
                 words = len(request.words)
-                earlier = add_counts([earlier, bands], words, request.window, pool, store, arriving)
+                previous = add_counts(
+                    [previous, count_blocks], words, request.window, pool, budget, arriving
+                )
             elif request.window:
-                earlier = [Band(store.keep(band.groups.read()), band.offsets) for band in bands]
-        return earlier, tallies
+                previous = [
+                    CountBlock(budget.keep(block.groups.read()), block.offsets)
+                    for block in count_blocks
+                ]
+        return previous, phrase_counts
 
 
 def _file_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sumparts.counts.cooccurrence import Band, Window
+from sumparts.counts.cooccurrence import CountBlock, Window
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
 from sumparts.counts.weighting import window_of
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
-from sumparts.phrases.counting import SORTING_COPIES, Tally, frequent_phrases
+from sumparts.phrases.counting import SORTING_COPIES, PhraseCounts, frequent_phrases
 from sumparts.phrases.english import is_english
 from sumparts.recipes import Recipe
-from sumparts.text.corpus import Text
+from sumparts.text.corpus import EncodedCorpus
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,9 @@ class Statistics:
 
     vocabulary: Vocabulary = field(default_factory=Vocabulary.empty)
     contexts: int = 0  # the first so many words
-    bands: list[Band] | None = field(default_factory=list)  # None in a model saved without them
+    count_blocks: list[CountBlock] | None = field(
+        default_factory=list
+    )  # None in a model saved without them
     phrases: PhraseCollection = field(default_factory=PhraseCollection.empty)
     phrase_method: str = "auto"  # what "auto" turned out to mean
     fingerprints: tuple[int, ...] = ()
@@ -48,7 +50,7 @@ def add_text(
     raw: bool,
 ) -> Statistics:
     """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
-    assert old.bands is not None
+    assert old.count_blocks is not None
     text = counter.text
     new = replace(
         old,
@@ -60,17 +62,17 @@ def add_text(
     )
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window, least = window_of(recipe, new.contexts), recipe.least_phrase_count(new.tokens)
-    bands, phrases = count_with_phrases(counter, new, window, source, least)
+    count_blocks, phrases = count_with_phrases(counter, new, window, source, least)
     if isinstance(source, PhraseList):
         phrases = source.collection(vocabulary.keys, new.raw)
     if holdout:
         phrases = phrases.without(holdout.collection(vocabulary.keys, new.raw).ids)
     logger.info("%d words and %d phrases in %d tokens", len(vocabulary), len(phrases), new.tokens)
     method = source if isinstance(source, str) else old.phrase_method
-    return replace(new, bands=bands, phrases=phrases, phrase_method=method)
+    return replace(new, count_blocks=count_blocks, phrases=phrases, phrase_method=method)
 
 
-def chosen_source(source: PhraseSource | None, text: Text) -> PhraseSource | None:
+def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSource | None:
     if source == "auto":
         source = "chunks" if is_english(text.words, text.counts) else "collocations"
         language = "English" if source == "chunks" else "not English"
@@ -84,9 +86,9 @@ def count_with_phrases(
     window: Window | None,
     source: PhraseSource | None,
     least: int,
-) -> tuple[list[Band], PhraseCollection]:
+) -> tuple[list[CountBlock], PhraseCollection]:
     """The old counts and phrases, plus the counter's. One pass over the shards serves both."""
-    vocabulary, pool, store = old.vocabulary, counter.pool, counter.store
+    vocabulary, pool, budget = old.vocabulary, counter.pool, counter.budget
     finder: finders.Finder | None = None
     if source == "chunks":
         finder = finders.find_chunks
@@ -94,20 +96,26 @@ def count_with_phrases(
         finder = finders.pair_finder(vocabulary)
     elif callable(source):
         finder = finders.FindByFunction(source)
-    bands, tallies = counter.count(Request(vocabulary.words, window, finder), old.bands or [])
+    count_blocks, phrase_counts = counter.count(
+        Request(vocabulary.words, window, finder), old.count_blocks or []
+    )
     if not finder:
-        return bands, replace(old.phrases, keys=vocabulary.keys)
+        return count_blocks, replace(old.phrases, keys=vocabulary.keys)
     if source == "collocations":
-        pairs, counts = finders.associated_pairs(tallies, vocabulary.counts, least, pool, store)
-        tallies = counter.count(Request(vocabulary.words, None, finders.FindChains(pairs)), [])[1]
-        tallies.append(Tally.of(pairs, counts, store))
+        pairs, counts = finders.associated_pairs(
+            phrase_counts, vocabulary.counts, least, pool, budget
+        )
+        phrase_counts = counter.count(
+            Request(vocabulary.words, None, finders.FindChains(pairs)), []
+        )[1]
+        phrase_counts.append(PhraseCounts.of(pairs, counts, budget))
     # An update keeps every old phrase, though the larger text may ask for a higher count.
     lift = np.int64(1) << 48
-    store.reserve(SORTING_COPIES * (old.phrases.ids.nbytes + old.phrases.counts.nbytes))
-    tallies.append(Tally.of(old.phrases.ids, old.phrases.counts + lift, store))
-    found, counts = frequent_phrases(tallies, least, pool, store)
+    budget.reserve(SORTING_COPIES * (old.phrases.ids.nbytes + old.phrases.counts.nbytes))
+    phrase_counts.append(PhraseCounts.of(old.phrases.ids, old.phrases.counts + lift, budget))
+    found, counts = frequent_phrases(phrase_counts, least, pool, budget)
     order = np.argsort(-(counts % lift), kind="stable")
-    return bands, PhraseCollection(vocabulary.keys, found.take(order), counts[order] % lift)
+    return count_blocks, PhraseCollection(vocabulary.keys, found.take(order), counts[order] % lift)
 
 
 def warn_if_meagre(statistics: Statistics, recipe: Recipe) -> None:

@@ -44,12 +44,12 @@ class Weighting:
         scales, weights, spare = [], [], np.zeros(1)
         shares = window.weights.sum(axis=(1, 2)) / window.weights.sum()
         for view, (size, share) in enumerate(zip(window.contexts, shares, strict=True)):
-            chance = word_counts[:size].astype(np.float64) ** recipe.context_power
-            scales += [chance.sum() / chance / share, spare]
+            probability = word_counts[:size].astype(np.float64) ** recipe.context_power
+            scales += [probability.sum() / probability / share, spare]
             weights += [np.full(size, recipe.side_weight if view else 1), spare]
         scale, weight = (np.concatenate(part).astype(np.float32) for part in (scales, weights))
         return cls(scale, weight, recipe.root_shift, recipe.least_ratio)
 
-    def rows(self, bands: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
+    def rows(self, count_blocks: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
         """Packed counts as CSR arrays: values, columns and row offsets."""
-        return _fast.weigh_rows(bands, self.scales, self.weights, self.shift, self.least)
+        return _fast.weigh_rows(count_blocks, self.scales, self.weights, self.shift, self.least)

@@ -46,9 +46,9 @@ def _bootstrap(statistic: Callable[[Array], Array], used: int, total: int) -> Sc
     return Score(value, (float(low), float(high)), used, total)
 
 
-def share(hits: Array, chances: Array, total: int) -> Score:
-    """Hits over chances, pooled across the items."""
-    return _bootstrap(lambda items: hits[items].sum(1) / chances[items].sum(1), len(hits), total)
+def share(hits: Array, attempts: Array, total: int) -> Score:
+    """Hits over attempts, pooled across the items."""
+    return _bootstrap(lambda items: hits[items].sum(1) / attempts[items].sum(1), len(hits), total)
 
 
 def spearman(first: Array, second: Array, total: int) -> Score:

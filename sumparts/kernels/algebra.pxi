@@ -36,21 +36,21 @@ def tile_rows(const float[::1] values, const int32_t[::1] indices, const int64_t
     return entries.base, offsets.base, flipped.base, cursors.base[:columns + 1]
 
 
-def multiply(const uint32_t[::1] entries, const uint32_t[::1] offsets, const uint32_t[:, ::1] halved,
+def multiply(const uint32_t[::1] entries, const uint32_t[::1] offsets, const uint32_t[:, ::1] packed,
              float[:, ::1] out):
-    """out += entries @ halved. `entries` may be a slice that begins at offsets[0]."""
+    """out += entries @ packed. `entries` may be a slice that begins at offsets[0]."""
     cdef int64_t rows = out.shape[0]
     if rows:
         with nogil:
             kernels.multiply_tiles(<uint32_t *>DATA(entries) - offsets[0], &offsets[0],
-                                   (offsets.shape[0] - 1) // rows, rows, <uint32_t *>DATA(halved),
-                                   halved.shape[0], halved.shape[1], &out[0, 0])
+                                   (offsets.shape[0] - 1) // rows, rows, <uint32_t *>DATA(packed),
+                                   packed.shape[0], packed.shape[1], &out[0, 0])
 
 
-def halve(const float[:, ::1] dense, const float[::1] row_scales, uint32_t[:, ::1] out):
+def to_bfloat16(const float[:, ::1] dense, const float[::1] row_scales, uint32_t[:, ::1] out):
     cdef const float *scales = NULL if row_scales is None else <float *>DATA(row_scales)
     with nogil:
-        kernels.halve_rows(<float *>DATA(dense), scales, out.shape[0], out.shape[1],
+        kernels.rows_to_bfloat16(<float *>DATA(dense), scales, out.shape[0], out.shape[1],
                            <uint32_t *>DATA(out))
 
 

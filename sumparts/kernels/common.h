@@ -103,9 +103,9 @@ INLINE const uint16_t *get_entry(const uint16_t *in, const uint16_t *end, uint64
     return get_number(in, end, count);
 }
 
-/* A group of columns: the first `contexts` words, seen within `reach` on each side. */
+/* A group of columns: the first `contexts` words, seen within `window` on each side. */
 typedef struct {
-    int64_t first_column, contexts, reach[2];
+    int64_t first_column, contexts, window[2];
     const uint64_t *weights[2]; /* by distance - 1; left, then right */
 } View;
 

@@ -3,7 +3,7 @@
 /* Adds the windows around the first `n` of `positions` to `row`, and marks the columns in
    `touched`. `ids` starts and ends with a BREAK; `readable` positions may be fetched ahead.
    Words that are no context go to the spare column after their view, which saves a branch. */
-TARGET static void OWN(count_windows)(const int32_t *ids, const uint32_t *positions, int64_t n,
+TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *positions, int64_t n,
                                       int64_t readable, const View *views, int n_views,
                                       uint64_t *restrict row, uint8_t *restrict touched) {
     for (int64_t i = 0; i < n; i++) {
@@ -18,8 +18,8 @@ TARGET static void OWN(count_windows)(const int32_t *ids, const uint32_t *positi
             const int64_t first = view->first_column, contexts = view->contexts;
             for (int side = 0; side < 2; side++) {
                 const uint64_t *weights = view->weights[side];
-                const int64_t reach = view->reach[side];
-                for (int64_t distance = 0; distance < reach; distance++) {
+                const int64_t window = view->window[side];
+                for (int64_t distance = 0; distance < window; distance++) {
                     int64_t id = side ? centre[distance + 1] : centre[-distance - 1];
                     if (id < 0) break;
                     int64_t column = first + MIN(id, contexts);
@@ -33,10 +33,10 @@ TARGET static void OWN(count_windows)(const int32_t *ids, const uint32_t *positi
 
 /* Packs the touched columns of `row` into `out`, and leaves both inputs zero.
    They are padded to a multiple of 64 columns. */
-TARGET static uint16_t *OWN(drain_row)(uint64_t *row, uint8_t *touched, int64_t columns, uint16_t *out) {
+TARGET static uint16_t *FOR_ISA(drain_row)(uint64_t *row, uint8_t *touched, int64_t columns, uint16_t *out) {
     int64_t next = 0;
     for (int64_t base = 0; base < columns; base += 64) {
-        uint64_t mask = ~OWN(bytes_at_most)(touched + base, 0);
+        uint64_t mask = ~FOR_ISA(bytes_at_most)(touched + base, 0);
         memset(touched + base, 0, 64);
         for (; mask; mask &= mask - 1) {
             int64_t column = base + lowest_bit(mask);
@@ -51,7 +51,7 @@ TARGET static uint16_t *OWN(drain_row)(uint64_t *row, uint8_t *touched, int64_t 
 /* Turns a row of counts into the encoder's input, in place, and returns its new length.
    With r = scales[c] * P(c|w), an entry is weights[c] * (sqrt(shift + r) - sqrt(shift)).
    Those with r under `least` are dropped, and the row is scaled to unit length. */
-TARGET static int64_t OWN(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
+TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
                                      const float *scales, const float *weights, float shift, float least) {
     const float base = sqrtf(shift);
     int64_t kept = 0;
@@ -65,7 +65,7 @@ TARGET static int64_t OWN(weigh_row)(int32_t *restrict columns, float *restrict 
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < kept; i++) values[i] = sqrtf(shift + values[i]) - base;
     for (int64_t i = 0; i < kept; i++) values[i] *= weights[columns[i]];
-    const float square = OWN(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
+    const float square = FOR_ISA(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < kept; i++) values[i] *= factor;
     return kept;

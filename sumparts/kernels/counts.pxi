@@ -35,12 +35,12 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
         columns += contexts[v] + 1
         for side in range(2):
             views[v].weights[side] = &weights[v, side, 0]
-            views[v].reach[side] = np.count_nonzero(weights[v, side])
-            room += views[v].reach[side]
+            views[v].window[side] = np.count_nonzero(weights[v, side])
+            room += views[v].window[side]
 
     # Each addend as (address of its groups, address of its offsets, rows).
     cdef size_t[:, ::1] sources = np.array(
-        [(groups.ctypes.data, own.ctypes.data, len(own) - 1) for groups, own in addends], np.uintp
+        [(groups.ctypes.data, row_offsets.ctypes.data, len(row_offsets) - 1) for groups, row_offsets in addends], np.uintp
     ).reshape(n_addends, 3)
     cdef const uint16_t *source
     cdef const int64_t *bounds
@@ -95,20 +95,20 @@ def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t 
     return counts.base[:n], indices.base[:n], bounds.base
 
 
-def weigh_rows(list bands, const float[::1] scales, const float[::1] weights, float shift,
+def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weights, float shift,
                float least):
-    """Bands of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets)."""
-    cdef int64_t room = sum([len(band[0]) for band in bands]) // 2 + 1
+    """Blocks of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets)."""
+    cdef int64_t room = sum([len(block[0]) for block in count_blocks]) // 2 + 1
     cdef float[::1] values = np.empty(room, np.float32)
     cdef int32_t[::1] indices = np.empty(room, np.int32)
-    cdef int64_t[::1] bounds = np.zeros(sum([len(band[1]) - 1 for band in bands]) + 1, np.int64)
+    cdef int64_t[::1] bounds = np.zeros(sum([len(block[1]) - 1 for block in count_blocks]) + 1, np.int64)
     cdef const uint16_t[::1] groups
     cdef const int64_t[::1] offsets
     cdef const uint16_t *packed
     cdef const uint16_t *end
     cdef uint64_t next_column, count, total
     cdef int64_t r, n, row = 0
-    for groups, offsets in bands:
+    for groups, offsets in count_blocks:
         with nogil:
             for r in range(offsets.shape[0] - 1):
                 packed = <uint16_t *>DATA(groups) + offsets[r]

@@ -11,7 +11,7 @@ typedef struct {
                          float);
     void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t, const uint32_t *,
                            int64_t, int64_t, float *);
-    void (*halve_rows)(const float *, const float *, int64_t, int64_t, uint32_t *);
+    void (*rows_to_bfloat16)(const float *, const float *, int64_t, int64_t, uint32_t *);
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);
     void (*scale_rows)(float *, int64_t, int64_t, const float *, float *);
@@ -26,7 +26,7 @@ typedef struct {
 
 #define JOIN_(name, suffix) name##_##suffix
 #define JOIN(name, suffix) JOIN_(name, suffix)
-#define OWN(name) JOIN(name, ISA)
+#define FOR_ISA(name) JOIN(name, ISA)
 
 #if defined(__GNUC__) && defined(__x86_64__) && !defined(SUMPARTS_PORTABLE)
 #define X86 1

@@ -1,6 +1,6 @@
 /* The hot loops for one instruction set. dispatch.h defines ISA, TARGET and LANES first. */
-#define floats OWN(floats)
-#define words OWN(words)
+#define floats FOR_ISA(floats)
+#define words FOR_ISA(words)
 
 #if LANES > 1
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -13,7 +13,7 @@ typedef uint32_t words;
 #endif
 
 /* Bit i says whether byte i of 64 is at most `limit`. */
-TARGET INLINE uint64_t OWN(bytes_at_most)(const uint8_t *bytes, uint8_t limit) {
+TARGET INLINE uint64_t FOR_ISA(bytes_at_most)(const uint8_t *bytes, uint8_t limit) {
     uint64_t mask = 0;
 #if LANES == 16
     mask = _mm512_cmple_epu8_mask(_mm512_loadu_si512(bytes), _mm512_set1_epi8((char)limit));
@@ -30,7 +30,7 @@ TARGET INLINE uint64_t OWN(bytes_at_most)(const uint8_t *bytes, uint8_t limit) {
 }
 
 /* Bit i says whether value i of the first min(n, 64) exceeds `limit`. */
-TARGET INLINE uint64_t OWN(floats_above)(const float *values, int64_t n, float limit) {
+TARGET INLINE uint64_t FOR_ISA(floats_above)(const float *values, int64_t n, float limit) {
     uint64_t mask = 0;
 #if X86
     if (n >= 64) {
@@ -51,14 +51,14 @@ TARGET INLINE uint64_t OWN(floats_above)(const float *values, int64_t n, float l
     return mask;
 }
 
-TARGET INLINE float OWN(dot)(const float *a, const float *b, int64_t n) {
+TARGET INLINE float FOR_ISA(dot)(const float *a, const float *b, int64_t n) {
     float sum = 0;
 #pragma omp simd reduction(+ : sum) simdlen(LANES)
     for (int64_t i = 0; i < n; i++) sum += a[i] * b[i];
     return sum;
 }
 
-TARGET INLINE void OWN(add_scaled)(float *restrict out, float scale, const float *in, int64_t n) {
+TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const float *in, int64_t n) {
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < n; i++) out[i] += scale * in[i];
 }
@@ -68,10 +68,10 @@ TARGET INLINE void OWN(add_scaled)(float *restrict out, float scale, const float
 #include "products.h"
 #include "ranking.h"
 
-static const Kernels OWN(kernels) = {
-    OWN(split_text), OWN(count_windows), OWN(drain_row), OWN(weigh_row),
-    OWN(multiply_tiles), OWN(halve_rows), OWN(mean_rows), OWN(scale_rows),
-    OWN(unscale_gradient), OWN(add_rows), OWN(hinge), OWN(keep_best),
+static const Kernels FOR_ISA(kernels) = {
+    FOR_ISA(split_text), FOR_ISA(count_windows), FOR_ISA(drain_row), FOR_ISA(weigh_row),
+    FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
+    FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(hinge), FOR_ISA(keep_best),
 };
 
 #undef floats

@@ -2,7 +2,7 @@
 
 /* Splits `text` at ASCII white space, as str.split does, with a BREAK for each CR or LF.
    Returns how many ids it wrote, at most `length`, or NO_MEMORY. */
-TARGET static int64_t OWN(split_text)(Table *table, const uint8_t *text, int64_t length, int32_t *ids) {
+TARGET static int64_t FOR_ISA(split_text)(Table *table, const uint8_t *text, int64_t length, int32_t *ids) {
     const uint64_t spaces = 0x1F0003E00ull, line_ends = 1 << '\n' | 1 << '\r';
     int64_t n = 0, start = 0;
     for (int64_t base = 0; base <= length; base += 64) {
@@ -14,7 +14,7 @@ TARGET static int64_t OWN(split_text)(Table *table, const uint8_t *text, int64_t
             last[length - base] = ' ';
             bytes = last;
         }
-        for (uint64_t mask = OWN(bytes_at_most)(bytes, ' '); mask; mask &= mask - 1) {
+        for (uint64_t mask = FOR_ISA(bytes_at_most)(bytes, ' '); mask; mask &= mask - 1) {
             int at = lowest_bit(mask);
             if (!(spaces >> bytes[at] & 1)) continue;
             int64_t size = base + at - start;

@@ -72,22 +72,22 @@ cdef class Table:
             raise MemoryError
         return copy_of(DATA(ids), n, np.int32)
 
-    def add_sentences(self, list sentences, spell):
-        """The same for lists of tokens. `spell` gives the bytes of any token but a plain string."""
+    def add_sentences(self, list sentences, key_to_bytes):
+        """The same for lists of tokens. `key_to_bytes` gives the bytes of any token but a plain string."""
         cdef list sentence
         cdef int32_t[::1] ids = np.empty(sum(map(len, sentences)) + len(sentences), np.int32)
         cdef int64_t n = 0
         cdef Py_ssize_t length
         cdef const uint8_t *string
-        cdef bytes spelling
+        cdef bytes encoded
         for sentence in sentences:
             for token in sentence:
                 string = NULL
                 if type(token) is str:
                     string = <const uint8_t *>PyUnicode_AsUTF8AndSize(token, &length)
                 if string == NULL or string[0] == 0xEF:  # which may begin a byte-order mark
-                    spelling = spell(token)
-                    string, length = spelling, len(spelling)
+                    encoded = key_to_bytes(token)
+                    string, length = encoded, len(encoded)
                 if n + 1 >= ids.shape[0]:
                     raise RuntimeError("a sentence grew while it was read")
                 ids[n] = add_tagged(&self.table, string, length, tag_of(string, length), 1)

@@ -39,9 +39,9 @@ class SquaredError:
 
         gram = sum_by_rows(matrix.pool, matrix.words, vector_gram)
         inverse = np.linalg.pinv(gram, 1e-5, hermitian=True).astype(np.float32)
-        matrix.transposed_times(vectors, decoder, weights)
+        matrix.transposed_matmul(vectors, decoder, weights)
         decoder_gram = sum_by_rows(matrix.pool, matrix.columns, solve).astype(np.float32)
-        matrix.times(decoder, out)
+        matrix.matmul(decoder, out)
         by_rows(matrix.pool, matrix.words, finish)
         return max(0.0, float(weights[matrix.has_contexts].sum() - (decoder_gram * gram).sum()))
 
@@ -67,7 +67,7 @@ class CrossEntropy:
 
     def starting_decoder(self, vectors: Array, length: float, out: Array) -> None:
         """Each context points to the mean of the words that it occurs with."""
-        self.matrix.transposed_times(vectors, out, self.entry_weights)
+        self.matrix.transposed_matmul(vectors, out, self.entry_weights)
         out /= np.where(self.base > 0, self.base, np.inf).astype(np.float32)[:, None]
         sizes = np.linalg.norm(out, axis=1) / length
         set_lengths(out, _STARTING_LOGIT / length * sizes / np.hypot(sizes, 0.1))
@@ -89,26 +89,26 @@ class CrossEntropy:
 
         def block_gradient(block: int) -> RowGradients:
             rows = slice(block, None, self.blocks)
-            own, contexts = vectors[rows, :size].copy(), decoder[sampled[block], :size]
-            chances = own @ contexts.T
-            highest = chances.max(axis=1, keepdims=True)
-            np.exp(np.subtract(chances, highest, out=chances), out=chances)
-            totals, weights = chances.sum(axis=1, keepdims=True), self.weights[rows, None]
+            words, contexts = vectors[rows, :size].copy(), decoder[sampled[block], :size]
+            probabilities = words @ contexts.T
+            highest = probabilities.max(axis=1, keepdims=True)
+            np.exp(np.subtract(probabilities, highest, out=probabilities), out=probabilities)
+            totals, weights = probabilities.sum(axis=1, keepdims=True), self.weights[rows, None]
             observed = out[rows, :size] * self.entry_weights[rows, None]
             loss = np.vdot(weights, np.log(totals / len(contexts)) + highest) - np.vdot(
-                observed, own
+                observed, words
             )
-            chances *= weights / totals
-            out[rows, :size] = (chances @ contexts - observed) * np.float32(scale)
+            probabilities *= weights / totals
+            out[rows, :size] = (probabilities @ contexts - observed) * np.float32(scale)
             expected = np.zeros((len(contexts), vectors.shape[1]), np.float32)
-            np.matmul(chances.T, own, out=expected[:, :size])
+            np.matmul(probabilities.T, words, out=expected[:, :size])
             return RowGradients(float(loss), expected, sampled[block])
 
         def task(blocks: slice) -> list[RowGradients]:
             return list(map(block_gradient, range(self.blocks)[blocks]))
 
-        matrix.times(decoder, out)
-        matrix.transposed_times(vectors, decoder_out, -self.entry_weights)
+        matrix.matmul(decoder, out)
+        matrix.transposed_matmul(vectors, decoder_out, -self.entry_weights)
         loss = self.base_loss
         for parts in matrix.pool.map(
             task, slices(self.blocks, _SAMPLES_PER_TASK), 4 * matrix.pool.workers

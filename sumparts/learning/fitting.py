@@ -15,11 +15,11 @@ from sumparts.counts.weighting import Weighting, window_of
 from sumparts.learning import training
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.matrix import Matrix, by_rows
-from sumparts.learning.start import Earlier, warm_start
-from sumparts.learning.state import State
+from sumparts.learning.start import PreviousRun, warm_start
+from sumparts.learning.state import TrainingState
 from sumparts.phrases.counting import SORTING_COPIES
 from sumparts.recipes import Recipe
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -44,37 +44,37 @@ def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Arra
 
 
 class Fit:
-    """The result is rotated onto an `earlier` run's vectors, which changes neither loss."""
+    """The result is rotated onto the `previous` run's vectors, which changes neither loss."""
 
     def __init__(
         self,
         statistics: Statistics,
         recipe: Recipe,
-        earlier: Earlier | None,
+        previous: PreviousRun | None,
         stream: int,
-        state: State | None,
+        state: TrainingState | None,
         pool: Pool,
-        store: Store,
+        budget: MemoryBudget,
     ) -> None:
-        assert statistics.bands is not None
-        self.recipe, self.earlier, self.pool = recipe, earlier, pool
+        assert statistics.count_blocks is not None
+        self.recipe, self.previous, self.pool = recipe, previous, pool
         vocabulary = statistics.vocabulary
         self.window = window_of(recipe, statistics.contexts)
         self.weighting = Weighting.of(recipe, self.window, vocabulary.counts)
         phrases = statistics.phrases
-        store.reserve(SORTING_COPIES * phrases.ids.nbytes)
+        budget.reserve(SORTING_COPIES * phrases.ids.nbytes)
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         working = working_bytes(recipe, len(vocabulary), statistics.contexts)
-        store.reserve(working + pool.workers * BYTES_PER_WORKER)
-        self.matrix = matrix = Matrix(statistics.bands, self.weighting, pool, store)
-        store.trim()
+        budget.reserve(working + pool.workers * BYTES_PER_WORKER)
+        self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget)
+        budget.trim()
         sizes = {
-            "counts": sum(band.entries for band in statistics.bands),
+            "counts": sum(block.entries for block in statistics.count_blocks),
             "entries": matrix.entries,
         }
         logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
-        state = state or warm_start(recipe, matrix, vocabulary.counts, earlier)
-        if earlier and earlier.is_a_start_for(len(vocabulary)):
+        state = state or warm_start(recipe, matrix, vocabulary.counts, previous)
+        if previous and previous.is_a_start_for(len(vocabulary)):
             recipe = replace(recipe, learning_rate=_RATE_GOING_ON * recipe.learning_rate)
         self.trainer = training.Trainer(
             recipe, matrix, vocabulary.counts, trained, held, state, stream
@@ -104,9 +104,9 @@ class Fit:
         vectors, matrix = self.trainer.vectors[:, :size].copy(), self.trainer.encoder
         if not np.isfinite(squares := np.einsum("ij,ij->i", vectors, vectors)).all():
             raise ValueError("training diverged: lower learning_rate or reconstruction_weight")
-        if self.earlier is not None:
+        if self.previous is not None:
             rotation = orthogonal_procrustes(
-                vectors[: len(self.earlier.vectors)], self.earlier.vectors
+                vectors[: len(self.previous.vectors)], self.previous.vectors
             )[0]
             for rotated in (vectors, matrix):
                 self._rotate(rotated, rotation.astype(np.float32))

@@ -8,13 +8,13 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, round_up, slices
-from sumparts.counts.cooccurrence import Band
+from sumparts.counts.cooccurrence import CountBlock
 from sumparts.counts.weighting import Weighting
-from sumparts.runtime.budget import Store, Stored
+from sumparts.runtime.budget import MemoryBudget, SpillableArray
 from sumparts.runtime.pool import Pool
 
 TILE = 2_048  # as in kernels/common.h
-PANEL_ENTRIES = 1 << 21
+ROW_BLOCK_ENTRIES = 1 << 21
 _TASK_ENTRIES = 1 << 25  # tens of milliseconds, so that Ctrl-C is prompt
 
 
@@ -40,50 +40,54 @@ def sum_by_rows(pool: Pool, rows: int, term: Callable[[slice], Array]) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class RowBlock:
     """Consecutive rows, held twice: by row within tiles of columns, and by column."""
 
     rows: slice
-    entries: Stored
-    offsets: Stored
-    column_entries: Stored
-    column_offsets: Stored
+    entries: SpillableArray
+    offsets: SpillableArray
+    column_entries: SpillableArray
+    column_offsets: SpillableArray
 
 
-def _panel_bands(bands: list[Band]) -> Iterator[tuple[slice, list[Band]]]:
-    group: list[Band] = []
+def _grouped_blocks(count_blocks: list[CountBlock]) -> Iterator[tuple[slice, list[CountBlock]]]:
+    group: list[CountBlock] = []
     start = rows = entries = 0
-    for band in bands:
-        if group and (rows + band.rows > TILE or entries + band.entries > PANEL_ENTRIES):
+    for block in count_blocks:
+        if group and (rows + block.rows > TILE or entries + block.entries > ROW_BLOCK_ENTRIES):
             yield slice(start, start + rows), group
             group, start, rows, entries = [], start + rows, 0, 0
-        group.append(band)
-        rows, entries = rows + band.rows, entries + band.entries
+        group.append(block)
+        rows, entries = rows + block.rows, entries + block.entries
     yield slice(start, start + rows), group
 
 
 class Matrix:
     """Each task of a product owns its rows of the result, so `workers` changes no bit."""
 
-    def __init__(self, bands: list[Band], weighting: Weighting, pool: Pool, store: Store) -> None:
+    def __init__(
+        self, count_blocks: list[CountBlock], weighting: Weighting, pool: Pool, budget: MemoryBudget
+    ) -> None:
         self.pool = pool
-        self.words, self.columns = sum(band.rows for band in bands), len(weighting.scales)
+        self.words, self.columns = sum(block.rows for block in count_blocks), len(weighting.scales)
 
-        def lay_out(group: tuple[slice, list[Band]]) -> tuple[Panel, Array, Array]:
-            rows = weighting.rows([band.read() for band in group[1]])
+        def lay_out(group: tuple[slice, list[CountBlock]]) -> tuple[RowBlock, Array, Array]:
+            rows = weighting.rows([block.read() for block in group[1]])
             arrays = _fast.tile_rows(*rows, self.columns)
-            return Panel(group[0], *map(store.keep, arrays)), np.diff(rows[2]), arrays[3]
+            return RowBlock(group[0], *map(budget.keep, arrays)), np.diff(rows[2]), arrays[3]
 
-        self.panels, sizes, entries_before = [], [], np.zeros(self.columns + 1, np.int64)
-        for panel, row_sizes, column_offsets in pool.map(lay_out, _panel_bands(bands)):
-            self.panels.append(panel)
+        self.row_blocks, sizes, entries_before = [], [], np.zeros(self.columns + 1, np.int64)
+        for row_block, row_sizes, column_offsets in pool.map(
+            lay_out, _grouped_blocks(count_blocks)
+        ):
+            self.row_blocks.append(row_block)
             sizes.append(row_sizes)
             entries_before += column_offsets
         self.has_contexts = np.concatenate(sizes) > 0
         self.entries = int(entries_before[-1])
 
         # Few column tasks, since each one reads all of the dense operand.
-        cost = entries_before + 10 * len(self.panels) * np.arange(self.columns + 1)
+        cost = entries_before + 10 * len(self.row_blocks) * np.arange(self.columns + 1)
         tasks = round_up(int(cost[-1]) // _TASK_ENTRIES + 1, 3 * pool.workers)
         cuts = np.unique(
             np.searchsorted(cost, np.linspace(0, cost[-1], tasks + 1).astype(np.int64))
@@ -91,55 +95,59 @@ class Matrix:
         self._column_tasks = [slice(*pair) for pair in pairwise(cuts.tolist())]
         self._scratch = np.empty(0, np.uint32)
 
-    def _halved(self, dense: Array, row_scales: Array | None) -> Array:
+    def _in_bfloat16(self, dense: Array, row_scales: Array | None) -> Array:
         """`dense` in bfloat16."""
         if len(self._scratch) < dense.size // 2:
             self._scratch = aligned(1, dense.size // 2, np.uint32)[0]
-        halved = self._scratch[: dense.size // 2].reshape(len(dense), -1)
+        packed = self._scratch[: dense.size // 2].reshape(len(dense), -1)
 
-        def halve(rows: slice) -> None:
-            _fast.halve(dense[rows], None if row_scales is None else row_scales[rows], halved[rows])
+        def to_bfloat16(rows: slice) -> None:
+            _fast.to_bfloat16(
+                dense[rows], None if row_scales is None else row_scales[rows], packed[rows]
+            )
 
-        self.pool.run(halve, slices(len(dense), 4 * TILE))
-        return halved
+        self.pool.run(to_bfloat16, slices(len(dense), 4 * TILE))
+        return packed
 
-    def times(self, dense: Array, out: Array) -> Array:
+    def matmul(self, dense: Array, out: Array) -> Array:
         """out = X @ dense, with `dense` rounded to bfloat16."""
-        halved = self._halved(dense, None)
+        packed = self._in_bfloat16(dense, None)
 
-        def multiply(panel: Panel) -> None:
-            out[panel.rows] = 0
-            _fast.multiply(panel.entries.read(), panel.offsets.read(), halved, out[panel.rows])
+        def multiply(row_block: RowBlock) -> None:
+            out[row_block.rows] = 0
+            _fast.multiply(
+                row_block.entries.read(), row_block.offsets.read(), packed, out[row_block.rows]
+            )
 
-        self.pool.run(multiply, self.panels)
+        self.pool.run(multiply, self.row_blocks)
         return out
 
-    def transposed_times(self, dense: Array, out: Array, row_scales: Array | None = None) -> Array:
+    def transposed_matmul(self, dense: Array, out: Array, row_scales: Array | None = None) -> Array:
         """out = Xᵀ @ (row_scales × dense), with that rounded to bfloat16."""
-        halved = self._halved(dense, row_scales)
+        packed = self._in_bfloat16(dense, row_scales)
 
         def multiply(columns: slice) -> None:
             out[columns] = 0
-            for panel in self.panels:
-                offsets = panel.column_offsets.read(columns.start, columns.stop + 1)
-                entries = panel.column_entries.read(int(offsets[0]), int(offsets[-1]))
-                _fast.multiply(entries, offsets, halved[panel.rows], out[columns])
+            for row_block in self.row_blocks:
+                offsets = row_block.column_offsets.read(columns.start, columns.stop + 1)
+                entries = row_block.column_entries.read(int(offsets[0]), int(offsets[-1]))
+                _fast.multiply(entries, offsets, packed[row_block.rows], out[columns])
 
         self.pool.run(multiply, self._column_tasks)
         return out
 
     def row_sums(self) -> Array:
         ones = np.ones((self.columns, padded(1)), np.float32)
-        return self.times(ones, np.empty((self.words, padded(1)), np.float32))[:, -1].copy()
+        return self.matmul(ones, np.empty((self.words, padded(1)), np.float32))[:, -1].copy()
 
     def column_sums(self, row_scales: Array) -> Array:
         ones = np.ones((self.words, padded(1)), np.float32)
         out = np.empty((self.columns, padded(1)), np.float32)
-        return self.transposed_times(ones, out, row_scales)[:, -1].copy()
+        return self.transposed_matmul(ones, out, row_scales)[:, -1].copy()
 
 
 def rounded(dense: Array) -> Array:
     """The values that the products see in place of `dense`."""
-    halved = np.empty((len(dense), dense.shape[1] // 2), np.uint32)
-    _fast.halve(dense, None, halved)
-    return np.hstack([halved, halved << np.uint32(16)]).view(np.float32)
+    packed = np.empty((len(dense), dense.shape[1] // 2), np.uint32)
+    _fast.to_bfloat16(dense, None, packed)
+    return np.hstack([packed, packed << np.uint32(16)]).view(np.float32)

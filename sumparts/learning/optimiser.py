@@ -6,7 +6,7 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.learning.matrix import by_rows, sum_by_rows
-from sumparts.learning.state import State
+from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
 from sumparts.runtime.pool import Pool
 
@@ -35,7 +35,7 @@ class Step:
         second = (1 - _SQUARES_KEPT) / (1 - _SQUARES_KEPT**taken)
         return share * (1 - momentum) / (1 - momentum**taken) / second**0.5
 
-    def move_encoder(self, state: State, gradient: Array) -> None:
+    def move_encoder(self, state: TrainingState, gradient: Array) -> None:
         """Two preconditioners, without which it takes hundreds of steps.
 
         X stretches its leading singular directions most, so steps along them are shrunk by 1/s².
@@ -74,7 +74,7 @@ class Step:
 
         by_rows(pool, columns, move)
 
-    def move_decoder(self, state: State, gradient: Array, scarcity: float) -> None:
+    def move_decoder(self, state: TrainingState, gradient: Array, scarcity: float) -> None:
         """Each context has its own second moment. The decay keeps rare ones from overfitting."""
         recipe = self.recipe
         strength = recipe.decoder_decay * scarcity
@@ -92,7 +92,7 @@ class Step:
 
         by_rows(self.pool, len(gradient), move)
 
-    def move_lengths(self, state: State, gradient: Array) -> None:
+    def move_lengths(self, state: TrainingState, gradient: Array) -> None:
         """`gradient` is in the logarithms of the lengths."""
         state.length_momentum[:] = _MOMENTUM * state.length_momentum + gradient
         state.length_squares[:] = _SQUARES_KEPT * state.length_squares + gradient**2

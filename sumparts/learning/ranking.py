@@ -52,18 +52,18 @@ def add_gradients(parts: Iterable[RowGradients], out: Array, pool: Pool) -> None
 
 
 class Sampler:
-    """Draws numbers with given chances. A table of quantiles is quicker than a search for each."""
+    """Draws numbers with given probabilities. A table of quantiles is quicker than a search."""
 
-    def __init__(self, chances: Array) -> None:
+    def __init__(self, probabilities: Array) -> None:
         ends = np.rint(
-            chances.cumsum()
-            / chances.sum()
-            * min(64 * len(chances), max(1 << 21, 4 * len(chances)))
+            probabilities.cumsum()
+            / probabilities.sum()
+            * min(64 * len(probabilities), max(1 << 21, 4 * len(probabilities)))
         )
         repeats = np.diff(ends, prepend=0).astype(np.int64)
-        self.quantiles = np.repeat(np.arange(len(chances), dtype=np.int32), repeats)
+        self.quantiles = np.repeat(np.arange(len(probabilities), dtype=np.int32), repeats)
 
     def draw(self, random: np.random.Generator, *shape: int) -> Array:
-        """The last axis has one from each equal stretch of chance, which cuts the noise."""
+        """The last axis has one from each equal stretch of probability, which cuts the noise."""
         places = (np.arange(shape[-1]) + random.random(shape)) / shape[-1] * len(self.quantiles)
         return self.quantiles.take(places.astype(np.int64), mode="clip")

@@ -28,9 +28,9 @@ def best_words(vectors: Array, queries: Array, k: int, pool: Pool) -> Array:
     """For each query, the k rows with the highest dot product; -1 where there are fewer."""
     best, words = _no_best(len(queries), k)
 
-    def search(own: slice) -> None:
+    def search(batch: slice) -> None:
         for rows in slices(len(vectors), _WORDS_PER_PRODUCT):
-            _fast.keep_best(queries[own] @ vectors[rows].T, rows.start, best[own], words[own])
+            _fast.keep_best(queries[batch] @ vectors[rows].T, rows.start, best[batch], words[batch])
 
     pool.run(search, slices(len(queries), _QUERIES_PER_TASK))
     return words

@@ -6,13 +6,13 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.learning.matrix import Matrix, by_rows
-from sumparts.learning.state import State
+from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for, singular_vectors
 from sumparts.recipes import Recipe
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PreviousRun:
     """What the last run left: the vectors of the first words, and the encoder that gave them."""
 
     vectors: Array
@@ -30,11 +30,11 @@ def frequency_weights(counts: Array, power: float) -> Array:
 
 
 def warm_start(
-    recipe: Recipe, matrix: Matrix, word_counts: Array, earlier: Earlier | None = None
-) -> State:
+    recipe: Recipe, matrix: Matrix, word_counts: Array, previous: PreviousRun | None = None
+) -> TrainingState:
     size, rank = recipe.vector_size, rank_for(recipe.vector_size)
     weights = frequency_weights(word_counts, recipe.row_power)
-    start = earlier.vectors if earlier else None
+    start = previous.vectors if previous else None
     with matrix.pool.bar("warm start", recipe.svd_iterations + 1, " steps") as bar:
         basis, values = singular_vectors(
             matrix,
@@ -45,10 +45,10 @@ def warm_start(
             start,
             bar.update,
         )
-    state = State.zeros(recipe, matrix.words, matrix.columns)
+    state = TrainingState.zeros(recipe, matrix.words, matrix.columns)
     state.basis, state.singular_values[:] = basis, values
-    if earlier and earlier.is_a_start_for(matrix.words):
-        state.encoder[:, :size] = earlier.encoder
+    if previous and previous.is_a_start_for(matrix.words):
+        state.encoder[:, :size] = previous.encoder
         return state
 
     # A softmax knows each context's overall rate, so the words' mean would be a wasted dimension.

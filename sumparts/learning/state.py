@@ -11,7 +11,7 @@ from sumparts.recipes import Recipe
 
 
 @dataclass
-class State:
+class TrainingState:
     """The SVD, which shapes the steps, and each parameter with its two running moments."""
 
     basis: Array
@@ -27,7 +27,7 @@ class State:
     length_squares: Array
 
     @classmethod
-    def zeros(cls, recipe: Recipe, words: int, columns: int) -> "State":
+    def zeros(cls, recipe: Recipe, words: int, columns: int) -> "TrainingState":
         rank, width = rank_for(recipe.vector_size), padded(recipe.vector_size)
         decoded = columns if recipe.decoder_samples else 0
         shapes = [

@@ -58,9 +58,9 @@ def singular_vectors(
         left[: len(start), : start.shape[1]] = start * (0.3 / start.std())
     for iteration in range(iterations + 1):
         if iteration:
-            matrix.times(right, left)
+            matrix.matmul(right, left)
         # Whitening the left vectors is cheaper after the product, on the shorter side.
-        matrix.transposed_times(left, right, weights)
+        matrix.transposed_matmul(left, right, weights)
         transform_right(_whitening(sum_by_rows(pool, len(left), left_gram))[0])
         gram = sum_by_rows(pool, len(right), lambda rows: right[rows].T @ right[rows])
         transform, values = _whitening(gram)

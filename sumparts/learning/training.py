@@ -15,7 +15,7 @@ from sumparts.learning.optimiser import Step
 from sumparts.learning.ranking import PHRASES_PER_BLOCK
 from sumparts.learning.retrieval import recall_hits, without_repeats
 from sumparts.learning.start import frequency_weights
-from sumparts.learning.state import State
+from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for
 from sumparts.recipes import Recipe
 
@@ -45,7 +45,7 @@ class Trainer:
         word_counts: Array,
         phrases: Ragged,
         validation: Ragged,
-        state: State,
+        state: TrainingState,
         stream: int,
     ) -> None:
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
@@ -101,7 +101,7 @@ class Trainer:
             # then crowd a phrase's own words out of its mean.
             step.move_lengths(state, (self._length_gradient() - before_ranking) / scale)
             by_rows(self.pool, len(gradient), unscale)
-        step.move_encoder(state, self.matrix.transposed_times(gradient, self._by_column))
+        step.move_encoder(state, self.matrix.transposed_matmul(gradient, self._by_column))
         self._encode()
         return reconstruction_loss, ranking_loss
 
@@ -116,7 +116,7 @@ class Trainer:
             _fast.scale_rows(self.vectors[rows], self.lengths[rows], self._length_factors[rows])
 
         self.lengths = self.recipe.length * np.exp(self.state.log_lengths)
-        self.matrix.times(self.state.encoder, self.vectors)
+        self.matrix.matmul(self.state.encoder, self.vectors)
         if self.recipe.length_rate:
             by_rows(self.pool, self.matrix.words, scale)
 

@@ -14,7 +14,7 @@ from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.phrases.finders import SpanFunction
 from sumparts.runtime.files import PathLike, text_lines
-from sumparts.text.keys import spell
+from sumparts.text.keys import key_to_bytes
 from sumparts.text.sources import checked_encoding
 from sumparts.text.tokenizer import split_query
 
@@ -105,7 +105,7 @@ class PhraseList:
 
 
 def _plain_key(token: Any) -> Key:
-    spell(token)  # refuses what can't be a key
+    key_to_bytes(token)  # refuses what can't be a key
     return str(token) if isinstance(token, str) else int(token)
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
-from sumparts.runtime.budget import Store, Stored
+from sumparts.runtime.budget import MemoryBudget, SpillableArray
 from sumparts.runtime.pool import Pool
 
 SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their own size
@@ -19,7 +19,7 @@ SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their 
 _BUCKET_BITS = 6
 _BYTES_PER_ENTRY = 200  # read, in a table that has just doubled, and copied out
 _LEAST_SHARE_BYTES = 1 << 24
-_MOST_TALLIES_AT_ONCE = 64
+_MOST_PARTS_AT_ONCE = 64
 
 
 def _bucket_of(phrases: Ragged, bits: int) -> Array:
@@ -28,58 +28,64 @@ def _bucket_of(phrases: Ragged, bits: int) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class PhraseCounts:
     """Distinct phrases and their counts, by bucket."""
 
-    ids: Stored
-    sizes: Stored  # each phrase's length, and above the low byte its count
+    ids: SpillableArray
+    sizes: SpillableArray  # each phrase's length, and above the low byte its count
     bucket_phrases: Array
     bucket_ids: Array
 
     @classmethod
-    def of(cls, phrases: Ragged, counts: Array, store: Store) -> "Tally":
+    def of(cls, phrases: Ragged, counts: Array, budget: MemoryBudget) -> "PhraseCounts":
         buckets = _bucket_of(phrases, _BUCKET_BITS).astype(np.uint8)
         order = np.argsort(buckets, kind="stable")
         phrases = phrases.take(order)
         bounds = offsets_of(np.bincount(buckets, minlength=1 << _BUCKET_BITS))
         sizes = counts[order] << 8 | phrases.lengths
         sizes = sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
-        return cls(store.keep(phrases.values), store.keep(sizes), bounds, phrases.offsets[bounds])
+        return cls(budget.keep(phrases.values), budget.keep(sizes), bounds, phrases.offsets[bounds])
 
     @classmethod
-    def of_spans(cls, ids: Array, starts: Array, stops: Array, store: Store) -> "Tally":
+    def of_spans(
+        cls, ids: Array, starts: Array, stops: Array, budget: MemoryBudget
+    ) -> "PhraseCounts":
         table = _fast.Table()
         table.add(*byte_spans(ids, starts, stops), np.ones(len(starts), np.int64))
-        return cls.of(*Ragged.of_table(table, np.int32), store)
+        return cls.of(*Ragged.of_table(table, np.int32), budget)
 
-    def kept_in(self, store: Store) -> "Tally":
-        arrays = store.keep(self.ids.read()), store.keep(self.sizes.read())
-        return Tally(*arrays, self.bucket_phrases, self.bucket_ids)
+    def kept_in(self, budget: MemoryBudget) -> "PhraseCounts":
+        arrays = budget.keep(self.ids.read()), budget.keep(self.sizes.read())
+        return PhraseCounts(*arrays, self.bucket_phrases, self.bucket_ids)
 
 
 def frequent_phrases(
-    tallies: Sequence[Tally], min_count: int, pool: Pool, store: Store
+    phrase_counts: Sequence[PhraseCounts], min_count: int, pool: Pool, budget: MemoryBudget
 ) -> tuple[Ragged, Array]:
     """The phrases seen `min_count` times in all, most frequent first, and their counts."""
     # A bucket that is too large for a thread's share of the room is split by more bits of the hash.
-    bucket_bytes = _BYTES_PER_ENTRY * sum(int(tally.bucket_phrases[-1]) for tally in tallies)
+    bucket_bytes = _BYTES_PER_ENTRY * sum(
+        int(counted.bucket_phrases[-1]) for counted in phrase_counts
+    )
     bucket_bytes >>= _BUCKET_BITS
-    share = max(store.room() // 2 // pool.workers, _LEAST_SHARE_BYTES)
+    share = max(budget.room() // 2 // pool.workers, _LEAST_SHARE_BYTES)
     more_bits = (bucket_bytes // share).bit_length()
     bits = _BUCKET_BITS + more_bits
-    at_once = min(max(len(tallies) >> more_bits, 1), _MOST_TALLIES_AT_ONCE)
+    at_once = min(max(len(phrase_counts) >> more_bits, 1), _MOST_PARTS_AT_ONCE)
 
     def add_up(part: int) -> tuple[Ragged, Array]:
         table, bounds = _fast.Table(), slice(part >> more_bits, (part >> more_bits) + 2)
-        for start in range(0, len(tallies), at_once):
-            some = tallies[start : start + at_once]
-            ids = np.concatenate([tally.ids.read(*tally.bucket_ids[bounds]) for tally in some])
-            parts = [tally.sizes.read(*tally.bucket_phrases[bounds]) for tally in some]
+        for start in range(0, len(phrase_counts), at_once):
+            some = phrase_counts[start : start + at_once]
+            ids = np.concatenate(
+                [counted.ids.read(*counted.bucket_ids[bounds]) for counted in some]
+            )
+            parts = [counted.sizes.read(*counted.bucket_phrases[bounds]) for counted in some]
             sizes = np.concatenate(parts, dtype=np.int64, casting="unsafe")
             phrases = Ragged(ids, offsets_of(sizes & 0xFF))
             if more_bits:
-                own = np.flatnonzero(_bucket_of(phrases, bits) == part)
-                phrases, sizes = phrases.take(own), sizes[own]
+                in_part = np.flatnonzero(_bucket_of(phrases, bits) == part)
+                phrases, sizes = phrases.take(in_part), sizes[in_part]
             table.add(*phrases.spans, sizes >> 8)
         phrases, counts = Ragged.of_table(table, np.int32)
         kept = np.flatnonzero(counts >= min_count)
@@ -87,13 +93,13 @@ def frequent_phrases(
         return phrases.take(kept), counts[kept]
 
     working = pool.workers * ((bucket_bytes >> more_bits) + _LEAST_SHARE_BYTES)
-    store.reserve(working)
+    budget.reserve(working)
     phrases, counts = add_up(0)  # the hash is even, so one part tells the size of the whole
     sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes) << bits
-    store.require(sorting, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
-    store.reserve(working + sorting)
+    budget.require(sorting, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
+    budget.reserve(working + sorting)
     found = [(phrases, counts), *pool.run(add_up, range(1, 1 << bits))]
-    store.trim()
+    budget.trim()
     counts = np.concatenate([counts for _, counts in found])
     order = np.argsort(-counts, kind="stable")
     return Ragged.joined([phrases for phrases, _ in found]).take(order), counts[order]

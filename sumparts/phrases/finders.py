@@ -10,10 +10,10 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans
 from sumparts.phrases import chunker, english
-from sumparts.phrases.counting import Tally, frequent_phrases
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store
+from sumparts.phrases.counting import PhraseCounts, frequent_phrases
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import MARGIN, Block, Text
+from sumparts.text.corpus import MARGIN, EncodedCorpus, TokenBlock
 from sumparts.text.keys import keys_of
 from sumparts.text.vocabulary import Vocabulary
 
@@ -26,36 +26,43 @@ SpanFunction = Callable[[list[Any]], Iterable[Any]]
 
 
 class Finder(Protocol):
-    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]: ...
+    def __call__(
+        self, text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
+    ) -> list[PhraseCounts]: ...
 
 
-def _tally_blocks(
-    find: Callable[[Block], tuple[Array, Array, Array]], text: Text, pool: Pool, store: Store
-) -> list[Tally]:
-    def tally_of(block: Block) -> Tally:
-        return Tally.of_spans(*find(block), store)
+def _count_in_blocks(
+    find: Callable[[TokenBlock], tuple[Array, Array, Array]],
+    text: EncodedCorpus,
+    pool: Pool,
+    budget: MemoryBudget,
+) -> list[PhraseCounts]:
+    def count_block(block: TokenBlock) -> PhraseCounts:
+        return PhraseCounts.of_spans(*find(block), budget)
 
-    tallies, ahead = [], store.reserve_tasks(_BYTES_PER_BLOCK, pool.workers)
+    phrase_counts, ahead = [], budget.reserve_tasks(_BYTES_PER_BLOCK, pool.workers)
     with pool.bar("phrases", len(text.blocks), " blocks") as bar:
-        for tally in pool.map(tally_of, text.blocks, ahead):
-            tallies.append(tally)
+        for part in pool.map(count_block, text.blocks, ahead):
+            phrase_counts.append(part)
             bar.update()
-    return tallies
+    return phrase_counts
 
 
 def _runs(ids: Array, joined: Array, shortest: int) -> tuple[Array, Array, Array]:
     return ids, *_fast.find_runs(ids, joined, MARGIN, len(ids) - MARGIN, shortest, LONGEST)
 
 
-def find_chunks(text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+def find_chunks(
+    text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
+) -> list[PhraseCounts]:
     # Rare words are tagged too: they shape the chunks around them.
     tags = np.append(english.tag_words(text.words), np.uint8(english.Tag["EDGE"]))
 
-    def find(block: Block) -> tuple[Array, Array, Array]:
-        _, joined = chunker.resolve(block.coded_with_lead(tags))
-        return _runs(block.coded_with_lead(word_ids), joined, 2)
+    def find(block: TokenBlock) -> tuple[Array, Array, Array]:
+        _, joined = chunker.resolve(block.remap_ids_with_lead(tags))
+        return _runs(block.remap_ids_with_lead(word_ids), joined, 2)
 
-    return _tally_blocks(find, text, pool, store)
+    return _count_in_blocks(find, text, pool, budget)
 
 
 @dataclass(frozen=True)
@@ -64,15 +71,17 @@ class FindPairs:
 
     is_word: Array
 
-    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
-        codes = np.where((word_ids >= 0) & self.is_word[word_ids.clip(0)], word_ids, UNKNOWN)
+    def __call__(
+        self, text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
+    ) -> list[PhraseCounts]:
+        new_ids = np.where((word_ids >= 0) & self.is_word[word_ids.clip(0)], word_ids, UNKNOWN)
 
-        def find(block: Block) -> tuple[Array, Array, Array]:
-            ids = block.coded_with_lead(codes.astype(np.int32))
+        def find(block: TokenBlock) -> tuple[Array, Array, Array]:
+            ids = block.remap_ids_with_lead(new_ids.astype(np.int32))
             starts = MARGIN + np.flatnonzero(((ids[:-1] | ids[1:]) >= 0)[MARGIN : 1 - MARGIN])
             return ids, starts, starts + 2
 
-        return _tally_blocks(find, text, pool, store)
+        return _count_in_blocks(find, text, pool, budget)
 
 
 @dataclass(frozen=True)
@@ -81,16 +90,18 @@ class FindChains:
 
     pairs: Ragged
 
-    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+    def __call__(
+        self, text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
+    ) -> list[PhraseCounts]:
         table = self.pairs.table()
 
-        def find(block: Block) -> tuple[Array, Array, Array]:
-            ids = block.coded_with_lead(word_ids)
+        def find(block: TokenBlock) -> tuple[Array, Array, Array]:
+            ids = block.remap_ids_with_lead(word_ids)
             starts = np.arange(len(ids) - 1)
             paired = table.find(*byte_spans(ids, starts, starts + 2)) >= 0
             return _runs(ids, np.append(False, paired).view(np.uint8), 3)
 
-        return _tally_blocks(find, text, pool, store)
+        return _count_in_blocks(find, text, pool, budget)
 
 
 def pair_finder(vocabulary: Vocabulary) -> FindPairs:
@@ -99,10 +110,14 @@ def pair_finder(vocabulary: Vocabulary) -> FindPairs:
 
 
 def associated_pairs(
-    tallies: list[Tally], word_counts: Array, min_count: int, pool: Pool, store: Store
+    phrase_counts: list[PhraseCounts],
+    word_counts: Array,
+    min_count: int,
+    pool: Pool,
+    budget: MemoryBudget,
 ) -> tuple[Ragged, Array]:
     """The pairs that occur together much more often than chance would have it."""
-    pairs, counts = frequent_phrases(tallies, min_count, pool, store)
+    pairs, counts = frequent_phrases(phrase_counts, min_count, pool, budget)
     shares = word_counts / word_counts.sum()
     together = counts / word_counts.sum()
     information = np.log(together / shares[pairs.values].reshape(-1, 2).prod(axis=1))
@@ -116,9 +131,11 @@ class FindByFunction:
 
     spans_of: SpanFunction
 
-    def __call__(self, text: Text, word_ids: Array, pool: Pool, store: Store) -> list[Tally]:
+    def __call__(
+        self, text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
+    ) -> list[PhraseCounts]:
         keys = np.array(keys_of(text.words), object)
-        tallies = []
+        phrase_counts = []
         for tokens in _whole_sentences(text):
             spans, start = [], 0
             for stop in np.flatnonzero(tokens == BREAK).tolist():
@@ -130,8 +147,8 @@ class FindByFunction:
             starts, stops = np.array(spans, np.int64).reshape(-1, 2).T
             unknown_before = np.append(0, np.cumsum(ids < 0))
             kept = (unknown_before[starts] == unknown_before[stops]) & (stops - starts > 1)
-            tallies.append(Tally.of_spans(ids, starts[kept], stops[kept], store))
-        return tallies
+            phrase_counts.append(PhraseCounts.of_spans(ids, starts[kept], stops[kept], budget))
+        return phrase_counts
 
     def _checked_spans(self, sentence: list[Any]) -> Iterator[tuple[int, int]]:
         length, spans = len(sentence), self.spans_of(sentence)
@@ -151,11 +168,11 @@ class FindByFunction:
             yield start, stop
 
 
-def _whole_sentences(text: Text) -> Iterator[Array]:
+def _whole_sentences(text: EncodedCorpus) -> Iterator[Array]:
     own_ids = np.append(np.arange(len(text.words)), BREAK)
     unfinished: list[Array] = []
     for block in text.blocks:
-        tokens = block.coded(own_ids)
+        tokens = block.remap_ids(own_ids)
         ends = np.flatnonzero(tokens == BREAK)
         if len(ends):
             yield np.concatenate([*unfinished, tokens[: ends[-1] + 1]])

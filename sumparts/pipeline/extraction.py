@@ -8,7 +8,7 @@ from sumparts.counts.counters import LocalCounter
 from sumparts.counts.statistics import Statistics, chosen_source, count_with_phrases
 from sumparts.limits import whole_number
 from sumparts.phrases.collection import PhraseList, phrase_source
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus, Sentences
 from sumparts.text.vocabulary import Vocabulary
@@ -25,7 +25,7 @@ def extract_phrases(
     if isinstance(source, PhraseList):
         raise TypeError("extract_phrases takes a method's name or a function, not a list")
     with Pool(workers) as pool:
-        counter = LocalCounter(Corpus.of(corpus), pool, Store())
+        counter = LocalCounter(Corpus.of(corpus), pool, MemoryBudget())
         if counter.text.counts.max(initial=0) < min_count:
             return Counter()
         vocabulary = Vocabulary.empty().grown(counter.text, min_count, None, None)

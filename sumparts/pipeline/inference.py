@@ -20,14 +20,14 @@ from sumparts.arrays import (
 from sumparts.counts.cooccurrence import Window
 from sumparts.queries.vectors import Phrase
 from sumparts.runtime.resources import Resources
-from sumparts.storage.model_file import Contents
-from sumparts.text.corpus import Corpus, Text, read_text
+from sumparts.storage.model_file import ModelState
+from sumparts.text.corpus import Corpus, EncodedCorpus, read_text
 from sumparts.text.keys import KeySet, words_of
 from sumparts.text.tokenizer import split_query
 
 _WINDOW_TOKENS_AT_ONCE = 1 << 22
 _ENOUGH_OCCURRENCES = 5
-_SENTENCE_REACH = 50
+_SENTENCE_WINDOW = 50
 _SIF_A = 1e-4
 
 
@@ -41,7 +41,7 @@ class _Sightings:
 
 
 def infer(
-    model: Contents, targets: Iterable[Phrase], corpus: Corpus, resources: Resources
+    model: ModelState, targets: Iterable[Phrase], corpus: Corpus, resources: Resources
 ) -> tuple[list[list[Key]], Array, Array]:
     """Each target's tokens, its vector, and how often it occurs."""
     assert model.encoder is not None
@@ -49,7 +49,7 @@ def infer(
         raise TypeError("infer_vectors takes a list of targets; for one, call infer_vector")
     targets, encoder, vocabulary = list(targets), model.encoder, model.statistics.vocabulary
     with resources.pool(0, "to read a corpus") as pool:
-        text = read_text(corpus, pool, resources.store)
+        text = read_text(corpus, pool, resources.budget)
     known, raw = KeySet(text.words), model.statistics.raw or corpus.raw
     tokens = [
         split_query(target, known, raw) if isinstance(target, str) else model.wv.tokens(target)
@@ -62,19 +62,19 @@ def infer(
 
     # Targets' words that lack a vector get ids past the vocabulary: they match, but like any
     # unknown word they are no part of a window.
-    table, words = vocabulary.words.table(), words_of(word for own in tokens for word in own)
+    table, words = vocabulary.words.table(), words_of(word for target in tokens for word in target)
     ids = table.add(*words.spans, np.zeros(len(words), np.int64))
     distinct, wanted = _fast.Table(), Ragged(ids, offsets_of(list(map(len, tokens))))
     rows = distinct.add(*wanted.spans, np.zeros(len(wanted), np.int64))
-    codes = np.append(table.find(*text.words.spans), np.int32(BREAK))
-    reach = max(encoder.window.reach, _SENTENCE_REACH)
-    windows = _windows(text, codes, len(vocabulary), wanted, distinct, reach)
+    new_ids = np.append(table.find(*text.words.spans), np.int32(BREAK))
+    window_size = max(encoder.window.window_size, _SENTENCE_WINDOW)
+    windows = _windows(text, new_ids, len(vocabulary), wanted, distinct, window_size)
     seen = _sightings(windows, len(distinct), encoder.window)
 
     vectors = _backed_off(encoder.encode(seen.counts), seen, model)[rows]
     if encoder.lengths is not None:
-        own = np.where(wanted.lengths == 1, ids[wanted.offsets[:-1]], len(encoder.lengths))
-        set_lengths(vectors, encoder.lengths.take(own, mode="clip"))
+        word_rows = np.where(wanted.lengths == 1, ids[wanted.offsets[:-1]], len(encoder.lengths))
+        set_lengths(vectors, encoder.lengths.take(word_rows, mode="clip"))
     for target, vector, occurrences in zip(targets, vectors, seen.occurrences[rows], strict=True):
         if not vector.any():
             where = "near a word that is a context" if occurrences else "in the corpus"
@@ -87,17 +87,19 @@ def _sightings(found: Iterable[tuple[Array, Array]], targets: int, window: Windo
     occurrences = np.zeros(targets, np.int64)
     neighbours: list[list[int]] = [[] for _ in range(targets)]
     for owners, windows in found:
-        middle, own = windows.shape[1] // 2, np.bincount(owners, minlength=targets)
+        middle, found_here = windows.shape[1] // 2, np.bincount(owners, minlength=targets)
         centres = np.argsort(owners, kind="stable") * windows.shape[1] + middle
-        counts = window.count(windows.ravel(), centres.astype(np.uint32), offsets_of(own), [counts])
-        occurrences += own
+        counts = window.count(
+            windows.ravel(), centres.astype(np.uint32), offsets_of(found_here), [counts]
+        )
+        occurrences += found_here
         for row in np.flatnonzero(occurrences[owners] < _ENOUGH_OCCURRENCES):
             for side in (windows[row, middle - 1 :: -1], windows[row, middle + 1 :]):
                 neighbours[owners[row]] += side[: (side == BREAK).argmax()].tolist()
     return _Sightings(counts, occurrences, neighbours)
 
 
-def _backed_off(vectors: Array, seen: _Sightings, model: Contents) -> Array:
+def _backed_off(vectors: Array, seen: _Sightings, model: ModelState) -> Array:
     """A row from a sentence or two is mostly noise, so it is smoothed with the rows of the words
     around it. The encoder is linear, so that is mixing in their vectors."""
     few = np.flatnonzero(seen.occurrences < _ENOUGH_OCCURRENCES)
@@ -112,30 +114,39 @@ def _backed_off(vectors: Array, seen: _Sightings, model: Contents) -> Array:
 
 
 def _windows(
-    text: Text, codes: Array, words: int, wanted: Ragged, distinct: _fast.Table, reach: int
+    text: EncodedCorpus,
+    new_ids: Array,
+    words: int,
+    wanted: Ragged,
+    distinct: _fast.Table,
+    window_size: int,
 ) -> Iterator[tuple[Array, Array]]:
     """For each occurrence, its target and the row: BREAK, left context, a gap, right, BREAK."""
     lengths = np.unique(wanted.lengths).tolist()
-    is_first = np.zeros(max(int(codes.max()), int(wanted.values.max())) + 3, bool)
+    is_first = np.zeros(max(int(new_ids.max()), int(wanted.values.max())) + 3, bool)
     is_first[wanted.values[wanted.offsets[:-1]]] = True
-    padding = np.full(reach + lengths[-1], BREAK, np.int32)
+    padding = np.full(window_size + lengths[-1], BREAK, np.int32)
     carried, done = padding, 0  # occurrences that end by `done` in `carried` are counted
     for number, block in enumerate(text.blocks, 1):
         after = padding if number == len(text.blocks) else padding[:0]
-        ids = np.concatenate([carried, block.coded(codes), after])
+        ids = np.concatenate([carried, block.remap_ids(new_ids), after])
         in_window = np.flatnonzero((ids != UNKNOWN) & (ids < words))
-        ready = max(done, int(in_window[-reach]))  # later ones lack some of their right context
+        ready = max(
+            done, int(in_window[-window_size])
+        )  # later ones lack some of their right context
         firsts = np.flatnonzero(is_first[ids])
         for length in lengths:
             starts = firsts[(done < firsts + length) & (firsts + length <= ready)]
             owners = distinct.find(*byte_spans(ids, starts, starts + length))
             starts, owners = starts[owners >= 0], owners[owners >= 0]
-            for part in slices(len(starts), _WINDOW_TOKENS_AT_ONCE // (2 * reach + 3)):
-                left = np.searchsorted(in_window, starts[part])[:, None] + np.arange(-reach, 0)
+            for part in slices(len(starts), _WINDOW_TOKENS_AT_ONCE // (2 * window_size + 3)):
+                left = np.searchsorted(in_window, starts[part])[:, None] + np.arange(
+                    -window_size, 0
+                )
                 right = np.searchsorted(in_window, starts[part] + length)[:, None]
-                windows = np.full((len(left), 2 * reach + 3), BREAK, np.int32)
-                windows[:, 1 : reach + 1] = ids[in_window[left]]
-                windows[:, reach + 2 : -1] = ids[in_window[right + np.arange(reach)]]
+                windows = np.full((len(left), 2 * window_size + 3), BREAK, np.int32)
+                windows[:, 1 : window_size + 1] = ids[in_window[left]]
+                windows[:, window_size + 2 : -1] = ids[in_window[right + np.arange(window_size)]]
                 yield owners[part], windows
         kept = int(in_window[max(0, int(np.searchsorted(in_window, ready)) - len(padding))])
         carried, done = ids[kept:], ready - kept

@@ -15,17 +15,17 @@ from sumparts.arrays import Array
 from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.statistics import add_text, contexts_for
 from sumparts.learning import fitting
-from sumparts.learning.start import Earlier
+from sumparts.learning.start import PreviousRun
 from sumparts.phrases.collection import PhraseList
-from sumparts.queries.filling import restock
+from sumparts.queries.filling import replace_vectors
 from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.resources import Resources
 from sumparts.storage.checkpoint import Checkpoint, Identity
-from sumparts.storage.model_file import Contents
-from sumparts.text.corpus import Corpus, Text, read_text
+from sumparts.storage.model_file import ModelState
+from sumparts.text.corpus import Corpus, EncodedCorpus, read_text
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -42,33 +42,35 @@ class EmptyCorpusError(ValueError):
 
 
 def count(
-    model: Contents, corpus: Corpus, trim_rule: TrimRule | None, resources: Resources
-) -> Contents:
+    model: ModelState, corpus: Corpus, trim_rule: TrimRule | None, resources: Resources
+) -> ModelState:
     """The model with `corpus` counted too, unless it has been already."""
-    old, recipe, store = model.statistics, model.recipe, resources.store
+    old, recipe, budget = model.statistics, model.recipe, resources.budget
 
-    def grown(text: Text) -> Vocabulary:
+    def grown(text: EncodedCorpus) -> Vocabulary:
         """The new vocabulary. If it can't be trained within the memory, say so before counting."""
         if not text.tokens:
             raise EmptyCorpusError(f"the corpus is empty: {corpus.name} has no words")
         distinct = len(text.words) + len(old.vocabulary) + len(old.vocabulary.rare_words)
-        store.reserve(distinct * _BYTES_PER_DISTINCT_TOKEN + BYTES_PER_WORKER)
+        budget.reserve(distinct * _BYTES_PER_DISTINCT_TOKEN + BYTES_PER_WORKER)
         vocabulary = old.vocabulary.grown(text, recipe.min_count, recipe.max_final_vocab, trim_rule)
         words = len(vocabulary)
         working = fitting.working_bytes(recipe, words, contexts_for(old, vocabulary, recipe))
         working += words * _STATISTICS_BYTES_PER_WORD + BYTES_PER_WORKER + _BYTES_LEFT_BEHIND
-        store.require(working, f"for {words:,} words of {recipe.vector_size} dimensions")
+        budget.require(working, f"for {words:,} words of {recipe.vector_size} dimensions")
         return vocabulary
 
     least = fitting.working_bytes(recipe, 1, 1)
-    if store.limit and store.room() < least + _TIGHT_BYTES and _is_quick_to_read(corpus):
-        grown(read_text(corpus, Pool(), Store(), keep_ids=False))  # to refuse with the true need
+    if budget.limit and budget.room() < least + _TIGHT_BYTES and _is_quick_to_read(corpus):
+        grown(
+            read_text(corpus, Pool(), MemoryBudget(), keep_ids=False)
+        )  # to refuse with the true need
     with resources.pool(least, "for even the smallest vocabulary") as pool:
         counter: LocalCounter | ClusterCounter
         if resources.executor is None:
-            counter = LocalCounter(corpus, pool, store)
+            counter = LocalCounter(corpus, pool, budget)
         else:
-            counter = ClusterCounter(corpus, Cluster(resources.executor), pool, store)
+            counter = ClusterCounter(corpus, Cluster(resources.executor), pool, budget)
         text = counter.text
         model = replace(model, corpus_count=text.sentences, corpus_total_words=text.tokens)
         if text.fingerprint in old.fingerprints:
@@ -98,7 +100,7 @@ def _is_quick_to_read(corpus: Corpus) -> bool:
     return regular and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
 
 
-def _identity(model: Contents, fingerprints: tuple[int, ...], vocabulary: Vocabulary) -> Identity:
+def _identity(model: ModelState, fingerprints: tuple[int, ...], vocabulary: Vocabulary) -> Identity:
     def describe(source: Any) -> str | None:
         if isinstance(source, PhraseList):
             return f"the list {zlib.crc32(json.dumps(vars(source)).encode()):08x}"
@@ -117,27 +119,29 @@ def _identity(model: Contents, fingerprints: tuple[int, ...], vocabulary: Vocabu
     }
 
 
-def publish_vocabulary(model: Contents) -> None:
+def publish_vocabulary(model: ModelState) -> None:
     """As in gensim, new words are in `wv` before they are trained, with random vectors."""
     recipe, words = model.recipe, len(model.statistics.vocabulary)
     vectors = fitting.placeholder_vectors(words, recipe.vector_size, recipe.length, recipe.seed)
     _publish(model, vectors, keep_vectors=True)
 
 
-def _publish(model: Contents, vectors: Array, keep_vectors: bool = False) -> None:
+def _publish(model: ModelState, vectors: Array, keep_vectors: bool = False) -> None:
     statistics, wv = model.statistics, model.wv
-    restock(wv, statistics.vocabulary.keys, vectors, statistics.vocabulary.counts, keep_vectors)
+    replace_vectors(
+        wv, statistics.vocabulary.keys, vectors, statistics.vocabulary.counts, keep_vectors
+    )
     wv.collection, wv.tokenizes = statistics.phrases, statistics.raw
     wv.forget_caches()
 
 
-def train(model: Contents, resources: Resources, notify: Callable[[str], None] | None) -> None:
+def train(model: ModelState, resources: Resources, notify: Callable[[str], None] | None) -> None:
     """Train `model` in place. Whenever `notify` names a callback's event, `wv` is up to date."""
     statistics, recipe, run = model.statistics, model.recipe, model.train_count + 1
-    vocabulary, earlier = statistics.vocabulary, None
+    vocabulary, previous = statistics.vocabulary, None
     if model.encoder:
         rows = [model.wv.key_to_index[key] for key in vocabulary.keys[: model.trained_words]]
-        earlier = Earlier(np.asarray(model.wv.vectors[rows], np.float32), model.encoder.matrix)
+        previous = PreviousRun(np.asarray(model.wv.vectors[rows], np.float32), model.encoder.matrix)
     checkpoint = resources.checkpoint and Checkpoint(resources.checkpoint)
     state, epochs, identity = None, list[dict[str, Any]](), {}
     if checkpoint:
@@ -161,7 +165,7 @@ def train(model: Contents, resources: Resources, notify: Callable[[str], None] |
     working += statistics.phrases.ids.nbytes  # training takes a copy
     purpose = f"for {len(vocabulary):,} words and {len(statistics.phrases):,} phrases"
     with resources.pool(working, purpose) as pool, serial_blas():
-        fit = fitting.Fit(statistics, recipe, earlier, run, state, pool, resources.store)
+        fit = fitting.Fit(statistics, recipe, previous, run, state, pool, resources.budget)
         model.history = [*model.history, *epochs]
         tell("on_train_begin", changed=True)
         for record in fit.epochs(len(epochs), lambda: tell("on_epoch_begin")):

@@ -35,8 +35,8 @@ def plain_vectors(
     names = sorted(rows, key=rows.__getitem__)
     kept = np.array([rows[name] for name in names], np.int64)
     plain = KeyedVectors(vectors.shape[1])
-    own = {name: values[kept] for name, values in attributes.items()}
-    fill(plain, names, np.asarray(vectors[kept]), own)
+    kept_attributes = {name: values[kept] for name, values in attributes.items()}
+    fill(plain, names, np.asarray(vectors[kept]), kept_attributes)
     return plain
 
 

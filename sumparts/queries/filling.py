@@ -17,15 +17,15 @@ def fill(
     kv.vectors, kv.expandos, kv.next_index, kv.norms = vectors, attributes, len(keys), None
 
 
-def restock(
+def replace_vectors(
     kv: KeyedVectors, keys: list[Key], vectors: Array, counts: Array, keep_vectors: bool = False
 ) -> None:
     """Make `keys` the first rows. Other keys follow with their vectors, and attributes stay.
 
     With `keep_vectors`, the keys that have a vector already keep it too.
     """
-    own = set(keys) if len(kv) else set()
-    others = [key for key in kv.index_to_key if key not in own]
+    first = set(keys) if len(kv) else set()
+    others = [key for key in kv.index_to_key if key not in first]
     old_rows = np.array([kv.key_to_index.get(key, -1) for key in keys + others], np.int64)
     known = np.flatnonzero(old_rows >= 0)
     if others:

@@ -15,7 +15,7 @@ _LONGEST_GUESS = 8  # for a vector that is no exact mean
 _LONGEST_EXACT = 200
 
 
-class Dictionary:
+class WhitenedVectors:
     """Vectors prepared for recovery. Whitening makes the words as unlike each other as it can."""
 
     def __init__(self, vectors: Array) -> None:

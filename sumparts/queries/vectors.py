@@ -20,7 +20,7 @@ from sumparts.limits import real_number, whole_number
 from sumparts.phrases.collection import PhraseCollection, PhraseList
 from sumparts.queries import export
 from sumparts.queries.filling import fill
-from sumparts.queries.recovery import Dictionary
+from sumparts.queries.recovery import WhitenedVectors
 from sumparts.runtime.files import PathLike, replacing
 from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import join_known, split_query
@@ -248,7 +248,7 @@ class PhraseVectors(KeyedVectors):
             n_words = whole_number("n_words", n_words, 1, 10_000)
         if not (vector := self._checked(vector)).any():
             raise ValueError("a vector of zeros has no words")
-        dictionary = self._cached("dictionary", lambda: Dictionary(self._dense))
+        dictionary = self._cached("dictionary", lambda: WhitenedVectors(self._dense))
         return [self.index_to_key[row] for row in dictionary.recover(vector, n_words)]
 
     def _checked(self, vector: Any) -> Array:

@@ -50,21 +50,21 @@ class OnDisk:
     checksum: int | None = None  # None once it has been checked
 
 
-class Stored:
+class SpillableArray:
     """A flat array, in memory or on disk."""
 
     def __init__(self, place: Array | OnDisk, dtype: Any, size: int) -> None:
         self.place, self.dtype, self.size = place, np.dtype(dtype), size
 
     @classmethod
-    def of(cls, array: Array) -> "Stored":
+    def of(cls, array: Array) -> "SpillableArray":
         return cls(array, array.dtype, len(array))
 
     def __len__(self) -> int:
         return self.size
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Stored.of, (self.read(),)
+        return SpillableArray.of, (self.read(),)
 
     @property
     def nbytes(self) -> int:
@@ -94,7 +94,7 @@ class Stored:
             place.checksum = None
 
 
-class Store:
+class MemoryBudget:
     """Keeps the process within `limit` bytes by moving arrays to disk.
 
     Each stage says what it needs to work in, with `reserve`; arrays may fill what is left.
@@ -103,7 +103,7 @@ class Store:
 
     def __init__(self, limit: int | None = None, folder: PathLike | None = None) -> None:
         self.limit, self.folder = limit, folder
-        self._held: weakref.WeakSet[Stored] = weakref.WeakSet()
+        self._held: weakref.WeakSet[SpillableArray] = weakref.WeakSet()
         self._held_at_most = 0
         self._allowance = 0
         self._untrimmed = 0
@@ -164,8 +164,8 @@ class Store:
         if self.limit:
             memory.release_freed()
 
-    def keep(self, array: Array) -> Stored:
-        stored = Stored.of(array)
+    def keep(self, array: Array) -> SpillableArray:
+        stored = SpillableArray.of(array)
         with self._lock:
             if self._held_at_most + stored.nbytes > self._allowance:
                 self._held_at_most = self._held_bytes()  # some may be gone by now
@@ -179,7 +179,7 @@ class Store:
             self.trim()
         return stored
 
-    def _spill(self, stored: Stored) -> None:
+    def _spill(self, stored: SpillableArray) -> None:
         folder = os.fspath(self.folder or tempfile.gettempdir())
         file = self._file() if self._file else None
         try:

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from sumparts.runtime.budget import BYTES_PER_WORKER, Store
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import parse_limit
@@ -21,7 +21,7 @@ class Resources:
     executor: Any = None
     checkpoint: PathLike | None = None
     # It outlives a change of the settings above, since it holds the model's counts.
-    store: Store = field(default_factory=Store, repr=False)
+    budget: MemoryBudget = field(default_factory=MemoryBudget, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "workers", worker_count(self.workers))
@@ -36,10 +36,10 @@ class Resources:
             raise NotADirectoryError(errno.ENOTDIR, "temp_dir is no folder", str(self.temp_dir))
         if self.executor is not None:
             Cluster(self.executor)
-        self.store.limit, self.store.folder = limit, self.temp_dir
+        self.budget.limit, self.budget.folder = limit, self.temp_dir
 
     def pool(self, working: int, purpose: str) -> Pool:
         """As many threads as fit beside `working` bytes, or an error if not even one does."""
-        self.store.require(working + BYTES_PER_WORKER, purpose)
-        room = self.store.room() if self.memory_limit else 2 * self.store.room()
+        self.budget.require(working + BYTES_PER_WORKER, purpose)
+        room = self.budget.room() if self.memory_limit else 2 * self.budget.room()
         return Pool(max(1, min(self.workers, (room - working) // BYTES_PER_WORKER)), self.progress)

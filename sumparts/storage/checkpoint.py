@@ -6,7 +6,7 @@ from typing import Any
 
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import window_of
-from sumparts.learning.state import State
+from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
 from sumparts.runtime.files import DRAFT_PREFIX, PathLike
 from sumparts.storage import container, parts
@@ -60,19 +60,19 @@ class Checkpoint:
 
     def load_training(
         self, run: int, identity: Identity, recipe: Recipe, words: int, contexts: int
-    ) -> tuple[State | None, list[dict[str, Any]]]:
+    ) -> tuple[TrainingState | None, list[dict[str, Any]]]:
         """The optimiser's state, and the records of the epochs that led to it."""
         file = self._open(f"training-{run}", identity)
         if not file:
             return None, []
         with file.reading():
-            state = State.zeros(recipe, words, window_of(recipe, contexts).columns)
+            state = TrainingState.zeros(recipe, words, window_of(recipe, contexts).columns)
             for name, blank in vars(state).items():
                 setattr(state, name, file.array(name, blank.dtype, *blank.shape))
             return state, list(map(dict, file.header["epochs"]))
 
     def save_training(
-        self, run: int, identity: Identity, state: State, epochs: list[dict[str, Any]]
+        self, run: int, identity: Identity, state: TrainingState, epochs: list[dict[str, Any]]
     ) -> None:
         header = {"identity": identity, "epochs": epochs}
         container.write(self.folder / f"training-{run}", header, vars(state))

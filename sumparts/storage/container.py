@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 
 from sumparts.arrays import Array, Ragged, are_offsets, round_up, slices
-from sumparts.runtime.budget import OnDisk, OpenFile, Stored
+from sumparts.runtime.budget import OnDisk, OpenFile, SpillableArray
 from sumparts.runtime.files import PathLike, replacing
 
 MAGIC = b"SUMPARTS"
@@ -27,19 +27,23 @@ def ragged_arrays(name: str, ragged: Ragged) -> dict[str, Array]:
     return {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
 
 
-def write_to(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Array | Stored]) -> None:
+def write_to(
+    file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Array | SpillableArray]
+) -> None:
     """The header goes last, since it holds the checksums, and so the arrays are read only once."""
     index = {}
     file.write(bytes(_PREAMBLE.size))
     for name, array in arrays.items():
-        stored = array if isinstance(array, Stored) else Stored.of(array.reshape(-1))
+        stored = (
+            array if isinstance(array, SpillableArray) else SpillableArray.of(array.reshape(-1))
+        )
         file.write(bytes(-file.tell() % _ALIGNMENT))
         position, checksum = file.tell(), 0
         for part in slices(len(stored), _WRITE_BYTES // stored.dtype.itemsize):
             data = np.ascontiguousarray(stored.read(part.start, part.stop)).view(np.uint8).data
             checksum = zlib.crc32(data, checksum)
             file.write(data)
-        shape = [len(stored)] if isinstance(array, Stored) else list(array.shape)
+        shape = [len(stored)] if isinstance(array, SpillableArray) else list(array.shape)
         index[name] = {"dtype": stored.dtype.str, "shape": shape, "at": position, "crc32": checksum}
     text, position = json.dumps({**header, "arrays": index}).encode(), file.tell()
     file.write(text)
@@ -47,7 +51,9 @@ def write_to(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Array
     file.write(_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(text), position, len(text)))
 
 
-def write(path: PathLike, header: dict[str, Any], arrays: Mapping[str, Array | Stored]) -> None:
+def write(
+    path: PathLike, header: dict[str, Any], arrays: Mapping[str, Array | SpillableArray]
+) -> None:
     with replacing(path) as draft, open(draft, "wb") as file:
         write_to(file, header, arrays)
 
@@ -116,12 +122,12 @@ class Container:
                 raise
             raise ValueError(f"{self.name} is damaged: {error}") from error
 
-    def stored(self, name: str, dtype: Any) -> Stored:
+    def stored(self, name: str, dtype: Any) -> SpillableArray:
         """An array left in the file, whose checksum is checked when it is first read."""
         entry = self.header["arrays"][name]
         check(dtype is None or np.dtype(entry["dtype"]) == dtype, f"{name} has the wrong type")
         place = OnDisk(self.file, entry["at"], entry["crc32"])
-        return Stored(place, entry["dtype"], math.prod(entry["shape"]))
+        return SpillableArray(place, entry["dtype"], math.prod(entry["shape"]))
 
     def array(self, name: str, dtype: Any, *shape: int | None, mmap: str | None = None) -> Array:
         """None in `shape` allows any size."""

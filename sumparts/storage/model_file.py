@@ -14,7 +14,7 @@ from sumparts.storage.container import check
 
 
 @dataclass
-class Contents:
+class ModelState:
     recipe: Recipe
     wv: PhraseVectors
     phrase_source: PhraseSource | None  # None where it was a function, which can't be saved
@@ -32,7 +32,7 @@ class Contents:
 _NUMBERS = ("trained_words", "train_count", "corpus_count", "corpus_total_words")
 
 
-def save(contents: Contents, path: PathLike, trainable: bool) -> None:
+def save(contents: ModelState, path: PathLike, trainable: bool) -> None:
     arrays: parts.Arrays = {}
     source = contents.phrase_source
     header = {
@@ -52,7 +52,7 @@ def save(contents: Contents, path: PathLike, trainable: bool) -> None:
     container.write(path, header, arrays)
 
 
-def load(path: PathLike, mmap: str | None) -> Contents:
+def load(path: PathLike, mmap: str | None) -> ModelState:
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}")
     file = container.Container.open(path)
@@ -63,7 +63,7 @@ def load(path: PathLike, mmap: str | None) -> Contents:
         recipe, statistics = Recipe(**header["recipe"]), parts.get_statistics(file)
         numbers = {name: int(header[name]) for name in _NUMBERS}
         check(0 <= numbers["trained_words"] <= len(statistics.vocabulary), "bad trained_words")
-        return Contents(
+        return ModelState(
             recipe,
             parts.get_vectors(file, recipe.vector_size, statistics, mmap),
             header["phrases"] or parts.get_phrase_list(file, "given_phrases"),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array, Ragged, are_offsets
-from sumparts.counts.cooccurrence import Band, band_rows
+from sumparts.counts.cooccurrence import CountBlock, block_rows
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting, window_of
 from sumparts.learning.encoder import Encoder
@@ -14,12 +14,12 @@ from sumparts.phrases.collection import METHODS, PhraseCollection, PhraseList
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
-from sumparts.runtime.budget import Stored
+from sumparts.runtime.budget import SpillableArray
 from sumparts.storage.container import Container, check, ragged_arrays
 from sumparts.text.keys import keys_of, words_of
 from sumparts.text.vocabulary import Vocabulary
 
-Arrays = dict[str, Array | Stored]
+Arrays = dict[str, Array | SpillableArray]
 
 
 def put_json(name: str, value: Any, arrays: Arrays) -> None:
@@ -44,20 +44,20 @@ def get_phrase_list(file: Container, name: str) -> PhraseList | None:
 
 
 def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> dict[str, Any]:
-    vocabulary, bands = statistics.vocabulary, statistics.bands if trainable else None
+    vocabulary, count_blocks = statistics.vocabulary, statistics.count_blocks if trainable else None
     arrays |= ragged_arrays("words", vocabulary.words) | {"word_counts": vocabulary.counts}
     arrays |= ragged_arrays("phrases", statistics.phrases.ids)
     arrays["phrase_counts"] = statistics.phrases.counts
-    if bands is not None:
+    if count_blocks is not None:
         arrays |= ragged_arrays("rare_words", vocabulary.rare_words)
         arrays["rare_counts"] = vocabulary.rare_counts
-        for number, band in enumerate(bands):
+        for number, block in enumerate(count_blocks):
             arrays |= {
-                f"counts.{number}.groups": band.groups,
-                f"counts.{number}.offsets": band.offsets,
+                f"counts.{number}.groups": block.groups,
+                f"counts.{number}.offsets": block.offsets,
             }
     return {
-        "trainable": bands is not None,
+        "trainable": count_blocks is not None,
         "contexts": statistics.contexts,
         "phrase_method": statistics.phrase_method,
         "fingerprints": [f"{fingerprint:016x}" for fingerprint in statistics.fingerprints],
@@ -73,11 +73,13 @@ def get_statistics(file: Container) -> Statistics:
     check((counts > 0).all(), "a word's count is not positive")
     check(type(contexts) is int and min(1, len(words)) <= contexts <= len(words), "bad contexts")
     check(header["phrase_method"] in METHODS, "an unknown phrase method")
-    rare, rare_counts, bands = Ragged.of_bytes([]), np.zeros(0, np.int64), None
+    rare, rare_counts, count_blocks = Ragged.of_bytes([]), np.zeros(0, np.int64), None
     if header["trainable"]:
         rare = file.ragged("rare_words", np.uint8)
         rare_counts = file.array("rare_counts", np.int64, len(rare))
-        bands = [_get_band(file, *numbered) for numbered in enumerate(band_rows(len(words)))]
+        count_blocks = [
+            _get_block(file, *numbered) for numbered in enumerate(block_rows(len(words)))
+        ]
     vocabulary = Vocabulary(words, counts, rare, rare_counts)
     check(len(set(vocabulary.keys)) == len(words), "a word is listed twice")
 
@@ -89,15 +91,17 @@ def get_statistics(file: Container) -> Statistics:
     )
     fingerprints = tuple(int(fingerprint, 16) for fingerprint in header["fingerprints"])
     method, tokens, raw = header["phrase_method"], int(header["tokens"]), bool(header["raw"])
-    return Statistics(vocabulary, contexts, bands, phrases, method, fingerprints, tokens, raw)
+    return Statistics(
+        vocabulary, contexts, count_blocks, phrases, method, fingerprints, tokens, raw
+    )
 
 
-def _get_band(file: Container, number: int, rows: slice) -> Band:
+def _get_block(file: Container, number: int, rows: slice) -> CountBlock:
     """The kernels check the columns as they unpack them."""
     groups = file.stored(f"counts.{number}.groups", np.uint16)
     offsets = file.array(f"counts.{number}.offsets", np.int64, rows.stop - rows.start + 1)
     check(are_offsets(offsets, len(groups)), "the counts have bad offsets")
-    return Band(groups, offsets)
+    return CountBlock(groups, offsets)
 
 
 def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:

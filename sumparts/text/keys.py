@@ -9,7 +9,7 @@ from sumparts.arrays import Key, Ragged
 INTEGER_MARK = b"\xff"
 
 
-def spell(key: Any) -> bytes:
+def key_to_bytes(key: Any) -> bytes:
     if isinstance(key, str):
         return key.encode()
     if isinstance(key, Integral) and not isinstance(key, bool):
@@ -24,7 +24,7 @@ def spell(key: Any) -> bytes:
 
 
 def words_of(keys: Iterable[Any]) -> Ragged:
-    return Ragged.of_bytes(map(spell, keys))
+    return Ragged.of_bytes(map(key_to_bytes, keys))
 
 
 def keys_of(words: Ragged) -> list[Key]:

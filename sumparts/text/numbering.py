@@ -10,7 +10,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.text.keys import spell
+from sumparts.text.keys import key_to_bytes
 from sumparts.text.sources import TextBlock, too_long
 from sumparts.text.tokenizer import tokenize
 
@@ -21,14 +21,14 @@ _WIDE_SPACE_OR_MARK = re.compile(r"[^\S\n]|\ufeff")
 
 
 @dataclass(frozen=True)
-class Numbered:
+class TokenIds:
     ids: Array
     words: Ragged
     counts: Array
     blank_sentences: int = 0
 
 
-def number_text(block: TextBlock) -> Numbered:
+def number_text(block: TextBlock) -> TokenIds:
     """Splits at ASCII white space, and then does the costlier work once for each distinct piece."""
     table = _fast.Table()
     ids = table.split(block.data)
@@ -44,7 +44,7 @@ def number_text(block: TextBlock) -> Numbered:
         raise
     raw = block.origins[0][1].raw
     if not raw and not _WIDE_SPACE_OR_MARK.search(wide_text):
-        return Numbered(ids, pieces, counts)
+        return TokenIds(ids, pieces, counts)
 
     # Write each piece's tokens as a line, and split that text in turn.
     if raw:
@@ -62,11 +62,11 @@ def number_text(block: TextBlock) -> Numbered:
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
     ids = _fast.expand(ids, parts, starts, stops, total)
     words, _ = Ragged.of_table(table)
-    return Numbered(ids, words, _fast.count_ids(ids, len(words)))
+    return TokenIds(ids, words, _fast.count_ids(ids, len(words)))
 
 
-def _spell_token(token: Any) -> bytes:
-    return spell(token.removeprefix("\ufeff") if isinstance(token, str) else token)
+def _token_to_bytes(token: Any) -> bytes:
+    return key_to_bytes(token.removeprefix("\ufeff") if isinstance(token, str) else token)
 
 
 def _token_list(sentence: Any) -> list[Any]:
@@ -81,13 +81,13 @@ def _token_list(sentence: Any) -> list[Any]:
     return list(sentence)
 
 
-def number_sentences(sentences: Iterable[Any]) -> Iterator[Numbered]:
+def number_sentences(sentences: Iterable[Any]) -> Iterator[TokenIds]:
     """Blocks of whole sentences. Only a few thousand of their strings are held at a time."""
     remaining = iter(sentences)
     while True:
         table, parts, size = _fast.Table(), [], 0
         while size < BLOCK_TOKENS and (batch := _next_batch(remaining)):
-            parts.append(table.add_sentences(batch, _spell_token))
+            parts.append(table.add_sentences(batch, _token_to_bytes))
             size += len(parts[-1])
         if not parts:
             return
@@ -96,7 +96,7 @@ def number_sentences(sentences: Iterable[Any]) -> Iterator[Numbered]:
         if words.lengths.max(initial=0) > MAX_TOKEN_BYTES:
             raise too_long("the corpus")
         ends = np.flatnonzero(ids == BREAK)
-        yield Numbered(ids, words, counts, int((np.diff(ends, prepend=-1) == 1).sum()))
+        yield TokenIds(ids, words, counts, int((np.diff(ends, prepend=-1) == 1).sum()))
 
 
 def _next_batch(sentences: Iterator[Any]) -> list[list[Any]]:

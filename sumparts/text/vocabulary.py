@@ -11,7 +11,7 @@ from gensim.utils import keep_vocab_item
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.limits import MAX_VOCABULARY
-from sumparts.text.corpus import Text
+from sumparts.text.corpus import EncodedCorpus
 from sumparts.text.keys import keys_of
 
 TrimRule = Callable[[Any, int, int], Any]
@@ -39,7 +39,7 @@ class Vocabulary:
         return keys_of(self.words)
 
     def grown(
-        self, text: Text, min_count: int, max_size: int | None, trim_rule: TrimRule | None
+        self, text: EncodedCorpus, min_count: int, max_size: int | None, trim_rule: TrimRule | None
     ) -> "Vocabulary":
         """With `text` counted too. Old words keep their ids, and new ones follow by frequency."""
         words, counts = text.words, text.counts

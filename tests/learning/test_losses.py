@@ -41,7 +41,7 @@ def assert_close(found, expected):
 
 
 def to_encoder(matrix, gradient):
-    return matrix.transposed_times(gradient, np.empty((CONTEXTS, 32), np.float32))
+    return matrix.transposed_matmul(gradient, np.empty((CONTEXTS, 32), np.float32))
 
 
 def test_equation_5_and_its_closed_form_decoder(isa, problem):
@@ -100,10 +100,10 @@ def test_cross_entropy(isa, problem):
     targets = x / x.sum(axis=1, keepdims=True)
 
     def cross_entropy(f, g):
-        chances = (weights @ targets) * np.exp(x @ f @ g.T)
-        return -weights @ (targets * np.log(chances / chances.sum(axis=1, keepdims=True))).sum(
-            axis=1
-        )
+        probabilities = (weights @ targets) * np.exp(x @ f @ g.T)
+        return -weights @ (
+            targets * np.log(probabilities / probabilities.sum(axis=1, keepdims=True))
+        ).sum(axis=1)
 
     # With this many samples, the estimate of the softmax is all but exact.
     sampled = softmax.draw(np.random.default_rng(0), 4_000)

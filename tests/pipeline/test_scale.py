@@ -21,7 +21,7 @@ from sumparts.cli import main
 from sumparts.counts import cooccurrence, counters
 from sumparts.phrases import counting
 from sumparts.runtime import memory
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 
 
@@ -32,9 +32,11 @@ def small_shards(monkeypatch):
 
 @pytest.fixture
 def everything_spills(monkeypatch):
-    spilled, spill = [], Store._spill
-    monkeypatch.setattr(Store, "room", lambda store: 0)
-    monkeypatch.setattr(Store, "_spill", lambda store, array: spilled.append(spill(store, array)))
+    spilled, spill = [], MemoryBudget._spill
+    monkeypatch.setattr(MemoryBudget, "room", lambda budget: 0)
+    monkeypatch.setattr(
+        MemoryBudget, "_spill", lambda budget, array: spilled.append(spill(budget, array))
+    )
     monkeypatch.setattr(cooccurrence, "LEAST_BATCH_TOKENS", 20_000)
     return spilled
 
@@ -75,39 +77,41 @@ def test_temporary_files_go_where_told_and_leave_after_an_error(
 
 
 def test_a_store_moves_arrays_out_when_a_stage_needs_the_room():
-    store = Store(psutil.Process().memory_info().rss + 500 * memory.MEGABYTE)
-    stored = store.keep(np.arange(1000))
+    budget = MemoryBudget(psutil.Process().memory_info().rss + 500 * memory.MEGABYTE)
+    stored = budget.keep(np.arange(1000))
     assert isinstance(stored.place, np.ndarray)
-    store.reserve(900 * memory.MEGABYTE)
+    budget.reserve(900 * memory.MEGABYTE)
     assert not isinstance(stored.place, np.ndarray)
     assert stored.read(10, 13).tolist() == [10, 11, 12]
 
 
 def test_a_store_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(monkeypatch):
-    monkeypatch.setattr(Store, "_unmovable_bytes", lambda store: 0)
-    store = Store(1000)
-    stored = store.keep(np.zeros(500, np.uint8))
-    assert store.reserve_tasks(200, workers=2, beside=100) == 4
+    monkeypatch.setattr(MemoryBudget, "_unmovable_bytes", lambda budget: 0)
+    budget = MemoryBudget(1000)
+    stored = budget.keep(np.zeros(500, np.uint8))
+    assert budget.reserve_tasks(200, workers=2, beside=100) == 4
     assert isinstance(stored.place, np.ndarray)
-    assert store.reserve_tasks(2000, workers=2) == 1
+    assert budget.reserve_tasks(2000, workers=2) == 1
     assert not isinstance(stored.place, np.ndarray)
 
 
-def tallies_of_random_pairs(store):
+def counts_of_random_pairs(budget):
     blocks = np.random.default_rng(0).integers(300, size=(3, 50_000, 2), dtype=np.int32)
     starts = np.arange(0, 100_000, 2)
-    tallies = [counting.Tally.of_spans(ids.ravel(), starts, starts + 2, store) for ids in blocks]
-    return tallies, Counter(map(tuple, blocks.reshape(-1, 2).tolist()))
+    phrase_counts = [
+        counting.PhraseCounts.of_spans(ids.ravel(), starts, starts + 2, budget) for ids in blocks
+    ]
+    return phrase_counts, Counter(map(tuple, blocks.reshape(-1, 2).tolist()))
 
 
 def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
-    tallies, expected = tallies_of_random_pairs(Store())
-    whole, _ = counting.frequent_phrases(tallies, 2, Pool(), Store())
-    monkeypatch.setattr(Store, "room", lambda store: 0)
+    phrase_counts, expected = counts_of_random_pairs(MemoryBudget())
+    whole, _ = counting.frequent_phrases(phrase_counts, 2, Pool(), MemoryBudget())
+    monkeypatch.setattr(MemoryBudget, "room", lambda budget: 0)
     monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 100_000)
     sizes, of_table = [], Ragged.of_table
     monkeypatch.setattr(Ragged, "of_table", lambda *of: sizes.append(len(of[0])) or of_table(*of))
-    phrases, counts = counting.frequent_phrases(tallies, 2, Pool(), Store())
+    phrases, counts = counting.frequent_phrases(phrase_counts, 2, Pool(), MemoryBudget())
     assert max(sizes) < len(expected) / 200
     assert np.array_equal(phrases.values, whole.values)
     found = dict(zip(map(tuple, phrases.values.reshape(-1, 2).tolist()), counts, strict=True))
@@ -115,16 +119,16 @@ def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
 
 
 def test_adding_up_phrases_makes_room_in_a_full_store_or_refuses(monkeypatch):
-    monkeypatch.setattr(Store, "_unmovable_bytes", lambda store: 0)
+    monkeypatch.setattr(MemoryBudget, "_unmovable_bytes", lambda budget: 0)
     monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 1)
-    store = Store(12 * memory.MEGABYTE)
-    tallies, _ = tallies_of_random_pairs(store)
-    filler = store.keep(np.zeros(9 * memory.MEGABYTE, np.uint8))
+    budget = MemoryBudget(12 * memory.MEGABYTE)
+    phrase_counts, _ = counts_of_random_pairs(budget)
+    filler = budget.keep(np.zeros(9 * memory.MEGABYTE, np.uint8))
     assert isinstance(filler.place, np.ndarray)
-    counting.frequent_phrases(tallies, 1, Pool(), store)
+    counting.frequent_phrases(phrase_counts, 1, Pool(), budget)
     assert not isinstance(filler.place, np.ndarray)
     with pytest.raises(ValueError, match=r"too small for about [67]\d,\d+ phrases"):
-        counting.frequent_phrases(tallies, 1, Pool(), Store(memory.MEGABYTE))
+        counting.frequent_phrases(phrase_counts, 1, Pool(), MemoryBudget(memory.MEGABYTE))
 
 
 def test_too_low_a_limit_is_refused_with_one_that_does(lee, small):

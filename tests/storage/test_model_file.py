@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sumparts import SumModel
 from sumparts.cli import main
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.storage import container
 
 PREAMBLE = struct.Struct("<8sIIQQ")
@@ -222,7 +222,7 @@ def test_a_full_disk_leaves_the_old_file_whole(model, model_path, tmp_path, caps
 @posix_only
 def test_a_full_disk_during_a_spill_or_a_checkpoint(tmp_path, lee, small):
     with pytest.raises(OSError, match=r"temporary files.*temp_dir"), full_disk(20_000):
-        Store(1, tmp_path).keep(np.zeros(10_000))
+        MemoryBudget(1, tmp_path).keep(np.zeros(10_000))
     with pytest.raises(OSError, match="counts-1 was not written"), full_disk(20_000):
         SumModel(lee, checkpoint=tmp_path, **SMALL)
     assert not list(tmp_path.iterdir())

@@ -23,7 +23,7 @@ from sumparts.counts.counters import LocalCounter, Request
 from sumparts.counts.weighting import Weighting, window_of
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.recipes import choose_recipe
-from sumparts.runtime.budget import Store
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text import sources
 from sumparts.text.corpus import Corpus, read_text
@@ -44,9 +44,9 @@ texts = st.lists(
 
 def read(sentences=None, corpus_file=None, encoding="utf-8"):
     """The sentences that the compiled reader sees."""
-    text = read_text(Corpus.of(sentences, corpus_file, encoding), Pool(), Store())
-    keys, codes = keys_of(text.words), np.append(np.arange(len(text.words)), -1)
-    ids = np.concatenate([block.coded(codes) for block in text.blocks])
+    text = read_text(Corpus.of(sentences, corpus_file, encoding), Pool(), MemoryBudget())
+    keys, new_ids = keys_of(text.words), np.append(np.arange(len(text.words)), -1)
+    ids = np.concatenate([block.remap_ids(new_ids) for block in text.blocks])
     assert_array_equal(text.counts, np.bincount(ids[ids >= 0], minlength=len(keys)))
     found = [[keys[i] for i in part if i >= 0] for part in np.split(ids, np.flatnonzero(ids < 0))]
     return [sentence for sentence in found if sentence]
@@ -217,7 +217,7 @@ def test_bad_tables(tmp_path, name, content, message):
 
 def test_fingerprint_ignores_order_and_form_but_not_content(lee, lee_file, tiny_blocks):
     def fingerprint(*corpus):
-        return read_text(Corpus.of(*corpus), Pool(), Store()).fingerprint
+        return read_text(Corpus.of(*corpus), Pool(), MemoryBudget()).fingerprint
 
     same = (
         fingerprint(lee),
@@ -237,27 +237,27 @@ def test_counts_are_exact_across_blocks_batches_and_shards(
     monkeypatch.setattr(cooccurrence, "MOST_BATCH_TOKENS", 211)
     monkeypatch.setattr(sources, "BLOCK_BYTES", 300)
     sentences = [sentence[:150] for sentence in lee[:8]]
-    window, store = window_of(choose_recipe(name, window=7), 20), Store()
+    window, budget = window_of(choose_recipe(name, window=7), 20), MemoryBudget()
     with Pool(3) as pool:
-        whole = LocalCounter(Corpus.of(None, write_tokens(tmp_path / "t", sentences)), pool, store)
+        whole = LocalCounter(Corpus.of(None, write_tokens(tmp_path / "t", sentences)), pool, budget)
         vocabulary = Vocabulary.empty().grown(whole.text, 2, None, None)
         request = Request(vocabulary.words, window, None)
-        bands = whole.count(request, [])[0]
+        count_blocks = whole.count(request, [])[0]
         shards = [
-            LocalCounter(Corpus.of(part), pool, store).count(request, [])[0]
+            LocalCounter(Corpus.of(part), pool, budget).count(request, [])[0]
             for part in (sentences[:3], sentences[3:])
         ]
-        added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, store, 0)
+        added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, budget, 0)
     ids = [
         [vocabulary.keys.index(w) for w in sentence if w in vocabulary.keys]
         for sentence in sentences
     ]
     expected = twins.count(ids, len(vocabulary), window.weights, window.contexts)
-    for found in (bands, added):
+    for found in (count_blocks, added):
         assert_array_equal(cooccurrence.to_csr(found, window.columns).toarray(), expected)
     if name == "paper":  # eq. 1 to 4
         rows = Weighting.of(choose_recipe(name), window, vocabulary.counts).rows(
-            [b.read() for b in bands]
+            [b.read() for b in count_blocks]
         )
         roots = np.sqrt(expected / expected.sum(axis=1, keepdims=True).clip(1))
         assert_allclose(sparse.csr_matrix(rows, expected.shape).toarray(), roots, atol=1e-6)
