@@ -17,9 +17,10 @@ from benchmarks.report import add_out_argument
 from sumparts import RawText, extract_phrases
 from sumparts.recipes import Recipe
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.runtime.files import replacing
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Corpus, read_text
+from sumparts.runtime.saving import replacing
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
 from sumparts.text.keys import keys_of
 
 TEST_PHRASES = 5_000

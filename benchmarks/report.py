@@ -12,7 +12,7 @@ import psutil
 from threadpoolctl import threadpool_info
 
 from sumparts import _fast
-from sumparts.runtime.files import replacing
+from sumparts.runtime.saving import replacing
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|$~&]")
 

@@ -25,8 +25,8 @@ from sumparts.learning.training import Trainer
 from sumparts.phrases import finders
 from sumparts.recipes import RECIPES
 from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.files import replacing
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.saving import replacing
 
 _STAGES: dict[str, list[tuple[Any, str]]] = {
     "reading": [(counters, "read_text")],

@@ -17,7 +17,8 @@ from sumparts.arrays import Array, Ragged
 from sumparts.phrases.english import Tag, tag_words
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Corpus, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
 
 _KEPT_WORDS = 200  # the most frequent ones, which carry the grammar
 _REPLACED = 0.25

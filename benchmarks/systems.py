@@ -23,7 +23,8 @@ from sumparts.queries.filling import fill
 from sumparts.recipes import RECIPES
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Corpus, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
 from sumparts.text.vocabulary import Vocabulary
 
 Finish = Callable[[], tuple[KeyedVectors, dict[str, Any]]]

@@ -3,17 +3,26 @@
 import sys
 from importlib import import_module
 from types import ModuleType
+from typing import Any
+
+from sumparts.counts.statistics import Statistics
 
 _MOVED = {
     "sumparts.cooccurrence.Band": "sumparts.counts.cooccurrence.CountBlock",
     "sumparts.cooccurrence.Window": "sumparts.counts.cooccurrence.Window",
     "sumparts.encoder.Encoder": "sumparts.learning.encoder.Encoder",
     "sumparts.runtime.store.Stored": "sumparts.runtime.budget.SpillableArray",
-    "sumparts.statistics.Statistics": "sumparts.counts.statistics.Statistics",
+    "sumparts.statistics.Statistics": "sumparts._legacy._Statistics",
     "sumparts.storage.model_file.Contents": "sumparts.storage.model_file.ModelState",
     "sumparts.vocabulary.Vocabulary": "sumparts.text.vocabulary.Vocabulary",
     "sumparts.weighting.Weighting": "sumparts.counts.weighting.Weighting",
 }
+
+
+class _Statistics(Statistics):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(count_blocks=state.pop("bands"), **state)
+        object.__setattr__(self, "__class__", Statistics)
 
 
 def register_old_names() -> None:

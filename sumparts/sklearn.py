@@ -12,7 +12,7 @@ from sumparts.arrays import Array
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.corpus import Corpus
-from sumparts.text.tokenizer import split_query, tokenize
+from sumparts.text.tokenizer import PAPER, split_query, tokenize
 
 
 class SumVectorizer(TransformerMixin, BaseEstimator):
@@ -76,7 +76,9 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
             del settings["model"], settings["weighting"]
             texts = _texts(X)
             sentences = (tokenize(text) if isinstance(text, str) else text for text in texts)
-            corpus: Any = Corpus(None, sentences, raw=any(isinstance(text, str) for text in texts))
+            corpus: Any = Corpus(
+                None, sentences, PAPER if any(isinstance(text, str) for text in texts) else None
+            )
             model = SumModel(corpus, progress=False, **settings)
         elif isinstance(model, str | os.PathLike):
             model = SumModel.load(model)
@@ -92,7 +94,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
     def transform(self, X: Iterable[Any]) -> Array:
         check_is_fitted(self)
         known = self.vectors_.key_to_index
-        tokens = [split_query(t, known, raw=True) if isinstance(t, str) else t for t in _texts(X)]
+        tokens = [split_query(t, known, PAPER) if isinstance(t, str) else t for t in _texts(X)]
         return self.vectors_.compose_many(tokens, self.weighting, True, workers=self.workers)
 
     def fit_transform(self, X: Iterable[Any], y: Any = None, **fit_params: Any) -> Array:

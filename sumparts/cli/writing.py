@@ -7,7 +7,8 @@ import click
 
 from sumparts.cli import common
 from sumparts.queries.export import save_gensim, save_projector, save_word2vec
-from sumparts.runtime.files import inner_suffix, replacing
+from sumparts.runtime.files import inner_suffix
+from sumparts.runtime.saving import replacing
 
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".tsv": "projector"}
 

@@ -11,7 +11,7 @@ from sumparts import _fast
 from sumparts.arrays import BREAK, Array, offsets_of, slices
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, SpillableArray
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import EncodedCorpus
+from sumparts.text.encoded import EncodedCorpus
 
 MOST_BATCH_TOKENS = 1 << 27
 LEAST_BATCH_TOKENS = 1 << 21

@@ -14,7 +14,8 @@ from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import Corpus, EncodedCorpus, merge_surveys, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
 from sumparts.text.sources import TextFile
 
 # Shards are large, since most of their entries are the same ones and must be sent and added.

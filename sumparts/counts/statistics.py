@@ -14,7 +14,8 @@ from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSour
 from sumparts.phrases.counting import SORTING_COPIES, PhraseCounts, frequent_phrases
 from sumparts.phrases.english import is_english
 from sumparts.recipes import Recipe
-from sumparts.text.corpus import EncodedCorpus
+from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.tokenizer import PAPER, Tokenizer
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -34,6 +35,10 @@ class Statistics:
     fingerprints: tuple[int, ...] = ()
     tokens: int = 0
     raw: bool = False
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        return PAPER if self.raw else None
 
 
 def contexts_for(old: Statistics, vocabulary: Vocabulary, recipe: Recipe) -> int:
@@ -64,9 +69,9 @@ def add_text(
     window, least = window_of(recipe, new.contexts), recipe.least_phrase_count(new.tokens)
     count_blocks, phrases = count_with_phrases(counter, new, window, source, least)
     if isinstance(source, PhraseList):
-        phrases = source.collection(vocabulary.keys, new.raw)
+        phrases = source.collection(vocabulary.keys, new.tokenizer)
     if holdout:
-        phrases = phrases.without(holdout.collection(vocabulary.keys, new.raw).ids)
+        phrases = phrases.without(holdout.collection(vocabulary.keys, new.tokenizer).ids)
     logger.info("%d words and %d phrases in %d tokens", len(vocabulary), len(phrases), new.tokens)
     method = source if isinstance(source, str) else old.phrase_method
     return replace(new, count_blocks=count_blocks, phrases=phrases, phrase_method=method)

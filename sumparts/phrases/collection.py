@@ -16,7 +16,7 @@ from sumparts.phrases.finders import SpanFunction
 from sumparts.runtime.files import PathLike, text_lines
 from sumparts.text.keys import key_to_bytes
 from sumparts.text.sources import checked_encoding
-from sumparts.text.tokenizer import split_query
+from sumparts.text.tokenizer import Tokenizer, split_query
 
 logger = logging.getLogger(__name__)
 
@@ -82,11 +82,11 @@ class PhraseList:
         counts = map(int, given.values()) if isinstance(given, Mapping) else [1] * len(phrases)
         return cls(phrases, list(counts))
 
-    def collection(self, keys: list[Key], raw: bool) -> PhraseCollection:
+    def collection(self, keys: list[Key], tokenizer: Tokenizer | None) -> PhraseCollection:
         """Those of two words or more that are all in the vocabulary."""
         index = {key: row for row, key in enumerate(keys)}
         tokens = [
-            split_query(phrase, index, raw) if isinstance(phrase, str) else phrase
+            split_query(phrase, index, tokenizer) if isinstance(phrase, str) else phrase
             for phrase in self.phrases
         ]
         ids = Ragged(*_fast.index_phrases(tokens, index, len(index)))

@@ -13,7 +13,7 @@ from sumparts.phrases import chunker, english
 from sumparts.phrases.counting import PhraseCounts, frequent_phrases
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.text.corpus import MARGIN, EncodedCorpus, TokenBlock
+from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
 from sumparts.text.keys import keys_of
 from sumparts.text.vocabulary import Vocabulary
 

@@ -21,7 +21,8 @@ from sumparts.counts.cooccurrence import Window
 from sumparts.queries.vectors import Phrase
 from sumparts.runtime.resources import Resources
 from sumparts.storage.model_file import ModelState
-from sumparts.text.corpus import Corpus, EncodedCorpus, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import EncodedCorpus, read_text
 from sumparts.text.keys import KeySet, words_of
 from sumparts.text.tokenizer import split_query
 
@@ -50,9 +51,11 @@ def infer(
     targets, encoder, vocabulary = list(targets), model.encoder, model.statistics.vocabulary
     with resources.pool(0, "to read a corpus") as pool:
         text = read_text(corpus, pool, resources.budget)
-    known, raw = KeySet(text.words), model.statistics.raw or corpus.raw
+    known, tokenizer = KeySet(text.words), model.statistics.tokenizer or corpus.tokenizer
     tokens = [
-        split_query(target, known, raw) if isinstance(target, str) else model.wv.tokens(target)
+        split_query(target, known, tokenizer)
+        if isinstance(target, str)
+        else model.wv.tokens(target)
         for target in targets
     ]
     if not all(tokens):

@@ -25,7 +25,8 @@ from sumparts.runtime.pool import Pool
 from sumparts.runtime.resources import Resources
 from sumparts.storage.checkpoint import Checkpoint, Identity
 from sumparts.storage.model_file import ModelState
-from sumparts.text.corpus import Corpus, EncodedCorpus, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import EncodedCorpus, read_text
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -87,7 +88,7 @@ def count(
         new = checkpoint.load_counts(len(fingerprints), identity) if checkpoint else None
         if new is None:
             sources = model.phrase_source, model.holdout
-            new = add_text(old, counter, vocabulary, recipe, *sources, corpus.raw)
+            new = add_text(old, counter, vocabulary, recipe, *sources, bool(corpus.tokenizer))
             if checkpoint:
                 checkpoint.save_counts(new, identity)
     return replace(model, statistics=new)
@@ -131,7 +132,7 @@ def _publish(model: ModelState, vectors: Array, keep_vectors: bool = False) -> N
     replace_vectors(
         wv, statistics.vocabulary.keys, vectors, statistics.vocabulary.counts, keep_vectors
     )
-    wv.collection, wv.tokenizes = statistics.phrases, statistics.raw
+    wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
     wv.forget_caches()
 
 

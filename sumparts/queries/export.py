@@ -10,7 +10,8 @@ from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
 from sumparts.queries.filling import fill
-from sumparts.runtime.files import PathLike, replacing
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.saving import replacing
 
 _UNREADABLE = re.compile(r"[\t-\r\0]")
 

@@ -21,9 +21,10 @@ from sumparts.phrases.collection import PhraseCollection, PhraseList
 from sumparts.queries import export
 from sumparts.queries.filling import fill
 from sumparts.queries.recovery import WhitenedVectors
-from sumparts.runtime.files import PathLike, replacing
+from sumparts.runtime.files import PathLike
 from sumparts.runtime.pool import Pool
-from sumparts.text.tokenizer import join_known, split_query
+from sumparts.runtime.saving import replacing
+from sumparts.text.tokenizer import PAPER, Tokenizer, join_known, split_query
 
 Phrase = str | Sequence[Key]
 
@@ -42,7 +43,7 @@ class PhraseVectors(KeyedVectors):
 
     def __init__(self, vector_size: int, *args: Any, **kwargs: Any) -> None:
         super().__init__(vector_size, *args, **kwargs)
-        self.tokenizes = False
+        self.tokenizer: Tokenizer | None = None
         self.collection = PhraseCollection.empty()
         self._caches: dict[Any, tuple[Any, Any, Any]] = {}
 
@@ -57,18 +58,27 @@ class PhraseVectors(KeyedVectors):
         attributes = {name: np.array(values) for name, values in kv.expandos.items()}
         fill(result, kv.index_to_key, np.array(kv.vectors, np.float32, order="C"), attributes)
         if isinstance(kv, PhraseVectors):
-            result.tokenizes, result.collection = kv.tokenizes, kv.collection
+            result.tokenizer, result.collection = kv.tokenizer, kv.collection
         if phrases is not None:
             given = PhraseList.of(phrases, "phrases")
-            result.collection = given.collection(list(kv.index_to_key), result.tokenizes)
+            result.collection = given.collection(list(kv.index_to_key), result.tokenizer)
         return result
+
+    @property
+    def tokenizes(self) -> bool:
+        """Whether strings are tokenised as raw text, and not only split at white space."""
+        return self.tokenizer is not None
+
+    @tokenizes.setter
+    def tokenizes(self, wanted: bool) -> None:
+        self.tokenizer = (self.tokenizer or PAPER) if wanted else None
 
     # Keys and phrases
 
     def tokens(self, phrase: Phrase) -> list[Key]:
         """The tokens that a phrase stands for, known or not."""
         if isinstance(phrase, str):
-            tokens = split_query(phrase, self.key_to_index, self.tokenizes)
+            tokens = split_query(phrase, self.key_to_index, self.tokenizer)
             if not all(map(self.key_to_index.__contains__, tokens)) and self._has_spaced_keys():
                 tokens = join_known(tokens, self.key_to_index)
             stored = " ".join(map(str, tokens))
@@ -345,6 +355,11 @@ class PhraseVectors(KeyedVectors):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_caches": {}}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update({"tokenizer": None} | state)
+        if self.__dict__.pop("tokenizes", False):  # release 0.1 had one tokeniser
+            self.tokenizer = PAPER
 
     # Leaving
 

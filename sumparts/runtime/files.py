@@ -1,11 +1,9 @@
-"""Opening users' files, and replacing them without risk to the old ones."""
+"""Opening users' files to read them."""
 
 import bz2
 import gzip
 import lzma
 import os
-import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,8 +12,15 @@ from typing import IO, Any
 
 PathLike = str | os.PathLike[str]
 
-DRAFT_PREFIX = ".draft-"
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def local_path(target: Any) -> str | None:
+    """The path on this machine, with ``~`` expanded. None for an open file or a remote URL."""
+    if not isinstance(target, str | os.PathLike):
+        return None
+    path = os.fspath(target).removeprefix("file://")
+    return None if "://" in path else os.path.expanduser(path)
 
 
 def is_compressed(path: PathLike) -> bool:
@@ -55,33 +60,3 @@ def text_lines(path: PathLike, encoding: str) -> Iterator[str]:
             if "\0" in line:  # UTF-16 without a mark decodes as UTF-8, to nonsense
                 raise undecodable(path, encoding, has_nul=True)
             yield line.removeprefix("\ufeff")
-
-
-@contextmanager
-def replacing(path: PathLike) -> Iterator[str]:
-    """A path to write to, which takes the place of `path` only once it is whole and on disk.
-
-    It has the same name, in a hidden folder, so suffixes and gensim's side files work.
-    """
-    if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe has no old content
-        yield os.fspath(path)
-        return
-    target = Path(os.path.realpath(path))
-    try:
-        prefix = f"{DRAFT_PREFIX}{target.name[:32]}-"
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            yield str(draft)
-            written = sorted(Path(folder).iterdir(), key=lambda file: file == draft)
-            for file in written:
-                with open(file, "rb+") as handle:
-                    os.fsync(handle.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            for file in written:
-                os.replace(file, target.with_name(file.name))
-    except OSError as error:
-        if isinstance(error.__cause__, OSError):  # from a file written within this one
-            raise
-        message = f"{path} was not written: {error.strerror or error}"
-        raise (OSError(error.errno, message) if error.errno else OSError(message)) from error

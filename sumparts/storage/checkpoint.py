@@ -8,7 +8,8 @@ from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import window_of
 from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
-from sumparts.runtime.files import DRAFT_PREFIX, PathLike
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.saving import DRAFT_PREFIX
 from sumparts.storage import container, parts
 
 Identity = dict[str, Any]  # what must be the same for a run to go on: the corpus, and the settings

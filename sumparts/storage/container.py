@@ -13,7 +13,8 @@ import numpy as np
 
 from sumparts.arrays import Array, Ragged, are_offsets, round_up, slices
 from sumparts.runtime.budget import OnDisk, OpenFile, SpillableArray
-from sumparts.runtime.files import PathLike, replacing
+from sumparts.runtime.files import PathLike
+from sumparts.runtime.saving import replacing
 
 MAGIC = b"SUMPARTS"
 VERSION = 1

@@ -1,27 +1,20 @@
-"""Any corpus, read once into a stream of token ids."""
+"""What to read, from any of the forms in which users pass a corpus."""
 
 import errno
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
-from sumparts import _fast
-from sumparts.arrays import BREAK, Array, Ragged
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, SpillableArray
+from sumparts.arrays import Ragged
 from sumparts.runtime.files import PathLike
-from sumparts.runtime.memory import MEGABYTE
-from sumparts.runtime.pool import Pool
-from sumparts.text.numbering import TokenIds, number_sentences, number_text
 from sumparts.text.rawtext import RawText
-from sumparts.text.sources import TextBlock, TextFile, checked_encoding, existing_path, text_blocks
+from sumparts.text.sources import TextFile, checked_encoding, existing_path
+from sumparts.text.tokenizer import PAPER, Tokenizer
 
 Sentences = Iterable[Iterable[Any]]
-
-MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
 
 
 @dataclass(frozen=True)
@@ -30,13 +23,17 @@ class Corpus:
 
     files: list[TextFile] | None = None
     sentences: Sentences = ()
-    raw: bool = False
+    tokenizer: Tokenizer | None = None  # None where the corpus comes as tokens
 
     @property
     def name(self) -> str:
         if self.files is None:
             return "it, or the iterator behind it if that was used up,"
         return self.files[0].path if len(self.files) == 1 else f"its set of {len(self.files)} files"
+
+    def for_model(self, tokenizer: Tokenizer | None, words: Ragged) -> "Corpus":
+        """This corpus as a model that has `tokenizer` and `words` reads it, to update or infer."""
+        return self
 
     @classmethod
     def of(
@@ -53,7 +50,7 @@ class Corpus:
         if isinstance(sentences, cls):
             return sentences
         if type(sentences) is RawText:
-            return cls(sentences.files(), raw=True)
+            return cls(sentences.files(), tokenizer=PAPER)
         if paths := _plain_files(sentences):
             return cls([TextFile(existing_path(path), encoding) for path in paths])
         iterable = isinstance(sentences, Iterable) or hasattr(sentences, "__getitem__")
@@ -62,7 +59,7 @@ class Corpus:
                 f"the corpus must be an iterable of lists of tokens, not {sentences!r:.40}; "
                 "for a file, pass corpus_file=path or RawText(path)"
             )
-        return cls(None, sentences, isinstance(sentences, RawText))
+        return cls(None, sentences, PAPER if isinstance(sentences, RawText) else None)
 
 
 def _plain_files(corpus: Any) -> list[PathLike]:
@@ -73,91 +70,3 @@ def _plain_files(corpus: Any) -> list[PathLike]:
     whole = corpus.limit is None and corpus.max_sentence_length >= MAX_WORDS_IN_BATCH
     local = all(isinstance(path, str | os.PathLike) and "://" not in str(path) for path in paths)
     return paths if whole and local else []
-
-
-@dataclass(frozen=True)
-class TokenBlock:
-    """A stretch of the stream, which may begin and end in mid-sentence."""
-
-    ids: SpillableArray  # into `word_ids`
-    word_ids: SpillableArray  # into the text's words
-    lead: Array  # the 2 × MARGIN tokens before it, as ids into the text's words
-
-    def remap_ids(self, new_ids: Array, drop_unknown: bool = False) -> Array:
-        """new_ids[word] for each token; the last of `new_ids` is for BREAK."""
-        block_ids = np.append(new_ids[self.word_ids.read()], new_ids[-1]).astype(np.int32)
-        return _fast.renumber(self.ids.read(), block_ids, drop_unknown)
-
-    def remap_ids_with_lead(self, new_ids: Array) -> Array:
-        """The same after the lead. Leaving out a MARGIN at each end, blocks tile the text."""
-        return np.concatenate(
-            [new_ids[self.lead], self.remap_ids(new_ids)], dtype=new_ids.dtype, casting="unsafe"
-        )
-
-
-@dataclass(frozen=True)
-class EncodedCorpus:
-    """A corpus that has been read. Its fingerprint ignores the order of the sentences."""
-
-    words: Ragged
-    counts: Array
-    blocks: list[TokenBlock]
-    sentences: int
-    fingerprint: int
-
-    @property
-    def tokens(self) -> int:
-        return int(self.counts.sum())
-
-    def ids_among(self, words: Ragged) -> Array:
-        """New ids for `TokenBlock.remap_ids`: each word's row in `words`, or UNKNOWN."""
-        return np.append(words.table().find(*self.words.spans), np.int32(BREAK))
-
-
-def read_text(
-    corpus: Corpus, pool: Pool, budget: MemoryBudget, keep_ids: bool = True
-) -> EncodedCorpus:
-    """Read the corpus once. Each block is numbered alone, and then joins the whole text's words."""
-    table, blocks = _fast.Table(), []
-    lead = np.full(2 * MARGIN, BREAK, np.int32)
-    fingerprint = sentences = unfinished = table_bytes = 0
-    with pool.bar("reading") as bar:
-        for numbered, hashed in _numbered_blocks(corpus, pool):
-            if table.nbytes > table_bytes:  # room for it to double, and to be copied out
-                table_bytes = max(2 * table.nbytes - 1, 16 * MEGABYTE)
-                budget.require(2 * table_bytes, f"for {len(table):,} distinct tokens and more")
-                budget.reserve(2 * table_bytes + pool.workers * BYTES_PER_WORKER)
-            word_ids = table.add(*numbered.words.spans, numbered.counts)
-            if unfinished:
-                hashed = _fast.hash_sentences(numbered.ids, numbered.words.hashes(), unfinished)
-            fingerprint, unfinished = fingerprint + hashed[0], hashed[2]
-            sentences += hashed[1] + numbered.blank_sentences
-            if keep_ids:
-                blocks.append(TokenBlock(budget.keep(numbered.ids), budget.keep(word_ids), lead))
-                tail = np.append(word_ids, np.int32(BREAK))[numbered.ids[-len(lead) :]]
-                lead = np.concatenate([lead, tail])[-len(lead) :]
-            bar.update(int(numbered.counts.sum()))
-    if keep_ids:  # so that the last margin is covered too
-        breaks = np.full(MARGIN, BREAK, np.int32)
-        blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead))
-    return EncodedCorpus(*Ragged.of_table(table), blocks, sentences, fingerprint % 2**64)
-
-
-def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[TokenIds, tuple[int, int, int]]]:
-    def prepare(block: TextBlock | TokenIds) -> tuple[TokenIds, tuple[int, int, int]]:
-        numbered = number_text(block) if isinstance(block, TextBlock) else block
-        return numbered, _fast.hash_sentences(numbered.ids, numbered.words.hashes(), 0)
-
-    if corpus.files is None:
-        return pool.map(prepare, number_sentences(corpus.sentences), ahead=2)
-    return pool.map(prepare, text_blocks(corpus.files) if corpus.files else [])
-
-
-def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
-    """What reading the parts as one corpus would give, but for the ids."""
-    table, sentences, fingerprint = _fast.Table(), 0, 0
-    for part in parts:
-        table.add(*part.words.spans, part.counts)
-        sentences += part.sentences
-        fingerprint += part.fingerprint
-    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64)

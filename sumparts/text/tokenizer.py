@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Container
+from dataclasses import dataclass
 from typing import Any
 
 import regex
@@ -44,7 +45,28 @@ def tokenize(text: str) -> list[str]:
     return tokens
 
 
-def split_query(query: str, known: Container[Any], raw: bool) -> list[Any]:
+@dataclass(frozen=True)
+class Tokenizer:
+    """How a model's raw text is split into tokens. It is saved with the model."""
+
+    rule: Any = "paper"
+
+    def __call__(self, text: str) -> list[str]:
+        return tokenize(text)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"rule": self.rule}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any], function: Any = None) -> "Tokenizer":
+        """`function` is the user's own tokeniser, given again, since a file can't hold it."""
+        return cls(saved["rule"])
+
+
+PAPER = Tokenizer()
+
+
+def split_query(query: str, known: Container[Any], tokenizer: Tokenizer | None) -> list[Any]:
     """A query's tokens. Whatever is `known` stays as it is, which keeps ``NUMBER`` and phrase
     strings that we returned intact; the rest is tokenised if the corpus was raw text."""
     if query in known:
@@ -56,7 +78,7 @@ def split_query(query: str, known: Container[Any], raw: bool) -> list[Any]:
         elif _INTEGER.fullmatch(piece) and int(piece) in known:
             tokens.append(int(piece))
         else:
-            tokens += tokenize(piece) if raw else [piece]
+            tokens += tokenizer(piece) if tokenizer else [piece]
     return tokens
 
 

@@ -11,7 +11,7 @@ from gensim.utils import keep_vocab_item
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.limits import MAX_VOCABULARY
-from sumparts.text.corpus import EncodedCorpus
+from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import keys_of
 
 TrimRule = Callable[[Any, int, int], Any]

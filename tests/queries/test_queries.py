@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from builders import vectors_of
 from conftest import LEE, SMALL, cosine, write_tokens
-from gensim.corpora import WhitenedVectors
+from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors, TranslationMatrix
 from gensim.models.word2vec import LineSentence
 from gensim.scripts.word2vec2tensor import word2vec2tensor
@@ -252,7 +252,7 @@ def test_exported_vectors_load_without_sumparts(model, tmp_path):
 
 def test_soft_cosine_and_word_movers_distance(model):
     query, near, far = ["israeli", "troops"], ["palestinian", "forces"], ["cricket", "match"]
-    dictionary = WhitenedVectors([query, near, far])
+    dictionary = Dictionary([query, near, far])
     matrix = SparseTermSimilarityMatrix(WordEmbeddingSimilarityIndex(model.wv), dictionary)
     soft = [
         matrix.inner_product(dictionary.doc2bow(query), dictionary.doc2bow(d)) for d in (near, far)

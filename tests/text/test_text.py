@@ -26,7 +26,8 @@ from sumparts.recipes import choose_recipe
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text import sources
-from sumparts.text.corpus import Corpus, read_text
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
 from sumparts.text.keys import keys_of
 from sumparts.text.vocabulary import Vocabulary
 
