@@ -46,7 +46,11 @@ def hardware() -> str:
 
 
 class Section:
-    """Its place is in whichever page of `folder` marks it, or else at the end of benchmarks.md."""
+    """A part of a page, between the comments `<!-- name -->` and `<!-- /name -->`.
+
+    It is written to whichever page under `folder` has those marks, or else to the end of
+    benchmarks.md in that folder.
+    """
 
     def __init__(self, folder: Path, name: str) -> None:
         self.folder, self.name, self.parts = folder, file_name(name), list[str]()
@@ -64,7 +68,8 @@ class Section:
         print(body, end="\n\n")
         begin, end = f"<!-- {self.name} -->", f"<!-- /{self.name} -->"
         self.folder.mkdir(parents=True, exist_ok=True)
-        marked = [page for page in self.folder.glob("*.md") if begin in page.read_text("utf-8")]
+        pages = sorted(self.folder.rglob("*.md"))
+        marked = [page for page in pages if begin in page.read_text("utf-8")]
         page = marked[0] if marked else self.folder / "benchmarks.md"
         before, _, rest = (page.read_text("utf-8") if page.exists() else "").partition(begin)
         after = rest.partition(end)[2] if marked else "\n\n"

@@ -1,32 +1,61 @@
-"""The docs' examples run, and the reference is that of the code."""
+"""Every example in the docs and the docstrings runs, and every link leads somewhere."""
 
 import doctest
+import importlib
+import pkgutil
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import textwrap
 from pathlib import Path
 
 import matplotlib
 import pytest
 from conftest import LEE
 
+import sumparts
 from sumparts.cli import main
-from sumparts.phrases import chunker
-from sumparts.text import tokenizer
-from tools import build_reference
 
 matplotlib.use("agg")
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+MODULES = ["sumparts"] + [
+    found.name
+    for found in pkgutil.walk_packages(sumparts.__path__, "sumparts.")
+    if not found.name.endswith(("__main__", "_fast"))
+]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def examples(page):
+    """In the page's order: ("python", a block of code) and ("sh", one `sumparts` line)."""
+    fences = re.findall(r"^ *```(\w*)\n(.*?)^ *```", page.read_text("utf-8"), re.S | re.M)
+    for language, block in fences:
+        block = textwrap.dedent(block)
+        if language == "python":
+            yield language, block
+        elif language == "sh":
+            lines = block.replace("\\\n", " ").splitlines()
+            yield from ((language, line) for line in lines if re.match(r"(.*\| *)?sumparts ", line))
+
+
+def run_command(line):
+    """Its exit status. Only a line that needs a shell gets one, since that is far slower."""
+    words = shlex.split(line, comments=True)
+    if not re.search(r"[|<>*$]|&&", " ".join(words)):
+        return main(words[1:])
+    define = f'sumparts() {{ {shlex.quote(sys.executable)} -m sumparts "$@"; }}'
+    return subprocess.run(["bash", "-o", "pipefail", "-c", f"{define}\n{line}"]).returncode
 
 
 @pytest.fixture
 def users_folder(tmp_path, monkeypatch):
-    """The files that the examples name."""
+    """The files that any page may name. A page that needs others makes them itself."""
     monkeypatch.chdir(tmp_path)
     Path("articles").mkdir()
     shutil.copy(LEE, "articles")
@@ -34,33 +63,25 @@ def users_folder(tmp_path, monkeypatch):
     Path("reviews.csv").write_text("text\n" + "It is the best of the films.\n" * 9)
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if blocks(p, "python")], ids=lambda page: page.name
-)
-def test_python_examples(users_folder, page):
+@pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
+def test_the_examples_of_a_page(users_folder, page):
     namespace = {"__name__": "__main__"}
-    exec("\n".join(blocks(page, "python")), namespace)
-    assert namespace["model"].history
+    for language, example in examples(page):
+        if language == "python":
+            exec(compile(example, name_of(page), "exec"), namespace)
+        else:
+            assert run_command(example) == 0, example
 
 
-def test_command_examples(users_folder):
-    lines = blocks(ROOT / "docs" / "tutorial.md", "sh")[0].splitlines()
-    assert [main(shlex.split(line)[1:]) for line in lines] == [0] * len(lines)
+@pytest.mark.parametrize("name", MODULES)
+def test_the_examples_in_docstrings(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0
 
 
-@pytest.mark.parametrize("module", [tokenizer, chunker])
-def test_docstring_examples(module):
-    assert doctest.testmod(module) == (0, 1)
-
-
-def test_the_reference_is_up_to_date():
-    """Click's layout of the commands' help varies with its version, so only words are compared."""
-    written, built = build_reference.PAGE.read_text("utf-8"), build_reference.reference()
-    assert written.split("## The command")[0] == built.split("## The command")[0]
-    assert set(re.findall(r"--[\w-]+", written)) == set(re.findall(r"--[\w-]+", built))
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -3,12 +3,14 @@
 import os
 import sys
 import warnings
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 
 from sumparts import __version__
-from sumparts.cli import querying, training, writing
+from sumparts.cli import training
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -17,17 +19,15 @@ def command() -> None:
     """Word vectors made to be added up."""
 
 
-for _subcommand in (
-    training.train,
-    training.demo,
-    querying.similar,
-    querying.infer,
-    querying.evaluate,
-    querying.info,
-    writing.export,
-    writing.plot,
-):
-    command.add_command(_subcommand)
+def _add_subcommands() -> None:
+    """Each module of this package lists its own, in a tuple named COMMANDS."""
+    modules = [import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__)]
+    listed = [subcommand for module in modules for subcommand in getattr(module, "COMMANDS", ())]
+    for subcommand in (training.train, training.demo, *listed):
+        command.add_command(subcommand)
+
+
+_add_subcommands()
 
 
 def _say(kind: str, message: object) -> None:

@@ -134,3 +134,6 @@ def info(model_path: str, as_json: bool) -> None:
         rows = [["-" if x is None else f"{x:.4g}" for x in epoch.values()] for epoch in history]
         common.show()
         common.show_table([list(history[0]), *rows])
+
+
+COMMANDS = (similar, infer, evaluate, info)

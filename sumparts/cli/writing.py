@@ -70,3 +70,6 @@ def plot(
         ax = (pictures.recall_by_length if kind == "recall" else pictures.training_curves)(model)
     with replacing(output) as draft:
         ax.figure.savefig(draft, dpi=150, format=Path(output).suffix[1:] or "png")
+
+
+COMMANDS = (export, plot)
