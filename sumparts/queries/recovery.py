@@ -4,15 +4,33 @@ Any set of fewer words than dimensions that spans the vector gives the true weig
 squares, and zero for the rest. So the search may pick many wrong words on its way.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy.optimize import nnls
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, Key
+from sumparts.limits import whole_number
+from sumparts.queries import lookup
+from sumparts.queries.caches import fingerprint
+
+if TYPE_CHECKING:
+    from sumparts.queries.vectors import PhraseVectors
 
 _EXACT = 1e-4  # relative error; float32 means are good to about 1e-7
 _ATTEMPTS = 12
 _LONGEST_GUESS = 8  # for a vector that is no exact mean
 _LONGEST_EXACT = 200
+
+
+def decompose(wv: "PhraseVectors", vector: Array, n_words: int | None) -> list[Key]:
+    if n_words is not None:
+        n_words = whole_number("n_words", n_words, 1, 10_000)
+    if not (vector := lookup.checked_vector(wv, vector)).any():
+        raise ValueError("The vector is all zeros, so it is not the mean of any words.")
+    vectors = lookup.float32_vectors(wv)
+    whitened = wv._caches.get("whitened", lambda: WhitenedVectors(vectors), fingerprint(vectors))
+    return [wv.index_to_key[row] for row in whitened.recover(vector, n_words)]
 
 
 class WhitenedVectors:
@@ -25,7 +43,7 @@ class WhitenedVectors:
         self.whitening = (directions[:, kept] / np.sqrt(squares[kept])).astype(np.float32)
         self.atoms = vectors @ self.whitening
         self.atoms /= np.linalg.norm(self.atoms, axis=1, keepdims=True) + 1e-30
-        # Rows go by frequency, and by Zipf's law a word's chance falls with its rank.
+        # Rows go by frequency, and by Zipf's law a word's probability falls with its rank.
         self.surprise = np.log(np.arange(len(vectors), dtype=np.float32) + 10)
 
     def recover(self, vector: Array, n_words: int | None) -> list[int]:

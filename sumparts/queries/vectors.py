@@ -1,59 +1,70 @@
 """`PhraseVectors`: gensim's `KeyedVectors`, in which a phrase works wherever a key does."""
 
-import os
-import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import islice
-from numbers import Integral
+import copy
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
-from gensim.models.keyedvectors import _ensure_list
 
-from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged, set_lengths
-from sumparts.learning.ranking import phrase_means
-from sumparts.learning.retrieval import highest
-from sumparts.limits import real_number, whole_number
+from sumparts.arrays import Array, Key
 from sumparts.phrases.collection import PhraseCollection, PhraseList
-from sumparts.queries import export
+from sumparts.queries import composing, export, lookup, pickling, recovery, searching
+from sumparts.queries.caches import CACHED_FROM, Caches
 from sumparts.queries.filling import fill
-from sumparts.queries.recovery import WhitenedVectors
-from sumparts.runtime.files import PathLike
-from sumparts.runtime.pool import Pool
-from sumparts.runtime.saving import replacing
-from sumparts.text.tokenizer import PAPER, Tokenizer, join_known, split_query
-
-Phrase = str | Sequence[Key]
-
-_PHRASES_PER_TASK = 4_096
+from sumparts.queries.lookup import Phrase
+from sumparts.text.tokenizer import PAPER, Tokenizer
 
 
 class PhraseVectors(KeyedVectors):
     """Word vectors that also answer for phrases, by the mean of their words.
 
-    A phrase is a string, or a list of tokens where a method takes one phrase. A stored key always
-    wins over splitting. If `tokenizes` is set, as it is after training on `RawText`, strings are
+    This is the class of `model.wv`. It has every method of gensim's `KeyedVectors`, and a phrase
+    works wherever a key does. A phrase is a string, or a list of tokens where a method takes one
+    phrase. A string that is a key is never split. After training on `RawText`, other strings are
     tokenised as that corpus was.
+
+    Args:
+        vector_size: The number of dimensions.
+        *args: As for `KeyedVectors`.
+        **kwargs: As for `KeyedVectors`.
+
+    Example:
+        >>> wv = PhraseVectors(2)
+        >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+        >>> wv["red wine"].tolist()
+        [0.5, 0.5]
     """
 
     vectors: Array
-
-    def __init__(self, vector_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__(vector_size, *args, **kwargs)
-        self.tokenizer: Tokenizer | None = None
-        self.collection = PhraseCollection.empty()
-        self._caches: dict[Any, tuple[Any, Any, Any]] = {}
+    tokenizer: Tokenizer | None = None
+    collection = PhraseCollection.empty()
+    _caches: Caches
 
     @classmethod
     def from_keyedvectors(
         cls, kv: KeyedVectors, phrases: Iterable[Phrase] | None = None
     ) -> "PhraseVectors":
-        """A copy of anyone's vectors with these helpers, and `phrases` as its collection."""
+        """Copy any gensim vectors, so that they answer for phrases.
+
+        Args:
+            kv: The vectors, such as `word2vec.wv`.
+            phrases: The phrases for `most_similar_phrases` to search.
+
+        Returns:
+            The copy.
+
+        Raises:
+            TypeError: If `kv` is not a `KeyedVectors`.
+
+        Example:
+            >>> kv = KeyedVectors(2)
+            >>> kv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+            >>> PhraseVectors.from_keyedvectors(kv, ["red wine"]).phrases
+            [('red', 'wine')]
+        """
         if not isinstance(kv, KeyedVectors):
-            raise TypeError(f"expected KeyedVectors, such as model.wv, not {type(kv).__name__}")
+            raise TypeError(f"Expected KeyedVectors, such as model.wv, not {type(kv).__name__}.")
         result = cls(kv.vector_size)
         attributes = {name: np.array(values) for name, values in kv.expandos.items()}
         fill(result, kv.index_to_key, np.array(kv.vectors, np.float32, order="C"), attributes)
@@ -73,65 +84,53 @@ class PhraseVectors(KeyedVectors):
     def tokenizes(self, wanted: bool) -> None:
         self.tokenizer = (self.tokenizer or PAPER) if wanted else None
 
+    @property
+    def phrases(self) -> list[tuple[Key, ...]]:
+        """The phrases that the model collected, as tuples of tokens, most frequent first."""
+        return self.collection.tuples
+
     # Keys and phrases
 
     def tokens(self, phrase: Phrase) -> list[Key]:
-        """The tokens that a phrase stands for, known or not."""
-        if isinstance(phrase, str):
-            tokens = split_query(phrase, self.key_to_index, self.tokenizer)
-            if not all(map(self.key_to_index.__contains__, tokens)) and self._has_spaced_keys():
-                tokens = join_known(tokens, self.key_to_index)
-            stored = " ".join(map(str, tokens))
-            return [stored] if len(tokens) > 1 and stored in self.key_to_index else tokens
-        if isinstance(phrase, Integral):
-            return [int(phrase)]
-        if isinstance(phrase, bytes) or not isinstance(phrase, Iterable):
-            raise TypeError(f"a phrase is a string or a list of tokens, not {phrase!r:.60}")
-        return list(phrase)
+        """Split a phrase as every other method does.
 
-    def _has_spaced_keys(self) -> bool:
-        return self._cached("spaced", lambda: any(" " in str(key) for key in self.index_to_key))
+        Args:
+            phrase: A string, or a list of tokens.
 
-    def _find(self, key: Any) -> int | None:
-        if isinstance(key, str):
-            tokens = self.tokens(key)
-            return self.key_to_index.get(tokens[0]) if len(tokens) == 1 else None
-        if not isinstance(key, Integral):
-            return None
-        if key in self.key_to_index:
-            return self.key_to_index[key]
-        # gensim takes any integer for a row, which is safe only while no key is an integer.
-        named = self._cached("named", lambda: all(isinstance(k, str) for k in self.index_to_key))
-        return int(key) if named and 0 <= int(key) < len(self) else None
+        Returns:
+            Its tokens, whether they are in the vocabulary or not.
 
-    def _own_rows(self, key: Any) -> list[int]:
-        """The row of a key, or those of a phrase's words."""
-        if (row := self._find(key)) is not None:
-            return [row]
-        if not isinstance(key, str):
-            raise KeyError(f"{key!r} is not in the vocabulary")
-        return self._index([key], ignore_missing=False).values.tolist()
+        Raises:
+            TypeError: If `phrase` is neither a string nor a list.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.tokenizes = True
+            >>> wv.tokens("Red wine!")
+            ['red', 'wine', '!']
+        """
+        return lookup.tokens_of(self, phrase)
 
     def get_index(self, key: Any, default: int | None = None) -> int:
+        """As in gensim. A string that is no key is tokenised first."""
         row = self.key_to_index.get(key)
-        row = self._find(key) if row is None else row
+        row = lookup.find_row(self, key) if row is None else row
         if row is None and default is None:
-            raise KeyError(f"{key!r} is not in the vocabulary")
+            raise lookup.not_a_key(self, key)
         return default if row is None else row  # type: ignore[return-value]
 
     def __contains__(self, key: Any) -> bool:
         if isinstance(key, str) and key not in self.key_to_index:
             tokens = self.tokens(key)
             return bool(tokens) and all(token in self.key_to_index for token in tokens)
-        return self._find(key) is not None
+        return lookup.find_row(self, key) is not None
 
     def get_vector(self, key: Any, norm: bool = False) -> Array:
+        """As in gensim. A phrase gets the mean of its words."""
         if not isinstance(key, str) or self.has_index_for(key):
             return super().get_vector(key, norm)
         mean = self.compose(key)
-        return _unit(mean) if norm else mean
-
-    # Composing
+        return searching.unit(mean) if norm else mean
 
     def compose(
         self,
@@ -140,16 +139,29 @@ class PhraseVectors(KeyedVectors):
         ignore_missing: bool = False,
         sif_a: float = 1e-3,
     ) -> Array:
-        """The plain mean of a phrase's words (eq. 7).
+        """Give a phrase the mean of its words' vectors.
 
-        ``weighting="sif"`` first multiplies each by a / (a + p(w)), which suits sentences. An
-        unknown word is a `KeyError`, unless `ignore_missing` is set and some word is known.
+        Args:
+            phrase: A string, or a list of tokens.
+            weighting: None for the plain mean. `"sif"` suits sentences: it first multiplies each
+                word by a / (a + p), where p is the word's share of the corpus.
+            ignore_missing: Whether to skip words that have no vector.
+            sif_a: The a of `"sif"`. Lower values make frequent words count for less.
+
+        Returns:
+            A vector of `vector_size` numbers.
+
+        Raises:
+            KeyError: If a word has no vector, or with `ignore_missing`, if none has.
+            ValueError: If the phrase is empty.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+            >>> wv.compose("dry red wine", ignore_missing=True).tolist()
+            [0.5, 0.5]
         """
-        phrase = phrase if isinstance(phrase, str) else self.tokens(phrase)
-        ids = self._index([phrase], ignore_missing)
-        if not len(ids.values):
-            self._index([phrase], ignore_missing=False)  # raises, with the cause
-        return phrase_means(self._dense, ids, self._weights(weighting, sif_a))[0]
+        return composing.compose(self, phrase, weighting, ignore_missing, sif_a)
 
     def compose_many(
         self,
@@ -159,254 +171,260 @@ class PhraseVectors(KeyedVectors):
         sif_a: float = 1e-3,
         workers: int | None = None,
     ) -> Array:
-        """`compose` for many phrases, as rows of one array, in compiled code on `workers` threads.
+        """Compose many phrases at once, which is far quicker than a loop over `compose`.
 
-        With `ignore_missing`, a phrase with no known word gets a row of zeros.
+        Args:
+            phrases: Strings, or lists of tokens.
+            weighting: As for `compose`.
+            ignore_missing: Whether to skip words that have no vector. A phrase with no words left
+                gets a row of zeros.
+            sif_a: As for `compose`.
+            workers: The number of threads. By default, one for each core.
+
+        Returns:
+            An array with a row for each phrase.
+
+        Raises:
+            KeyError: If a word has no vector, without `ignore_missing`.
+            ValueError: If a phrase is empty, without `ignore_missing`.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+            >>> wv.compose_many(["red wine", ["wine"], "tea"], ignore_missing=True).tolist()
+            [[0.5, 0.5], [0.0, 1.0], [0.0, 0.0]]
         """
-        if isinstance(phrases, str):
-            raise TypeError("compose_many takes a list of phrases; for one phrase, call compose")
-        phrases = phrases if isinstance(phrases, list) else list(phrases)
-        vectors, weights = self._dense, self._weights(weighting, sif_a)
-        means = np.empty((len(phrases), self.vector_size), np.float32)
-
-        def tasks() -> Iterator[tuple[Ragged, Array]]:
-            for start in range(0, len(phrases), _PHRASES_PER_TASK):
-                rows = slice(start, start + _PHRASES_PER_TASK)
-                yield self._index(phrases[rows], ignore_missing), means[rows]
-
-        def average(task: tuple[Ragged, Array]) -> None:
-            _fast.mean_rows(vectors, task[0].values, task[0].offsets, weights, task[1])
-
-        with Pool(workers if len(phrases) > _PHRASES_PER_TASK else 1) as pool:
-            pool.run(average, tasks())
-        return means
-
-    def _index(self, phrases: list[Any], ignore_missing: bool) -> Ragged:
-        tokens = [phrase if type(phrase) is list else self.tokens(phrase) for phrase in phrases]
-        ids = Ragged(*_fast.index_phrases(tokens, self.key_to_index, len(self.vectors)))
-        missing = np.flatnonzero(ids.values < 0)
-        if ignore_missing:
-            return Ragged(
-                ids.values[ids.values >= 0], ids.offsets - missing.searchsorted(ids.offsets)
-            )
-        if len(missing):
-            row = int(ids.offsets.searchsorted(missing[0], "right")) - 1
-            word = tokens[row][missing[0] - ids.offsets[row]]
-            raise KeyError(f"{word!r} is not in the vocabulary")
-        if not ids.lengths.all():
-            raise ValueError("the phrase is empty")
-        return ids
-
-    def _weights(self, weighting: str | None, a: float) -> Array | None:
-        if weighting is None:
-            return None
-        if weighting != "sif":
-            raise ValueError(f"weighting must be None or 'sif', not {weighting!r}")
-        a = real_number("sif_a", a, positive=True)
-        return self._cached(("sif", a), lambda: (a / (a + self._shares())).astype(np.float32))
-
-    def _shares(self) -> Array:
-        """p(w). Vectors from a word2vec file have only ranks, so Zipf's law stands in."""
-        counts, known = np.zeros(len(self.vectors)), self.expandos.get("count", [])[: len(self)]
-        counts[: len(known)] = known
-        ranks = np.arange(1, len(counts) + 1)
-        if not counts.any() or (len(counts) > 20 and np.array_equal(counts, ranks[::-1])):
-            warnings.warn("no word counts, so frequencies are estimated from rank", stacklevel=2)
-            counts = 1 / ranks
-        return counts / counts.sum()
+        return composing.compose_many(self, phrases, weighting, ignore_missing, sif_a, workers)
 
     # Searching
-
-    @property
-    def phrases(self) -> list[tuple[Key, ...]]:
-        """The phrase collection as tuples of tokens, most frequent first."""
-        return self.collection.tuples
 
     def most_similar_phrases(
         self, phrase_or_vector: Phrase | Array, topn: int = 10
     ) -> list[tuple[str, float]]:
-        """The collection's nearest phrases, as ``(phrase, cosine)``, without the query itself."""
-        topn, own = whole_number("topn", topn, 0), None
-        if _is_vector(phrase_or_vector):
-            query = self._checked(phrase_or_vector)
-        else:
-            own = tuple(self.tokens(phrase_or_vector))  # type: ignore[arg-type]
-            query = self.compose(own)
-        cosines = self._cached("phrases", self._unit_phrases) @ _unit(query)
-        found = ((self.collection[row], cosines[row]) for row in highest(cosines, topn + 1))
-        others = ((" ".join(map(str, words)), float(c)) for words, c in found if words != own)
-        return list(islice(others, topn))
+        """Find the nearest of the phrases that the model collected.
 
-    def _unit_phrases(self) -> Array:
-        ids = self.collection.ids
-        rows = self._index([self.collection.keys], False).values if len(ids) else ids.values
-        return set_lengths(phrase_means(self._dense, Ragged(rows[ids.values], ids.offsets)), 1)
+        Args:
+            phrase_or_vector: A word, a phrase or a vector. A phrase is left out of its own results.
+            topn: How many to return.
+
+        Returns:
+            Pairs of a phrase and its cosine, nearest first.
+
+        Raises:
+            KeyError: If a word of the query has no vector.
+
+        Example:
+            >>> kv = KeyedVectors(2)
+            >>> kv.add_vectors(["red", "white", "wine"], [[1, 0], [1, 0], [0, 1]])
+            >>> wv = PhraseVectors.from_keyedvectors(kv, ["red wine", "white wine"])
+            >>> [phrase for phrase, cosine in wv.most_similar_phrases("red wine")]
+            ['white wine']
+        """
+        return searching.nearest_phrases(self, phrase_or_vector, topn)
 
     def retrieve_words(self, vector: Array, topn: int = 10) -> list[tuple[Key, float]]:
-        """The words with the highest dot product, as ``(word, product)``: the paper's retrieval."""
-        scores = self.vectors @ self._checked(vector)
-        best = highest(scores, whole_number("topn", topn, 0))
-        return [(self.index_to_key[row], float(scores[row])) for row in best]
+        """Find the words with the highest dot product. For a phrase's mean, they are its words.
+
+        Args:
+            vector: A vector, such as one from `compose`.
+            topn: How many to return.
+
+        Returns:
+            Pairs of a word and its dot product, highest first.
+
+        Raises:
+            ValueError: If the vector has the wrong size, or holds NaN or infinity.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.add_vectors(["red", "wine", "tea"], [[2, 0], [0, 1], [-1, 0]])
+            >>> wv.retrieve_words(wv["red wine"], topn=2)
+            [('red', 2.0), ('wine', 0.5)]
+        """
+        return searching.highest_products(self, vector, topn)
 
     def decompose(self, vector: Array, n_words: int | None = None) -> list[Key]:
-        """The words whose mean is `vector`, repeats included, by sparse recovery.
+        """Recover the words whose mean is a vector.
 
-        Without `n_words` it is the shortest such list. For a vector that is no exact mean, it is
-        the nearest one found.
+        Args:
+            vector: A vector, such as one from `compose`.
+            n_words: How many words it is the mean of. By default, as few as will do.
+
+        Returns:
+            The words, with repeats, in no meaningful order. For a vector that is no exact mean,
+            they are the nearest list that was found.
+
+        Raises:
+            ValueError: If the vector is all zeros, has the wrong size, or holds NaN or infinity.
+
+        Example:
+            >>> wv = PhraseVectors(3)
+            >>> wv.add_vectors(["very", "red", "wine"], np.eye(3))
+            >>> sorted(wv.decompose(wv["very very red"]))
+            ['red', 'very', 'very']
         """
-        if n_words is not None:
-            n_words = whole_number("n_words", n_words, 1, 10_000)
-        if not (vector := self._checked(vector)).any():
-            raise ValueError("a vector of zeros has no words")
-        dictionary = self._cached("dictionary", lambda: WhitenedVectors(self._dense))
-        return [self.index_to_key[row] for row in dictionary.recover(vector, n_words)]
-
-    def _checked(self, vector: Any) -> Array:
-        if isinstance(vector, str):
-            raise TypeError(f"expected a vector, not the text {vector!r}; compose it first")
-        vector = np.asarray(vector, np.float32)
-        if vector.shape != (self.vector_size,):
-            raise ValueError(f"expected a vector of size {self.vector_size}, not {vector.shape}")
-        if not np.isfinite(vector).all():
-            raise ValueError("the vector holds NaN or infinity")
-        return vector
-
-    # gensim's queries that need more than `get_vector` to take phrases
+        return recovery.decompose(self, vector, n_words)
 
     def most_similar(
         self, positive: Any = None, negative: Any = None, topn: Any = 10, *args: Any, **kwargs: Any
     ) -> Any:
-        """As in gensim, by cosine. A key may be a phrase, whose own words are then left out."""
-        # gensim leaves out stored keys itself.
-        own = {word for words in self._own_words(positive, negative) if words[1:] for word in words}
-        search = partial(super().most_similar, positive, negative)
-        return _leaving_out(own, topn, lambda more: search(more, *args, **kwargs))
+        """As in gensim. A key may be a phrase, whose words are then left out of the results."""
+        return searching.most_similar(self, positive, negative, topn, *args, **kwargs)
 
     def most_similar_cosmul(
         self, positive: Any = None, negative: Any = None, topn: Any = 10, *args: Any, **kwargs: Any
     ) -> Any:
-        own = {word for words in self._own_words(positive, negative) for word in words}
-        sides = (
-            [key if isinstance(key, np.ndarray) else self.get_vector(key, True) for key in keys]
-            for keys in (_ensure_list(positive), _ensure_list(negative))
-        )
-        search = partial(super().most_similar_cosmul, *sides)
-        return _leaving_out(own, topn, lambda more: search(more, *args, **kwargs))
-
-    def _own_words(self, positive: Any, negative: Any) -> Iterator[list[Key]]:
-        """The words of each key in a query, which is checked on the way."""
-        for item in [*_ensure_list(positive), *_ensure_list(negative)]:
-            key = item[0] if isinstance(item, tuple | list) else item
-            if isinstance(key, np.ndarray):
-                self._checked(key)
-            else:
-                yield [self.index_to_key[row] for row in self._own_rows(key)]
+        """As in gensim. A key may be a phrase, whose words are then left out of the results."""
+        return searching.most_similar_cosmul(self, positive, negative, topn, *args, **kwargs)
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> Array:
-        others = [self.get_vector(key) for key in other_words]
-        query = word_or_vector if _is_vector(word_or_vector) else self.get_vector(word_or_vector)
-        vectors = np.array(others) if others else self.vectors
-        return 1 - self.cosine_similarities(self._checked(query), vectors)
+        """As in gensim. Any of the words may be a phrase."""
+        return searching.distances(self, word_or_vector, other_words)
 
     def closer_than(self, key1: Any, key2: Any) -> list[Key]:
-        distances, own, other = self.distances(key1), self._own_rows(key1), self._find(key2)
-        limit = self.distances(key1, [key2])[0] if other is None else distances[other]
-        return [
-            self.index_to_key[row] for row in np.flatnonzero(distances < limit) if row not in own
-        ]
+        """As in gensim. Either key may be a phrase."""
+        return searching.closer_than(self, key1, key2)
 
-    # Caches
+    # Changing the keys or the vectors
 
-    def _cached(self, name: Any, make: Callable[[], Any]) -> Any:
-        """gensim marks a change of the vectors by dropping or refilling `norms`."""
-        self.fill_norms()
-        vectors, norms, value = self._caches.get(name, (None, None, None))
-        if vectors is not self.vectors or norms is not self.norms:
-            value = make()
-            self._caches[name] = self.vectors, self.norms, value
-        return value
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name == "vectors":
+            self.norms = None
+        elif name in CACHED_FROM:
+            self._caches = Caches()
 
     def forget_caches(self) -> None:
-        """Call this after changing `vectors` in place."""
-        self.norms, self._caches = None, {}
+        """Bring `most_similar` up to date after you write into an array or list of this object.
 
-    @property
-    def _dense(self) -> Array:
-        if self.vectors.shape[1:] != (self.vector_size,):
-            raise ValueError(
-                f"vectors has shape {self.vectors.shape}, not {self.vector_size} columns"
-            )
-        return np.ascontiguousarray(self.vectors, np.float32)
+        As in gensim, a change such as `wv.vectors[3] = 0` leaves the norms as they were. Methods
+        and assignments such as `wv.vectors = ...` need no such call.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+            >>> wv.fill_norms()
+            >>> wv.vectors[1] = [3, 0]
+            >>> wv.forget_caches()
+            >>> wv.most_similar("red")
+            [('wine', 1.0)]
+        """
+        self.norms = None
 
     def add_vectors(self, *args: Any, **kwargs: Any) -> None:
-        if not self.vectors.flags.writeable:
-            self.vectors = np.array(self.vectors)
+        """As in gensim. New keys get a count of zero."""
         super().add_vectors(*args, **kwargs)
         self.allocate_vecattrs()
         self.forget_caches()
 
     def add_vector(self, key: Any, vector: Array) -> int:
+        """As in gensim."""
         self.forget_caches()
         return super().add_vector(key, vector)
 
-    def sort_by_descending_frequency(self) -> None:
-        super().sort_by_descending_frequency()
-        self.forget_caches()
+    def intersect_word2vec_format(self, *args: Any, **kwargs: Any) -> None:
+        """As in gensim."""
+        self.vectors = np.require(self.vectors, requirements="W")  # they may be a mapped file
+        super().intersect_word2vec_format(*args, **kwargs)
+
+    # Copying and saving
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_caches": {}}
+        return pickling.plain_state(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update({"tokenizer": None} | state)
-        if self.__dict__.pop("tokenizes", False):  # release 0.1 had one tokeniser
-            self.tokenizer = PAPER
+        self.__dict__.update(pickling.attributes_of(state), _caches=Caches())
 
-    # Leaving
+    def __copy__(self) -> "PhraseVectors":
+        # Not through a pickle's state, which can't hold every tokeniser.
+        result = object.__new__(type(self))
+        result.__dict__.update(self.__dict__, _caches=Caches())
+        return result
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "PhraseVectors":
+        result = copy.copy(self)
+        for name in self.__dict__.keys() - {"tokenizer", "collection", "_caches"}:
+            result.__dict__[name] = copy.deepcopy(self.__dict__[name], memo)
+        return result
 
     def to_keyedvectors(self, phrases: bool = False, delimiter: str = "_") -> KeyedVectors:
-        """Plain gensim vectors, which load where sumparts is absent.
+        """Copy these into plain gensim vectors, which load where sumparts is not installed.
 
-        With `phrases`, the collection is added, its words joined by `delimiter`, as are stored
-        keys with spaces. Where that is already a word, the word wins, with a warning.
+        Args:
+            phrases: Whether to add the collected phrases as keys.
+            delimiter: What joins the words of a phrase, or of a key with spaces. Where the result
+                is a word already, the word keeps its vector, with a warning.
+
+        Returns:
+            A `KeyedVectors`.
+
+        Raises:
+            ValueError: If `delimiter` holds white space.
+
+        Example:
+            >>> kv = KeyedVectors(2)
+            >>> kv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
+            >>> wv = PhraseVectors.from_keyedvectors(kv, ["red wine"])
+            >>> wv.to_keyedvectors(phrases=True).index_to_key
+            ['red', 'wine', 'red_wine']
         """
         keys, vectors = list(self.index_to_key), self.vectors
         attributes = dict(self.expandos)
         if phrases and len(self.collection):
-            keys += [" ".join(map(str, phrase)) for phrase in self.phrases]
-            vectors = np.concatenate([vectors, self.compose_many(self.phrases)])
+            numbers, means = searching.collection_means(self)
+            keys += [" ".join(map(str, self.phrases[number])) for number in numbers]
+            vectors = np.concatenate([vectors, means])
             counts = attributes.get("count", np.zeros(len(self), np.int64))
-            attributes = {"count": np.concatenate([counts, self.collection.counts])}
+            attributes = {"count": np.concatenate([counts, self.collection.counts[numbers]])}
         return export.plain_vectors(keys, vectors, attributes, delimiter)
 
     def save_word2vec_format(self, fname: Any, *args: Any, **kwargs: Any) -> None:
-        """As in gensim, but atomic, with spaces in keys joined by ``delimiter="_"``."""
+        """As in gensim, but an old file is replaced only once the new one is whole.
+
+        Spaces in keys are replaced by the keyword argument `delimiter`, `"_"` by default.
+        """
         plain = self.to_keyedvectors(delimiter=kwargs.pop("delimiter", "_"))
         export.save_word2vec(plain, fname, *args, **kwargs)
 
-    def save(self, fname_or_handle: PathLike | Any, *args: Any, **kwargs: Any) -> None:
-        """gensim's pickle, written atomically. It needs sumparts to load."""
-        if not export.is_local(fname_or_handle):
-            return super().save(fname_or_handle, *args, **kwargs)
-        with replacing(fname_or_handle) as draft:
-            return super().save(draft, *args, **kwargs)
+    def save(
+        self, fname_or_handle: Any, separately: list[str] | None = None, *args: Any, **kwargs: Any
+    ) -> None:
+        """Write gensim's pickle, which needs sumparts to load.
+
+        Args:
+            fname_or_handle: A path, a URL or an open binary file. An old file is replaced only
+                once the new one is whole.
+            separately: As in gensim: the arrays that get files of their own.
+            *args: As in gensim.
+            **kwargs: As in gensim.
+
+        Raises:
+            OSError: If the file can't be written.
+
+        Example:
+            >>> import io
+            >>> PhraseVectors(2).save(io.BytesIO())
+        """
+        pickling.save(self, fname_or_handle, separately, *args, **kwargs)
 
     @classmethod
-    def load(cls, fname: PathLike, mmap: str | None = None) -> Any:
-        return super().load(os.fspath(fname), mmap)
+    def load(cls, fname: Any, mmap: str | None = None) -> Any:
+        """Read what `save` wrote. A pickle can run code, so load only files that you trust.
 
+        Args:
+            fname: A path, a URL or an open binary file.
+            mmap: `"r"` maps the arrays that have files of their own, instead of reading them.
 
-def _leaving_out(words: set[Key], topn: Any, search: Callable[[Any], Any]) -> Any:
-    if topn is None or topn < 1:
-        return search(topn)
-    found = search(topn + len(words))
-    return [pair for pair in found if pair[0] not in words][:topn] if words else found
+        Returns:
+            The vectors.
 
+        Raises:
+            OSError: If the file can't be read.
 
-def _is_vector(query: Any) -> bool:
-    if isinstance(query, np.ndarray):
-        return query.dtype.kind == "f"
-    return isinstance(query, list) and bool(query) and isinstance(query[0], float | np.floating)
-
-
-def _unit(vector: Array) -> Array:
-    return vector / (np.linalg.norm(vector) or 1)
+        Example:
+            >>> import io
+            >>> PhraseVectors(2).save(file := io.BytesIO())
+            >>> PhraseVectors.load(io.BytesIO(file.getvalue())).vector_size
+            2
+        """
+        return pickling.load(fname, mmap)

@@ -44,7 +44,6 @@ def test_sif_weights():
     with pytest.warns(UserWarning, match="estimated from rank"):
         assert wv.compose("a b", "sif")[0] < wv.compose("a b", "sif")[1]
     wv.expandos["count"] = np.array([999, 1])
-    wv.forget_caches()
     assert_allclose(wv.compose("a b", "sif"), [0.001 / 2, 0.5 / 2], rtol=1e-5)
 
 

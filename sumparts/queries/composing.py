@@ -1,0 +1,109 @@
+"""The vectors of phrases, as means of their words (eq. 7)."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, Ragged, slices
+from sumparts.limits import real_number
+from sumparts.queries import lookup
+from sumparts.queries.lookup import Phrase
+from sumparts.runtime.pool import Pool
+
+if TYPE_CHECKING:
+    from sumparts.queries.vectors import PhraseVectors
+
+_PHRASES_PER_TASK = 4_096
+
+
+def compose(
+    wv: "PhraseVectors", phrase: Phrase, weighting: str | None, ignore_missing: bool, sif_a: float
+) -> Array:
+    tokens = wv.tokens(phrase)
+    ignore_missing = ignore_missing and any(map(wv.key_to_index.__contains__, tokens))
+    mean = np.empty((1, wv.vector_size), np.float32)
+    _fast.mean_rows(*_operands(wv, [tokens], _weigher(wv, weighting, sif_a), ignore_missing), mean)
+    return mean[0]
+
+
+def compose_many(
+    wv: "PhraseVectors",
+    phrases: Iterable[Phrase],
+    weighting: str | None,
+    ignore_missing: bool,
+    sif_a: float,
+    workers: int | None,
+) -> Array:
+    if isinstance(phrases, str):
+        raise TypeError("compose_many takes a list of phrases. For one phrase, call compose.")
+    phrases = phrases if isinstance(phrases, list) else list(phrases)
+    weigh = _weigher(wv, weighting, sif_a)
+    means = np.empty((len(phrases), wv.vector_size), np.float32)
+
+    def tasks() -> Iterator[tuple[Any, ...]]:
+        for rows in slices(len(phrases), _PHRASES_PER_TASK):
+            tokens = [one if type(one) is list else wv.tokens(one) for one in phrases[rows]]
+            yield *_operands(wv, tokens, weigh, ignore_missing), means[rows]
+
+    with Pool(workers if len(phrases) > _PHRASES_PER_TASK else 1) as pool:
+        for _ in pool.map(lambda task: _fast.mean_rows(*task), tasks()):
+            pass
+    return means
+
+
+def _operands(
+    wv: "PhraseVectors",
+    phrases: list[Any],
+    weigh: Callable[[Array], Array] | None,
+    ignore_missing: bool,
+) -> tuple[Array, Array, Array, Array | None]:
+    """What `mean_rows` takes: vectors, the phrases' rows among them, offsets, and weights."""
+    vectors, ids = lookup.float32_vectors(wv), lookup.rows_of_phrases(wv, phrases)
+    missing = np.flatnonzero(ids.values < 0)
+    if ignore_missing:
+        ids = Ragged(ids.values[ids.values >= 0], ids.offsets - missing.searchsorted(ids.offsets))
+    elif len(missing):
+        raise lookup.not_a_key(wv, list(chain.from_iterable(phrases))[missing[0]])
+    elif not ids.lengths.all():
+        raise ValueError("The phrase is empty, so it has no vector.")
+    if weigh is None:
+        return vectors, ids.values, ids.offsets, None
+    weights = np.empty(len(vectors), np.float32)  # only the rows in use are filled, or read
+    used = ids.values if len(ids.values) < len(vectors) else np.arange(len(vectors))
+    weights[used] = weigh(used)
+    return vectors, ids.values, ids.offsets, weights
+
+
+def _weigher(
+    wv: "PhraseVectors", weighting: str | None, sif_a: float
+) -> Callable[[Array], Array] | None:
+    """A function from rows to weights. Nothing is cached, since counts can change in place."""
+    if weighting is None:
+        return None
+    if weighting != "sif":
+        raise ValueError(f"weighting must be None or 'sif', not {weighting!r}.")
+    counts = word_counts(wv)
+    if counts is None:
+        warnings.warn(
+            "These vectors have no word counts, so frequencies are estimated from rank.",
+            stacklevel=4,
+        )
+        counts = 1 / np.arange(1, len(wv.vectors) + 1)  # Zipf's law
+    a, total = real_number("sif_a", sif_a, positive=True), counts.sum()
+    return lambda rows: a / (a + counts[rows] / total)
+
+
+def word_counts(wv: "PhraseVectors") -> Array | None:
+    """A count for each row, or None if there are none."""
+    rows = len(wv.vectors)
+    counts = np.asarray(wv.expandos.get("count", ()))[:rows]
+    if len(counts) < rows:
+        counts = np.pad(counts, (0, rows - len(counts)))
+    # For a word2vec file, which has no counts, gensim makes up rows, rows - 1, ..., 1.
+    if rows > 20 and counts[0] == rows and np.array_equal(counts, np.arange(rows, 0, -1)):
+        return None
+    return counts if counts[:1].any() or counts.any() else None
