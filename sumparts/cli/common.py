@@ -15,6 +15,7 @@ from sumparts.runtime.files import open_input
 from sumparts.storage.container import is_container
 from sumparts.text.corpus import Corpus
 from sumparts.text.rawtext import RawText, files_under
+from sumparts.text.rules import RULES
 from sumparts.text.sources import TextFile, checked_encoding, existing_path
 
 model_argument = click.argument("model_path", metavar="MODEL")
@@ -24,18 +25,45 @@ encoding_option = click.option("--encoding", default="utf-8", help="Of the input
 
 
 def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
-    column = click.option("--column", help="Read this column of CSV, TSV or JSON Lines files.")
-    tokenized = click.option(
-        "--tokenized", is_flag=True, help="Split at white space, and keep the tokens as they are."
-    )
-    return encoding_option(column(tokenized(command)))
+    """The options that `corpus_of` takes."""
+    options = [
+        encoding_option,
+        click.option("--column", help="Read this column of CSV, TSV, JSON or Parquet files."),
+        click.option(
+            "--tokenizer",
+            type=click.Choice(list(RULES)),
+            help="How to split the text into words.  [default: the model's, or else paper]",
+        ),
+        click.option("--keep-case", is_flag=True, help="Don't lower-case the text."),
+        click.option(
+            "--tokenized",
+            is_flag=True,
+            help="Split at white space, and keep the tokens as they are.",
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
 
 
-def corpus_of(paths: Sequence[str], encoding: str, column: str | None, tokenized: bool) -> Any:
+def corpus_of(
+    paths: Sequence[str],
+    encoding: str,
+    column: str | None,
+    tokenized: bool,
+    tokenizer: str | None = None,
+    keep_case: bool = False,
+    model: SumModel | None = None,
+) -> Any:
+    """The corpus that the options describe. Where they are silent, it is read as `model`'s was."""
+    if tokenized and tokenizer:
+        raise click.UsageError("--tokenized text is split already, so leave out --tokenizer.")
+    if model is not None and not model.wv.tokenizes and not tokenizer:
+        tokenized = True
     if not tokenized:
-        return RawText(paths, encoding, column)
+        return RawText(paths, encoding, column, tokenizer, False if keep_case else None)
     files = [file for path in paths for file in files_under(existing_path(path))]
-    return Corpus([TextFile(file, checked_encoding(encoding), False, column) for file in files])
+    return Corpus([TextFile(file, checked_encoding(encoding), None, column) for file in files])
 
 
 def check_output(path: str, inputs: Iterable[str] = ()) -> None:

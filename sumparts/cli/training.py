@@ -16,6 +16,7 @@ from sumparts.recipes import RECIPES
 from sumparts.text.rawtext import RawText
 from sumparts.text.sources import existing_path
 
+_READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
 _RESOURCES = ("workers", "progress", "memory_limit", "temp_dir", "checkpoint", "executor")
 
 
@@ -55,14 +56,14 @@ def _dask_client(address: str) -> Any:
 @common.json_option
 def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
     """Train on text: files, folders, compressed files or a Wikipedia dump."""
-    encoding, trainable, update = (
-        options.pop(name) for name in ("encoding", "trainable", "update")
-    )
-    corpus = common.corpus_of(inputs, encoding, options.pop("column"), options.pop("tokenized"))
+    trainable, update = options.pop("trainable"), options.pop("update")
+    reading = {name: options.pop(name) for name in _READING}
     common.check_output(output, inputs)
     settings = {name: value for name, value in options.items() if value is not None}
     if settings.get("phrases", "auto") not in METHODS:
-        settings["phrases"] = read_phrase_list(existing_path(settings["phrases"]), encoding)
+        settings["phrases"] = read_phrase_list(
+            existing_path(settings["phrases"]), reading["encoding"]
+        )
     began = time.perf_counter()
     with ExitStack() as stack:
         if address := settings.pop("scheduler", None):
@@ -72,9 +73,9 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
             if fixed := [name.replace("_", "-") for name in settings if name != "epochs"]:
                 raise click.UsageError(f"an update keeps the model's settings: drop --{fixed[0]}")
             model = SumModel.load(update, **resources)
-            model.train(corpus, **settings)
+            model.train(common.corpus_of(inputs, **reading, model=model), **settings)
         else:
-            model = SumModel(corpus, **settings)
+            model = SumModel(common.corpus_of(inputs, **reading), **settings)
     seconds = time.perf_counter() - began
     model.save(output, trainable)
     if as_json:

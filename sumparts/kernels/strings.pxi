@@ -84,7 +84,10 @@ cdef class Table:
             for token in sentence:
                 string = NULL
                 if type(token) is str:
-                    string = <const uint8_t *>PyUnicode_AsUTF8AndSize(token, &length)
+                    try:
+                        string = <const uint8_t *>PyUnicode_AsUTF8AndSize(token, &length)
+                    except UnicodeEncodeError:  # half of a surrogate pair
+                        pass
                 if string == NULL or string[0] == 0xEF:  # which may begin a byte-order mark
                     encoded = key_to_bytes(token)
                     string, length = encoded, len(encoded)
@@ -125,61 +128,6 @@ def gather(const uint8_t[::1] data, const int64_t[::1] starts, const int64_t[::1
     return out.base, offsets.base
 
 
-cdef inline bint is_digit(uint8_t byte) noexcept nogil:
-    return c'0' <= byte <= c'9'
-
-
-cdef inline bint is_letter(const uint8_t *byte, const uint8_t *end) noexcept nogil:
-    return byte < end and (c'a' <= (byte[0] | 32) <= c'z' or is_digit(byte[0]) or byte[0] == c'_')
-
-
-cdef uint8_t *tokenize_string(const uint8_t *start, const uint8_t *end, uint8_t *out) noexcept nogil:
-    cdef const uint8_t *at = start
-    cdef bint in_word = False
-    while at < end:
-        if is_digit(at[0]):
-            if at == start or not is_digit((at - 1)[0]):
-                memcpy(out, b"NUMBER", 6)
-                out += 6
-        elif is_letter(at, end):
-            out[0] = at[0] if at[0] == c'_' else at[0] | 32
-            out += 1
-        elif at[0] == c"'" and at + 1 < end and (at[1] | 32) == c's' and not is_letter(at + 2, end):
-            memcpy(out, b" 's ", 4)
-            out += 4
-            at += 2
-            in_word = False
-            continue
-        elif at[0] == c"'" and in_word and is_letter(at + 1, end):
-            out[0] = at[0]
-            out += 1
-        else:
-            out[0], out[1], out[2] = c' ', at[0] if c' ' < at[0] < 127 else c' ', c' '
-            out += 3
-        in_word = is_letter(at, end)
-        at += 1
-    return out
-
-
-def tokenize_ascii(const uint8_t[::1] data, const int64_t[::1] offsets):
-    """`tokenize` for ASCII strings, as text with a line for each. Other strings get blank lines."""
-    cdef uint8_t[::1] text = np.empty(6 * data.shape[0] + offsets.shape[0], np.uint8)
-    cdef const uint8_t *start = <uint8_t *>DATA(data)
-    cdef uint8_t *out = &text[0]
-    cdef uint8_t high_bits
-    cdef int64_t i, j
-    with nogil:
-        for i in range(offsets.shape[0] - 1):
-            high_bits = 0
-            for j in range(offsets[i], offsets[i + 1]):
-                high_bits |= start[j]
-            if high_bits < 128:
-                out = tokenize_string(start + offsets[i], start + offsets[i + 1], out)
-            out[0] = c'\n'
-            out += 1
-    return text.base[:out - &text[0]]
-
-
 def index_phrases(list phrases, dict key_to_index, int64_t size):
     """(ids, offsets) for lists of tokens, with UNKNOWN for a token that has no row below `size`."""
     cdef int64_t[::1] offsets = np.zeros(len(phrases) + 1, np.int64)
@@ -196,3 +144,6 @@ def index_phrases(list phrases, dict key_to_index, int64_t size):
             n += 1
         offsets[i + 1] = n
     return ids.base[:n], offsets.base
+
+
+include "tokenizers.pxi"

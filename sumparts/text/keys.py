@@ -9,9 +9,14 @@ from sumparts.arrays import Key, Ragged
 INTEGER_MARK = b"\xff"
 
 
+def to_utf8(text: str) -> bytes:
+    """Raw text as bytes. Half an emoji, which JSON can hold, becomes a question mark."""
+    return text.encode(errors="replace")
+
+
 def key_to_bytes(key: Any) -> bytes:
     if isinstance(key, str):
-        return key.encode()
+        return key.encode(errors="surrogatepass")  # a ready token stays exactly as it is
     if isinstance(key, Integral) and not isinstance(key, bool):
         return INTEGER_MARK + b"%d" % int(key)
     if isinstance(key, tuple | list):
@@ -29,7 +34,8 @@ def words_of(keys: Iterable[Any]) -> Ragged:
 
 def keys_of(words: Ragged) -> list[Key]:
     return [
-        int(word[1:]) if word[:1] == INTEGER_MARK else word.decode() for word in words.strings()
+        int(word[1:]) if word[:1] == INTEGER_MARK else word.decode(errors="surrogatepass")
+        for word in words.strings()
     ]
 
 

@@ -1,8 +1,9 @@
 """One block of text, or of sentences, as ids into its own list of distinct words."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.text.keys import key_to_bytes
-from sumparts.text.sources import TextBlock, too_long
-from sumparts.text.tokenizer import tokenize
+from sumparts.text.keys import key_to_bytes, to_utf8
+from sumparts.text.sources import TextBlock, TextFile, too_long
+from sumparts.text.tokenizer import AS_WRITTEN, Tokenizer
 
 BLOCK_TOKENS = 1 << 20
 _STRINGS_HELD = 1 << 14
 
 _WIDE_SPACE_OR_MARK = re.compile(r"[^\S\n]|\ufeff")
+_USERS_RULE_LOCK = threading.RLock()  # many tokenisers are not safe to call from two threads
 
 
 @dataclass(frozen=True)
@@ -29,40 +31,83 @@ class TokenIds:
 
 
 def number_text(block: TextBlock) -> TokenIds:
+    """A block's tokens, with a BREAK for each CR or LF."""
+    tokenizer = block.tokenizer
+    if tokenizer is None or tokenizer.is_builtin:
+        numbered = _number_pieces(block)
+    else:
+        numbered = _number_lines(re.split("[\r\n]", block.decode()), tokenizer)
+        numbered = replace(numbered, ids=numbered.ids[:-1])  # the last line may go on
+    if numbered.words.lengths.max(initial=0) > MAX_TOKEN_BYTES:
+        longest = numbered.words[int(numbered.words.lengths.argmax())].tobytes()
+        raise too_long(block.file_at(max(0, block.data.lower().find(longest.lower()))).path)
+    return numbered
+
+
+def number_strings(strings: Sequence[str], tokenizer: Tokenizer | None) -> tuple[Ragged, Ragged]:
+    """The distinct tokens of `strings`, and a row of ids into them for each string.
+
+    With no `tokenizer`, strings are split at white space. Threads may call this on batches.
+    """
+    if tokenizer is None or tokenizer.is_builtin:
+        lines = [text.replace("\n", " ") for text in strings]
+        data = to_utf8("\n".join([*lines, ""])).replace(b"\r", b" ")
+        numbered = number_text(TextBlock(data, [(0, TextFile("A text", tokenizer=tokenizer))]))
+    else:
+        numbered = _number_lines(strings, tokenizer)
+    ends = np.flatnonzero(numbered.ids == BREAK)
+    offsets = np.concatenate([[0], ends - np.arange(len(ends))])
+    return numbered.words, Ragged(numbered.ids[numbered.ids != BREAK], offsets)
+
+
+def _number_lines(lines: Iterable[str], tokenizer: Tokenizer) -> TokenIds:
+    table, parts = _fast.Table(), [np.zeros(0, np.int32)]
+    sentences = (tokenizer(line) if line else [] for line in lines)
+    with _USERS_RULE_LOCK:
+        while batch := _next_batch(sentences):
+            parts.append(table.add_sentences(batch, key_to_bytes))
+    return TokenIds(np.concatenate(parts), *Ragged.of_table(table))
+
+
+def _number_pieces(block: TextBlock) -> TokenIds:
     """Splits at ASCII white space, and then does the costlier work once for each distinct piece."""
     table = _fast.Table()
     ids = table.split(block.data)
     pieces, counts = Ragged.of_table(table)
-    if pieces.lengths.max(initial=0) > MAX_TOKEN_BYTES:
-        longest = pieces[int(pieces.lengths.argmax())].tobytes()
-        raise too_long(block.file_at(block.data.find(longest)).path)
-    wide = np.flatnonzero(pieces.any(pieces.values >= 128))
+    tokenizer = block.tokenizer or AS_WRITTEN
+    in_python = np.flatnonzero(pieces.any(pieces.values >= 128) | (tokenizer.rule == "icu"))
     try:
-        wide_text = b"\n".join(pieces.take(wide).strings()).decode()
+        text = b"\n".join(pieces.take(in_python).strings()).decode()
     except UnicodeDecodeError:
         block.decode()  # fails too, and names the file
         raise
-    raw = block.origins[0][1].raw
-    if not raw and not _WIDE_SPACE_OR_MARK.search(wide_text):
+    if tokenizer == AS_WRITTEN and not _WIDE_SPACE_OR_MARK.search(text):
         return TokenIds(ids, pieces, counts)
 
     # Write each piece's tokens as a line, and split that text in turn.
-    if raw:
-        first_lines = _fast.tokenize_ascii(pieces.values, pieces.offsets).tobytes()
-        split = [tokenize(piece) for piece in wide_text.split("\n")]
-    else:
-        first_lines = b"\n".join([*pieces.strings(), b""])
-        split = [piece.replace("\ufeff", "").split() for piece in wide_text.split("\n")]
+    lines = "".join(" ".join(tokenizer(piece)) + "\n" for piece in text.split("\n"))
     line_of = np.arange(len(pieces))
-    line_of[wide] = len(pieces) + np.arange(len(wide))
+    line_of[in_python] = len(pieces) + np.arange(len(in_python))
     table = _fast.Table()
-    parts = table.split(first_lines + "".join(" ".join(line) + "\n" for line in split).encode())
+    parts = table.split(_ascii_lines(pieces, tokenizer) + lines.encode())
     ends = np.flatnonzero(parts == BREAK)
     starts, stops = np.concatenate([[0], ends + 1])[line_of], ends[line_of]
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
     ids = _fast.expand(ids, parts, starts, stops, total)
     words, _ = Ragged.of_table(table)
     return TokenIds(ids, words, _fast.count_ids(ids, len(words)))
+
+
+def _ascii_lines(pieces: Ragged, tokenizer: Tokenizer) -> bytes:
+    """A line for each piece: its tokens, or nothing if it is left to Python."""
+    if tokenizer.rule == "icu":
+        return b"\n" * len(pieces)
+    if tokenizer.rule == "whitespace":
+        lines = b"".join(piece + b"\n" if piece.isascii() else b"\n" for piece in pieces.strings())
+        return lines.lower() if tokenizer.lowercase else lines
+    technical = tokenizer.rule == "technical"
+    text = _fast.tokenize_ascii(pieces.values, pieces.offsets, technical, tokenizer.lowercase)
+    return text.tobytes()
 
 
 def _token_to_bytes(token: Any) -> bytes:

@@ -5,11 +5,13 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from sumparts.runtime.files import PathLike, inner_suffix
+from sumparts.text.columns import TextColumn, checked_column
 from sumparts.text.sources import TextFile, checked_encoding, existing_path, text_blocks
 from sumparts.text.tables import TABLE_SUFFIXES
-from sumparts.text.tokenizer import tokenize
+from sumparts.text.tokenizer import Rule, Tokenizer
 
 
 def files_under(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
@@ -30,11 +32,17 @@ class RawText:
     CSV, TSV or JSON Lines, and only that column is read.
     """
 
+    tokenizer: Rule | None = None
+    lowercase: bool | None = None
+    _texts: Iterable[Any] | None = None
+
     def __init__(
         self,
         source: PathLike | Iterable[PathLike],
         encoding: str = "utf-8",
         column: str | None = None,
+        tokenizer: Rule | None = None,
+        lowercase: bool | None = None,
     ) -> None:
         sources = [source] if isinstance(source, str | os.PathLike) else source
         self.paths = [existing_path(path) for path in sources]
@@ -42,12 +50,28 @@ class RawText:
         if not isinstance(column, str | None):
             raise TypeError(f"column must be a column's name, not {column!r}")
         self.column = column
+        Tokenizer.of(tokenizer, lowercase)  # checks them
+        self.tokenizer, self.lowercase = tokenizer, lowercase
+
+    @classmethod
+    def from_texts(
+        cls, strings: Iterable[Any], tokenizer: Rule | None = None, lowercase: bool | None = None
+    ) -> "RawText":
+        """A corpus of strings that are in memory already. Missing values are skipped."""
+        corpus = cls([], tokenizer=tokenizer, lowercase=lowercase)
+        corpus._texts = checked_column(strings)
+        return corpus
 
     def __repr__(self) -> str:
+        if self._texts is not None:
+            return f"RawText.from_texts(<{type(self._texts).__name__}>)"
         return f"RawText({', '.join(Path(path).name for path in self.paths)})"
 
     def files(self) -> list[TextFile]:
         """The files that will be read, in order."""
+        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
+        if self._texts is not None:
+            return [TextColumn("RawText.from_texts", tokenizer=tokenizer, texts=self._texts)]
         paths = [file for path in self.paths for file in files_under(path)]
         tables = [path for path in paths if inner_suffix(path) in TABLE_SUFFIXES]
         if tables and self.column is None:
@@ -56,15 +80,16 @@ class RawText:
                 "(column='text' in Python, --column text on the command line)"
             )
             warnings.warn(message, stacklevel=2)
-        return [TextFile(path, self.encoding, True, self.column) for path in paths]
+        return [TextFile(path, self.encoding, tokenizer, self.column) for path in paths]
 
     def __iter__(self) -> Iterator[list[str]]:
+        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
         tokens: list[str] = []
         for block in text_blocks(self.files()):
             *lines, unfinished = re.split("[\r\n]", block.decode())
             for line in lines:
-                tokens += tokenize(line)
+                tokens += tokenizer(line) if line else []
                 if tokens:
                     yield tokens
                     tokens = []
-            tokens += tokenize(unfinished)
+            tokens += tokenizer(unfinished) if unfinished else []

@@ -14,7 +14,9 @@ from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.runtime.files import PathLike, is_compressed, open_input, undecodable
+from sumparts.text.keys import to_utf8
 from sumparts.text.tables import column_cells
+from sumparts.text.tokenizer import Tokenizer
 
 BLOCK_BYTES = 1 << 22
 
@@ -44,10 +46,15 @@ class TextFile:
 
     path: str
     encoding: str = "utf-8"
-    raw: bool = False
+    tokenizer: Tokenizer | None = None
     column: str | None = None
     start: int = 0
     stop: int | None = None
+
+    @property
+    def can_reopen(self) -> bool:
+        """Whether it can be read again, and by another process."""
+        return os.path.isfile(self.path) and not (self.tokenizer and self.tokenizer.is_function)
 
     @property
     def size(self) -> int:
@@ -64,7 +71,7 @@ class TextFile:
 
     @property
     def _is_wikipedia(self) -> bool:
-        if not self.raw or ".xml" not in os.path.basename(self.path).lower():
+        if not self.tokenizer or ".xml" not in os.path.basename(self.path).lower():
             return False
         with open_input(self.path) as file:
             return b"<mediawiki" in file.read(1024).replace(b"\0", b"")  # XML may be UTF-16
@@ -87,7 +94,7 @@ class TextFile:
         """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
         if self.column is not None:
             for cell in column_cells(self.path, self.column, self.encoding):
-                yield cell.encode(errors="replace") + b"\n"  # JSON can hold half an emoji
+                yield to_utf8(cell) + b"\n"
         elif self._is_wikipedia:
             yield from self._articles()
         elif self._is_utf8:
@@ -118,6 +125,10 @@ class TextBlock:
 
     data: bytes
     origins: list[tuple[int, TextFile]]
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        return self.origins[0][1].tokenizer if self.origins else None
 
     def file_at(self, position: int) -> TextFile:
         return [file for start, file in self.origins if start <= position][-1]

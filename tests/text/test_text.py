@@ -15,6 +15,7 @@ from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from reading import read
 from scipy import sparse
 
 from sumparts import RawText, tokenize
@@ -28,7 +29,6 @@ from sumparts.runtime.pool import Pool
 from sumparts.text import sources
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import read_text
-from sumparts.text.keys import keys_of
 from sumparts.text.vocabulary import Vocabulary
 
 TEXT = "Zoë’s café opened in 1999.\nIt wasn't “naïve”, she said.\n"
@@ -41,16 +41,6 @@ texts = st.lists(
     | st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=5),
     max_size=30,
 ).map("".join)
-
-
-def read(sentences=None, corpus_file=None, encoding="utf-8"):
-    """The sentences that the compiled reader sees."""
-    text = read_text(Corpus.of(sentences, corpus_file, encoding), Pool(), MemoryBudget())
-    keys, new_ids = keys_of(text.words), np.append(np.arange(len(text.words)), -1)
-    ids = np.concatenate([block.remap_ids(new_ids) for block in text.blocks])
-    assert_array_equal(text.counts, np.bincount(ids[ids >= 0], minlength=len(keys)))
-    found = [[keys[i] for i in part if i >= 0] for part in np.split(ids, np.flatnonzero(ids < 0))]
-    return [sentence for sentence in found if sentence]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,125 @@
+"""The rules for splitting text, in Python and on the compiled path."""
+
+import copy
+import json
+import pickle
+import re
+import unicodedata
+
+import numpy as np
+import pytest
+import regex
+from hypothesis import given
+from hypothesis import strategies as st
+from reading import read
+
+from sumparts import RawText, _fast, tokenize
+from sumparts.arrays import Ragged
+from sumparts.text import sources
+from sumparts.text.keys import keys_of
+from sumparts.text.numbering import number_strings
+from sumparts.text.tokenizer import Tokenizer, join_known, split_query
+
+RULES = ["paper", "technical", "icu", "whitespace", re.compile(r"New York|\w+"), str.split]
+PARTS = [*"aSe1_.,:/+-#@%&'()!\x01", "++", "'s", "http://", "www.", "1e", "a" * 15, "b" * 62]
+ascii_pieces = st.lists(st.sampled_from(PARTS), max_size=12).map("".join)
+texts = st.lists(st.sampled_from([*PARTS, *" \n\r\xa0\ufeffİΣé中文\u0301", "New York"])).map(
+    "".join
+)
+
+
+@pytest.mark.parametrize(
+    "term",
+    """IL-6 p53 covid-19 3.5mg c++ c# c++17 CD4+ snake_case __init__ @user #tag 1,000.50 -3 .05 1e-5
+    6.02e+23 12:30 2020-01-31 10.0.0.1:80 v1.2.3 node.js R&D didn't TNF-α ada.l+news@example.org
+    https://example.org/a_(b)?q=1&r=2#top www.example.org/""".split(),  # noqa: SIM905
+)
+def test_technical_keeps_a_term_and_splits_off_punctuation(term):
+    found = tokenize(f'{term}, ({term}) "{term}"; {term}.', "technical", lowercase=False)
+    assert found == [term, ",", "(", term, ")", '"', term, '"', ";", term, "."]
+
+
+@pytest.mark.parametrize(
+    ("tokenizer", "lowercase", "text", "tokens"),
+    [
+        ("technical", True, "IL\u20116's C/C++ a+b--c", "il-6 's c / c++ a + b - - c"),
+        ("paper", False, "BOB'S B52s", "BOB 'S BNUMBERs"),
+        ("whitespace", True, "A-b,\xa0É", "a-b, é"),
+        ("icu", True, "我们喜欢音乐。Hi 3.5", "我们 喜欢 音乐 。 hi 3.5"),
+        ("icu", True, "ภาษาไทย", "ภาษา ไทย"),
+        (re.compile(r"([A-Z]+)-(\d)"), True, "an IL-6", "il-6"),
+        (lambda text: iter(text.split("|")), False, "A| ||b", "A b"),
+        ("paper", True, "half \ud83d", "half ?"),
+    ],
+)
+def test_rules(tokenizer, lowercase, text, tokens):
+    assert tokenize(text, tokenizer, lowercase) == tokens.split()
+
+
+@given(st.lists(ascii_pieces, max_size=40), st.sampled_from(["paper", "technical"]), st.booleans())
+def test_kernel_agrees_with_the_patterns(pieces, rule, lowercase):
+    ragged = Ragged.of_bytes(map(str.encode, pieces))
+    text = _fast.tokenize_ascii(ragged.values, ragged.offsets, rule == "technical", lowercase)
+    found = [line.split() for line in text.tobytes().decode().split("\n")[:-1]]
+    assert found == [tokenize(piece, rule, lowercase) for piece in pieces]
+
+
+@given(st.lists(texts, max_size=4), st.sampled_from(RULES), st.booleans(), st.integers(4, 64))
+def test_every_path_gives_the_same_tokens(strings, rule, lowercase, block):
+    tokenizer = Tokenizer(rule, lowercase)
+    lines = [line for text in strings for line in re.split("[\r\n]", text)]
+    corpus = RawText.from_texts(strings, rule, lowercase)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sources, "BLOCK_BYTES", block)
+        assert read(corpus) == list(corpus) == list(filter(None, map(tokenizer, lines)))
+    words, rows = number_strings(strings, tokenizer)
+    keys = keys_of(words)
+    assert [[keys[i] for i in rows[row]] for row in range(len(rows))] == [*map(tokenizer, strings)]
+
+
+def test_long_runs_of_flags_and_marks_keep_their_tokens():
+    flags = "🇫🇷🇩🇪" * 200
+    assert tokenize(flags + "🇫\u0301") == [*["🇫🇷", "🇩🇪"] * 200, "🇫\u0301"]
+    marks = "a" + "".join(np.random.default_rng(0).choice([*"\u0301\u0323\u0f73\u093e\u0344"], 999))
+    assert tokenize(marks) == [unicodedata.normalize("NFC", marks)]
+
+
+@pytest.mark.parametrize("rule", [*RULES[:4], re.compile("a.", re.I), regex.compile(r"\p{Lu}")])
+def test_a_rule_survives_saving(rule):
+    tokenizer = Tokenizer(rule, False)
+    assert Tokenizer.from_json(json.loads(json.dumps(tokenizer.to_json()))) == tokenizer
+    assert len({pickle.loads(pickle.dumps(tokenizer)), tokenizer}) == 1
+
+
+def test_a_function_is_given_again():
+    tokenizer = Tokenizer(lambda text: text.split("|"), False)
+    assert copy.deepcopy(tokenizer)("A|b") == ["A", "b"]
+    for lost in (Tokenizer.from_json(tokenizer.to_json()), pickle.loads(pickle.dumps(tokenizer))):
+        with pytest.raises(ValueError, match=r"load\(path, tokenizer="):
+            split_query("a b", {"a", "b"}, lost)
+        assert split_query("a", {"a"}, lost) == ["a"]
+        assert Tokenizer.from_json(lost.to_json(), tokenizer.rule) == tokenizer
+    with pytest.raises(ValueError, match="trained with tokenizer='paper'"):
+        Tokenizer.from_json(Tokenizer().to_json(), str.split)
+
+
+def test_queries_follow_a_rule_across_spaces():
+    tokenizer, known = Tokenizer(RULES[4]), {"in", "new", "york", "new york", "!"}
+    assert split_query("in New York", known, tokenizer) == ["in", "new york"]
+    assert join_known(["in", "a", "b", "in"], {"in", "a b"}) == ["in", "a b", "in"]
+    assert join_known(["a", "b", "c"], {"a b"}) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["spacy"], "no tokenizer 'spacy'"),
+        ([3], "tokenizer must be"),
+        ([re.compile(b"a")], "tokenizer must be"),
+        (["paper", "no"], "lowercase must be"),
+        ([str.lower], "must return a list of strings"),
+    ],
+)
+def test_bad_rules(arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        tokenize("a", *arguments)
