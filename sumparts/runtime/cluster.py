@@ -11,7 +11,8 @@ class Cluster:
     def __init__(self, executor: Any) -> None:
         if not callable(getattr(executor, "submit", None)):
             raise TypeError(
-                f"executor must be a concurrent.futures.Executor or a Dask Client, not {executor!r}"
+                "executor must be a concurrent.futures.Executor or a Dask Client, "
+                f"not {executor!r}. To set the number of threads, use workers."
             )
         self.executor = executor
         self.is_dask = hasattr(executor, "nthreads")

@@ -4,14 +4,14 @@ import ctypes
 import re
 import sys
 from numbers import Real
-from pathlib import Path
 
 import psutil
+
+from sumparts.runtime import cgroups
 
 MEGABYTE = 10**6
 
 _SIZE = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(i?))?b?\s*", re.IGNORECASE)
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def parse_limit(limit: float | str | None) -> int | None:
@@ -19,7 +19,9 @@ def parse_limit(limit: float | str | None) -> int | None:
     if limit is None:
         return None
     if isinstance(limit, bool) or not isinstance(limit, str | Real):
-        raise TypeError(f"memory_limit must be bytes or text such as '4GB', not {limit!r}")
+        raise TypeError(
+            f"memory_limit must be a number of bytes or a size such as '4GB', not {limit!r}."
+        )
     size = 0.0
     if not isinstance(limit, str):
         size = float(limit)
@@ -27,7 +29,7 @@ def parse_limit(limit: float | str | None) -> int | None:
         number, prefix, binary = match.groups()
         size = float(number) * (1024 if binary else 1000) ** " kmgt".index((prefix or " ").lower())
     if not 1 <= size < 2**63:
-        raise ValueError(f"memory_limit must be a size such as '4GB' or '700MB', not {limit!r}")
+        raise ValueError(f"memory_limit must be a size such as '4GB' or '700MB', not {limit!r}.")
     return round(size)
 
 
@@ -36,12 +38,13 @@ def resident() -> int:
 
 
 def available() -> int:
-    """What the machine has free, or what a container's limit leaves."""
-    free = psutil.virtual_memory().available
-    for path in map(Path, _CONTAINER_LIMITS):
-        if path.exists() and (limit := path.read_text().strip()).isdigit():
-            free = min(free, int(limit) - resident())
-    return free
+    """What the machine has free, or less if a container, a batch job or `ulimit -v` limits us."""
+    process = psutil.Process()
+    used = process.memory_info()
+    left = [limit - used.rss for limit in cgroups.memory_limits()]
+    if hasattr(psutil, "RLIMIT_AS") and (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
+        left.append(addresses - used.vms)
+    return max(0, min([psutil.virtual_memory().available, *left]))
 
 
 def release_freed() -> None:

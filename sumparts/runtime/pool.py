@@ -1,16 +1,19 @@
 """Threads that run the kernels. Results come back in order, so `workers` never changes a sum."""
 
-import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 from operator import methodcaller
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from joblib import cpu_count
 from tqdm import tqdm
 
 from sumparts.limits import MAX_WORKERS, whole_number
+from sumparts.runtime import cgroups
 from sumparts.runtime.blas import serial_blas
 
 Item = TypeVar("Item")
@@ -21,7 +24,8 @@ def worker_count(workers: int | None) -> int:
     """None and -1 mean every core that this process may use."""
     if workers is not None and workers != -1:
         return whole_number("workers", workers, 1, MAX_WORKERS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # joblib knows a container's quota, but not one on a group further down, such as a batch job's.
+    return min([cpu_count(), *cgroups.cpu_quotas()])
 
 
 def map_in_order(
@@ -45,6 +49,50 @@ def map_in_order(
             future.cancel()
 
 
+class _Threads:
+    """The part of a `ThreadPoolExecutor` that we need. That class refuses work once the main
+    thread has ended, which would break training in a thread that outlives it."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._is_shut_down = most, False
+        self._started: list[threading.Thread] = []
+        self._tasks: SimpleQueue[tuple[Future[Any], Any, Any] | None] = SimpleQueue()
+
+    def submit(self, work: Callable[[Item], Result], item: Item) -> Future[Result]:
+        if self._is_shut_down:
+            raise RuntimeError("The pool was used after its `with` block had ended.")
+        future: Future[Result] = Future()
+        self._tasks.put((future, work, item))
+        if len(self._started) < self._most:
+            thread = threading.Thread(target=self._serve, name="sumparts", daemon=True)
+            thread.start()
+            self._started.append(thread)
+        return future
+
+    def _serve(self) -> None:
+        serial_blas.join()
+        while task := self._tasks.get():
+            self._run(*task)
+            del task  # or an idle thread would keep its last arrays in memory
+
+    def _run(self, future: Future[Result], work: Callable[[Item], Result], item: Item) -> None:
+        if self._is_shut_down:
+            future.cancel()
+        elif future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work(item))
+            except BaseException as error:
+                future.set_exception(error)
+
+    def shutdown(self) -> None:
+        """Waits for the tasks that are running, and drops the rest."""
+        self._is_shut_down = True
+        for _ in range(self._most):
+            self._tasks.put(None)
+        for thread in self._started:
+            thread.join()
+
+
 class Pool:
     """A context manager for `workers` threads, and for the progress bars of their work."""
 
@@ -53,16 +101,14 @@ class Pool:
         if progress is None:
             progress = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self.progress = progress
-        self._threads = None
-        if self.workers > 1:
-            self._threads = ThreadPoolExecutor(self.workers, "sumparts", serial_blas.join)
+        self._threads = _Threads(self.workers) if self.workers > 1 else None
 
     def __enter__(self) -> "Pool":
         return self
 
     def __exit__(self, *error: object) -> None:
         if self._threads:
-            self._threads.shutdown(cancel_futures=True)
+            self._threads.shutdown()
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], ahead: int | None = None
