@@ -1,4 +1,7 @@
-"""Pictures. Each function takes an `Axes`, or makes one, and returns it."""
+"""Pictures of vectors and of training. They need matplotlib, which the extra `plot` installs.
+
+Each function draws on a matplotlib `Axes` and returns it. Save it with `ax.figure.savefig(path)`.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -9,8 +12,9 @@ from scipy.cluster import hierarchy
 
 from sumparts.arrays import Array
 from sumparts.evaluation import Recall, phrase_recall
-from sumparts.evaluation.tasks import with_helpers
+from sumparts.evaluation.tasks import as_phrase_vectors
 from sumparts.queries.vectors import Phrase
+from sumparts.runtime.printing import printable
 
 try:
     from matplotlib import pyplot
@@ -18,7 +22,7 @@ try:
     from matplotlib.ticker import MaxNLocator
     from matplotlib.transforms import Bbox
 except ImportError as error:
-    raise ImportError('pictures need matplotlib: pip install "sumparts[plot]"') from error
+    raise ImportError('Pictures need matplotlib. Run: pip install "sumparts[plot]"') from error
 
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" is a word like any other
 _LABEL_PLACES = [(4, 3), (4, -11), (-4, 3), (-4, -11), (4, 14), (4, -22), (-4, 14), (-4, -22)]
@@ -36,11 +40,11 @@ def _label(phrase: Phrase) -> str:
 
 def _unit_vectors(kv: KeyedVectors, phrases: Iterable[Phrase]) -> tuple[list[str], Array]:
     if isinstance(phrases, str):
-        raise TypeError("expected a list of words or phrases, not one string")
+        raise TypeError("Expected a list of words or phrases, not one string.")
     by_label = {_label(phrase): phrase for phrase in phrases}
     if len(by_label) < 2:
-        raise ValueError("a picture needs at least two words or phrases")
-    vectors = with_helpers(kv).compose_many(by_label.values()).astype(np.float64)
+        raise ValueError("A picture needs at least two different words or phrases.")
+    vectors = as_phrase_vectors(kv).compose_many(by_label.values()).astype(np.float64)
     return list(by_label), vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
 
 
@@ -50,7 +54,29 @@ def word_map(
     pairs: Iterable[tuple[Phrase, Phrase]] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Words and phrases on their first two principal components, with an arrow for each pair."""
+    """Draw words and phrases as points, so that similar ones lie close together.
+
+    The two axes are the principal components of the chosen vectors.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        words: The words and phrases to show.
+        pairs: More of them, each pair joined by an arrow, such as `("paris", "france")`.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        KeyError: A word is not in the vocabulary.
+        ValueError: There are fewer than two words or phrases.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> ax = word_map(kv, ["cat", "big car"], pairs=[("big", "large")])
+        >>> ax.figure.savefig("map.png")
+    """
     pairs = list(pairs)
     paired = [phrase for first, second in pairs for phrase in (first, second)]
     labels, vectors = _unit_vectors(kv, words if isinstance(words, str) else [*words, *paired])
@@ -67,7 +93,9 @@ def word_map(
     ax.figure.canvas.draw()  # the layout must be settled before labels are measured
     taken = [Bbox([centre - 3, centre + 3]) for centre in ax.transData.transform(points)]
     for label, point in zip(labels, points, strict=True):
-        text = ax.annotate(label, point, (0, 0), textcoords="offset points", size=9, **_AS_TEXT)
+        text = ax.annotate(
+            printable(label), point, (0, 0), textcoords="offset points", size=9, **_AS_TEXT
+        )
         for right, up in [*_LABEL_PLACES, _LABEL_PLACES[0]]:  # the first place that is free
             text.set(position=(right, up), horizontalalignment="left" if right > 0 else "right")
             if not text.get_window_extent().count_overlaps(taken):
@@ -77,10 +105,31 @@ def word_map(
 
 
 def dendrogram(kv: KeyedVectors, words: Iterable[Phrase], ax: Axes | None = None) -> Axes:
-    """Words and phrases clustered by average cosine distance."""
+    """Draw a tree that joins the most similar words and phrases first.
+
+    Groups are joined by their average cosine distance.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        words: The words and phrases to show.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        KeyError: A word is not in the vocabulary.
+        ValueError: There are fewer than two words or phrases.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> dendrogram(kv, ["big", "large", "cat", "car"]).figure.savefig("tree.png")
+    """
     labels, vectors = _unit_vectors(kv, words)
     ax = _axes(ax, max(3, 0.25 * len(labels)))
     links = hierarchy.linkage(vectors, "average", "cosine")
+    labels = list(map(printable, labels))
     hierarchy.dendrogram(links, labels=labels, orientation="right", leaf_font_size=9, ax=ax)
     for text in ax.get_yticklabels():
         text.set(**_AS_TEXT)
@@ -91,10 +140,27 @@ def dendrogram(kv: KeyedVectors, words: Iterable[Phrase], ax: Axes | None = None
 def recall_by_length(
     systems: Any, phrases: Iterable[Phrase] | None = None, k: int = 1, ax: Axes | None = None
 ) -> Axes:
-    """The paper's Figure 2, with 95% intervals.
+    """Draw how many of a phrase's words are found again from its mean, for each length of phrase.
 
-    `systems` is vectors, a model or a `Recall`, or a dictionary of them by name. A model is scored
-    on its validation phrases unless `phrases` are given.
+    This is the paper's Figure 2, with 95% intervals. See `sumparts.evaluation.phrase_recall`.
+
+    Args:
+        systems: A model, its vectors or a `Recall`. For several lines, a dict of them by name.
+        phrases: The phrases to measure on. By default, each model's `validation_phrases`.
+        k: Which Recall@k to show.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        ValueError: There are no phrases that can be scored.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> recall_by_length(kv, ["big cat", "big large car"]).get_ylabel()
+        'Recall@1 (%)'
     """
     given = None if phrases is None else list(phrases)
     has_names = isinstance(systems, Mapping) and not isinstance(systems, Recall)
@@ -103,7 +169,14 @@ def recall_by_length(
     for system in named.values():
         if not isinstance(system, Recall):
             scored = getattr(system, "validation_phrases", []) if given is None else given
+            if not scored:
+                raise ValueError(
+                    "There are no phrases to measure recall on. Pass some as phrases=[...], "
+                    "or use a model that has validation_phrases."
+                )
             system = phrase_recall(system, scored, [k])
+        elif k not in system:
+            raise ValueError(f"This Recall has no k={k}. It was measured for {list(system)}.")
         scores = [by_k[k] for by_k in system.by_length.values()]
         lengths = list(system.by_length)
         lines += ax.plot(lengths, [100 * score.value for score in scores], marker="o", markersize=4)
@@ -114,18 +187,36 @@ def recall_by_length(
     if has_names:
         legend = ax.legend(lines, ["name"] * len(lines), frameon=False, bbox_to_anchor=(1, 1))
         for text, name in zip(legend.get_texts(), named, strict=True):
-            text.set(text=str(name), **_AS_TEXT)
+            text.set(text=printable(str(name)), **_AS_TEXT)
     return ax
 
 
 def training_curves(history: Any, ax: Axes | None = None) -> Axes:
-    """Both losses, as shares of their highest value, and validation recall, by epoch.
+    """Draw the two losses and the validation recall after each epoch.
 
-    `history` is a model or its `history`.
+    Each loss is divided by its highest value, so that all three curves fit on one scale.
+
+    Args:
+        history: A model, or its `history`.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        ValueError: The model has not trained for any epoch.
+
+    Example:
+        >>> from gensim.test.utils import datapath
+        >>> from sumparts import RawText, SumModel
+        >>> model = SumModel(RawText(datapath("lee_background.cor")), vector_size=20, epochs=1)
+        >>> training_curves(model).figure.savefig("training.png")
     """
     records: Sequence[dict[str, Any]] = getattr(history, "history", history)
     if not records:
-        raise ValueError("the model has no history: it has trained no epoch")
+        raise ValueError(
+            "There are no curves to draw, since the model has not trained for any epoch."
+        )
     ax = _axes(ax)
     for name in ("reconstruction_loss", "ranking_loss", "validation_recall"):
         values = np.array([record[name] for record in records], float)

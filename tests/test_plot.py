@@ -1,5 +1,6 @@
 import importlib
 import sys
+from xml.dom import minidom
 
 import matplotlib
 import pytest
@@ -36,6 +37,15 @@ def test_word_map(wv, ax):
 def test_dendrogram(wv, ax):
     assert plot.dendrogram(wv, AWKWARD, ax) is ax
     assert {text.get_text() for text in ax.get_yticklabels()} == set(AWKWARD)
+
+
+@pytest.mark.parametrize("draw", [plot.word_map, plot.dendrogram])
+def test_control_characters_are_spelt_out(tmp_path, ax, draw):
+    wv = vectors_of({"\x1b[32mok": [1, 0], "a\0\uffff": [0, 1], "<&>": [1, 1]})
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        draw(wv, wv.index_to_key, ax=ax).figure.savefig(tmp_path / "p.svg")
+    texts = minidom.parse(str(tmp_path / "p.svg")).getElementsByTagName("text")
+    assert {r"\x1b[32mok", r"a\x00\uffff", "<&>"} <= {text.firstChild.data for text in texts}
 
 
 def test_recall_by_length(model, ax):

@@ -1,4 +1,7 @@
-"""Scores for any `KeyedVectors`, ours or not, each with its coverage and a bootstrap interval."""
+"""Scores for any `KeyedVectors`, whoever trained them.
+
+Each score comes with a 95% interval, and says how much of the set the vectors cover.
+"""
 
 from sumparts.evaluation.score import Score
 from sumparts.evaluation.sets import read_analogies, read_pairs

@@ -13,9 +13,18 @@ _RESAMPLES = 500
 
 @dataclass(frozen=True)
 class Score:
-    """`value` is a correlation or a share, over the `used` of `total` items whose words are known.
+    """One result of an evaluation, with its uncertainty. `float(score)` is its value.
 
-    `interval` holds 95% of its bootstrap resamples. With too few items, both are NaN.
+    Attributes:
+        value: A correlation from -1 to 1, or a share from 0 to 1. NaN if too few items were used.
+        interval: The range that holds 95% of the values when the items are resampled.
+        used: How many items were scored. Those with unknown words are left out.
+        total: How many items the set has.
+
+    Example:
+        >>> score = Score(0.61, (0.55, 0.67), used=300, total=400)
+        >>> float(score), score.coverage
+        (0.61, 0.75)
     """
 
     value: float
@@ -25,6 +34,7 @@ class Score:
 
     @property
     def coverage(self) -> float:
+        """The share of the set's items that were scored."""
         return self.used / self.total if self.total else 0.0
 
     def __float__(self) -> float:

@@ -1,26 +1,27 @@
-"""Evaluation sets, read as they are published: headers, comments, CRLF, tabs and spaces."""
+"""Reading evaluation sets as they are published, with their titles, headers and comments."""
 
 import csv
-import math
 import re
 import unicodedata
+import warnings
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sumparts.evaluation import layouts
+from sumparts.evaluation.layouts import Layout, number_in
 from sumparts.runtime.files import PathLike, text_lines
 from sumparts.text.sources import checked_encoding
 
 Pair = tuple[str, str, float]
 
-_SCORE_NAMES = ("simlex999", "relatedness score", "score", "similarity", "sim", "rating", "gold")
-_LEMMAS = ("s1lemma1", "s1lemma2", "s2lemma1", "s2lemma2")
-_COLUMN_NAME = re.compile(r"(w|word|term|phrase|sentence|text)[ _]?[12ab]|" + "|".join(_LEMMAS))
+_MOST_TITLE_LINES = 10
+_DELIMITERS = "\t;,|"
+_HASHTAG_PAIR = re.compile(r"#\w[^\t,; ]*[\t,; ]+[^\t,; ]+[\t,; ]+-?[\d.,]+")
 
 
 @dataclass(frozen=True)
 class Analogy:
-    """a is to b as c is to d."""
+    """A question of four `words`: the first is to the second as the third is to the fourth."""
 
     section: str
     words: tuple[str, ...]
@@ -30,112 +31,217 @@ class Analogy:
         return self.section.startswith("gram")
 
 
-def _lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
-    for number, line in enumerate(text_lines(path, checked_encoding(encoding)), 1):
-        if line.strip(" \t,;\n\xa0") and not line.lstrip().startswith("#"):
-            yield number, unicodedata.normalize("NFC", line.rstrip("\n"))
+@dataclass(frozen=True)
+class _Line:
+    path: PathLike
+    number: int
+    text: str
+
+    @property
+    def is_heading(self) -> bool:
+        return self.text.lstrip().startswith(":")
+
+    def error(self, problem: object) -> ValueError:
+        where = f"{self.path}, line {self.number}"
+        return ValueError(f"{where}: {problem}. The line is {self.text[:80]!r}.")
+
+    def cells(self, delimiter: str) -> list[str]:
+        cells = self.text.split(None if delimiter == " " else delimiter)
+        cells = [cell.strip() for cell in cells]
+        if '"' not in self.text:
+            return cells
+        if delimiter in "\t ":
+            # Here quotation marks are usually part of the text, unless a CSV writer added them.
+            quotes_all = _unquoted(cells[0]) != cells[0]
+            return [_unquoted(cell) if quotes_all or '""' in cell else cell for cell in cells]
+        try:
+            cells = next(csv.reader([self.text], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error as error:
+            raise self.error(f"It can't be read as CSV ({error})") from error
+        return [cell.strip() for cell in cells]
 
 
-def _bad_line(path: PathLike, number: int, problem: str, line: str) -> ValueError:
-    return ValueError(f"{path}, line {number}: {problem}, in {line[:80]!r}")
+def _unquoted(cell: str) -> str:
+    inner = cell[1:-1]
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in inner.replace('""', "")
+    return inner.replace('""', '"') if is_quoted else cell
 
 
-def is_analogies(path: PathLike, encoding: str = "utf-8") -> bool:
-    return next(_lines(path, encoding), (0, ""))[1].lstrip().startswith(":")
+def _read_lines(path: PathLike, encoding: str) -> list[_Line]:
+    """All but blank lines and comments. The file is read once, since it may be a pipe."""
+    lines, hashtags = [], []
+    for number, text in enumerate(text_lines(path, checked_encoding(encoding)), 1):
+        text = unicodedata.normalize("NFC", text.rstrip("\r\n"))
+        if _HASHTAG_PAIR.fullmatch(text):
+            hashtags.append(number)
+        elif text.strip(" \xa0" + _DELIMITERS) and not text.lstrip().startswith("#"):
+            lines.append(_Line(path, number, text))
+    if hashtags:
+        warnings.warn(
+            f"{path}: Pairs that start with # were skipped as comments ({len(hashtags)} of them, "
+            f"from line {hashtags[0]}). If that word is a hashtag, put it in double quotes.",
+            stacklevel=3,
+        )
+    return lines
 
 
-def read_analogies(path: PathLike, encoding: str = "utf-8") -> list[Analogy]:
-    """Lines of four words, under headings such as ``: family``."""
+def _parse_analogies(path: PathLike, lines: list[_Line]) -> list[Analogy]:
     section, questions = None, []
-    for number, line in _lines(path, encoding):
-        if line.lstrip().startswith(":"):
-            section = line.lstrip()[1:].strip()
-        elif section is None or len(line.split()) != 4:
-            raise _bad_line(
-                path, number, "expected a heading ': name', or four words under one", line
-            )
+    for line in lines:
+        words = tuple(line.text.split())
+        if line.is_heading:
+            section = line.text.lstrip()[1:].strip()
+        elif section is None:
+            raise line.error("Analogies must come under a heading, such as ': family'")
+        elif len(words) != 4:
+            raise line.error(f"An analogy must have four words, and this one has {len(words)}")
         else:
-            questions.append(Analogy(section, tuple(line.split())))
+            questions.append(Analogy(section, words))
     if not questions:
-        raise ValueError(f"{path} has no analogies")
+        raise ValueError(f"{path} has no analogies.")
     return questions
 
 
-def _cells(line: str, delimiter: str) -> list[str]:
-    if delimiter == " ":
-        return line.split()
-    cells = line.split(delimiter)
-    # STS has tabs and bare quotation marks, so there quotes count only if whole cells have them.
-    if delimiter != "\t" or all(cell[:1] == cell[-1:] == '"' for cell in cells[:2]):
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    return [cell.strip() for cell in cells]
+def _delimiter(lines: list[_Line]) -> str:
+    """Most lines decide, so that a title has no say. One tab is a delimiter, and one comma not."""
+    for delimiter in _DELIMITERS:
+        fewest = 1 if delimiter == "\t" else 2
+        if 2 * sum(line.text.strip().count(delimiter) >= fewest for line in lines) >= len(lines):
+            return delimiter
+    return " "
 
 
-def _number(cell: str) -> float | None:
-    """A decimal comma is taken for one, unless it could as well be a thousands separator."""
-    if re.fullmatch(r"-?(0,\d+|\d+,(\d{1,2}|\d{4,}))", cell):
-        cell = cell.replace(",", ".")
+def _is_pair(cells: list[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    return len(filled) >= 3 and number_in(filled[-1]) is not None
+
+
+def _find_table(lines: list[_Line], delimiter: str) -> tuple[Layout, int, list[_Line]]:
+    """The table's layout, its number of columns, and its lines without the title and header."""
+    top = lines[: _MOST_TITLE_LINES + 1]
+    rows = [line.cells(delimiter) for line in top]
+    place = 0
     try:
-        return float(cell) if math.isfinite(float(cell)) else None
-    except ValueError:
-        return None
+        header = None
+        for place, cells in enumerate(rows):
+            if layout := layouts.layout_of_header(cells):
+                header = place, layout  # the last one counts, since a title can look like one
+            elif header:
+                break
+        if header:
+            start, layout = header[0] + 1, header[1]
+            if any(map(_is_pair, rows[: start - 1])):
+                raise top[start - 1].error("There are pairs above this header. Remove one of them")
+            return layout, len(rows[start - 1]), lines[start:]
+
+        for place, cells in enumerate(rows):
+            is_title = sum(map(bool, cells)) == 1 and not _is_pair(top[place].cells(" "))
+            # pandas numbers the columns of a table that has no names for them.
+            is_numbering = cells == ["0", "1", "2"] and number_in(rows[-1][0]) is None
+            if not is_title and not is_numbering:
+                if layout := layouts.layout_of_row(cells):
+                    return layout, len(cells), lines[place:]
+                break
+    except layouts.AmbiguousLayout as error:
+        raise top[place].error(error) from None
+    raise top[place].error(
+        "Expected two texts and a score, or a header that names them word1, word2 and score. "
+        "If the line is a title, start it with #"
+    )
 
 
-def _layout(cells: list[str]) -> tuple[list[int], list[int], int, bool] | None:
-    """From the first row: the columns of each text and of the score, and whether it is a header."""
-    names = [cell.lower() for cell in cells]
-    if not any(_number(cell) is not None for cell in cells):
-        scores = [names.index(name) for name in _SCORE_NAMES if name in names]
-        scores += [place for place, name in enumerate(names) if name.startswith("human")][:1]
-        if set(_LEMMAS) <= set(names) and scores:  # Mitchell & Lapata
-            places = [names.index(name) for name in _LEMMAS]
-            return places[:2], places[2:], scores[0], True
-        texts = [place for place, name in enumerate(names) if _COLUMN_NAME.fullmatch(name)]
-        others = [place for place, name in enumerate(names) if name and place not in texts]
-        if len(texts) == 2 and (scores or len(others) == 1):
-            return texts[:1], texts[1:], (scores or others)[0], True
-        if len(others) == 3 and re.search("sim|score|rating|mean|human|gold", names[2]):
-            return [0], [1], 2, True
-    elif len(cells) >= 7 and _number(cells[4]) is not None and _number(cells[5]) is None:  # STS
-        return [5], [6], 4, False
-    elif len(cells) >= 3 and _number(cells[2]) is not None:
-        return [0], [1], 2, False
-    return None
+def _parse_pairs(path: PathLike, lines: list[_Line]) -> list[Pair]:
+    if not lines:
+        raise ValueError(f"{path} has no pairs.")
+    delimiter = _delimiter(lines)
+    layout, width, lines = _find_table(lines, delimiter)
+    if not lines:
+        raise ValueError(f"{path} has a header, but no pairs.")
+    pairs = []
+    for line in lines:
+        cells = line.cells(delimiter)
+        # Between tabs a cell can't have been split by mistake, so a note at the end does no harm.
+        surplus = [
+            c for c in cells[width:] if c and (delimiter != "\t" or number_in(c) is not None)
+        ]
+        if surplus or len(cells) <= max(*layout.first, *layout.second, layout.score):
+            raise line.error(f"Expected {width} columns, but found {len(cells)}")
+        first, second = (
+            " ".join(cells[column] for column in columns)
+            for columns in (layout.first, layout.second)
+        )
+        if (score := number_in(cells[layout.score])) is None:
+            found = cells[layout.score][:20]
+            raise line.error(f"The score must be a number such as 7.35, not {found!r}")
+        if not (first and second):
+            raise line.error("One of the two texts is empty")
+        pairs.append((first, second, score))
+    return pairs if len(layout.first) == 1 else _averaged(pairs)
+
+
+def _averaged(ratings: list[Pair]) -> list[Pair]:
+    by_pair = defaultdict(list)
+    for first, second, score in ratings:
+        by_pair[first, second].append(score)
+    return [(*pair, sum(scores) / len(scores)) for pair, scores in by_pair.items()]
+
+
+def read_set(path: PathLike, encoding: str) -> tuple[list[Analogy], list[Pair]]:
+    """A file holds analogies or pairs, so one of the two lists is empty."""
+    lines = _read_lines(path, encoding)
+    if lines and lines[0].is_heading and not _is_pair(lines[0].cells("\t")):
+        return _parse_analogies(path, lines), []
+    return [], _parse_pairs(path, lines)
+
+
+def read_analogies(path: PathLike, encoding: str = "utf-8") -> list[Analogy]:
+    """Read analogy questions in the format of word2vec's `questions-words.txt`.
+
+    Each line has four words, and stands under a heading such as `: family`. Sections whose
+    names start with `gram` count as syntactic, and the others as semantic.
+
+    Args:
+        path: The file, which may be compressed or a pipe.
+        encoding: The file's text encoding.
+
+    Returns:
+        The questions. Each has a `section` and a tuple of four `words`.
+
+    Raises:
+        ValueError: A line is neither a heading nor four words under one.
+        OSError: The file can't be read.
+
+    Example:
+        >>> from gensim.test.utils import datapath
+        >>> read_analogies(datapath("questions-words.txt"))[0].words
+        ('Athens', 'Greece', 'Baghdad', 'Iraq')
+    """
+    return _parse_analogies(path, _read_lines(path, encoding))
 
 
 def read_pairs(path: PathLike, encoding: str = "utf-8") -> list[Pair]:
-    """Pairs of words, phrases or sentences with a score.
+    """Read pairs of words, phrases or sentences, each with a score for how alike they are.
 
-    Besides ``first second score`` it knows the layouts of SimLex-999, BiRD, STS and Mitchell &
-    Lapata, whose ratings are averaged by pair.
+    Columns may be separated by tabs, commas, semicolons, bars or spaces, and lines that start
+    with `#` are comments. A file of two texts and a score needs no header. With more columns, add
+    a header that names three of them `word1`, `word2` and `score`. SimLex-999, Rare Words, BiRD,
+    the STS benchmark and Mitchell & Lapata's set are read as published. The last has a row for
+    each rater, and those are averaged.
+
+    Args:
+        path: The file, which may be compressed or a pipe.
+        encoding: The file's text encoding.
+
+    Returns:
+        A list of `(first, second, score)`.
+
+    Raises:
+        ValueError: A line can't be understood, or it isn't clear which column is the score.
+        OSError: The file can't be read.
+
+    Example:
+        >>> from gensim.test.utils import datapath
+        >>> read_pairs(datapath("wordsim353.tsv"))[1]
+        ('tiger', 'cat', 7.35)
     """
-    lines = list(_lines(path, encoding))
-    if not lines:
-        raise ValueError(f"{path} has no pairs")
-    number, line = lines[0]
-    for delimiter in "\t" if "\t" in line.strip() else ";, ":
-        if layout := _layout(_cells(line, delimiter)):
-            break
-    else:
-        raise _bad_line(path, number, "expected two texts and a score, or a header for them", line)
-    first, second, score_column, has_header = layout
-    width = len(_cells(line.rstrip(delimiter), delimiter))
-
-    pairs = []
-    for number, line in lines[has_header:]:
-        cells = _cells(line, delimiter)
-        short = len(cells) <= max(*first, *second, score_column)
-        if short or (delimiter != "\t" and any(cells[width:])):
-            raise _bad_line(path, number, f"expected {width} columns", line)
-        a, b = (" ".join(cells[place] for place in places) for places in (first, second))
-        if (score := _number(cells[score_column])) is None or not (a and b):
-            raise _bad_line(path, number, "expected two texts and a number for their score", line)
-        pairs.append((a, b, score))
-    if not pairs:
-        raise ValueError(f"{path} has no pairs")
-    if len(first) == 1:
-        return pairs
-    ratings = defaultdict(list)
-    for a, b, score in pairs:
-        ratings[a, b].append(score)
-    return [(a, b, sum(scores) / len(scores)) for (a, b), scores in ratings.items()]
+    return _parse_pairs(path, _read_lines(path, encoding))

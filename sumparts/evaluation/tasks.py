@@ -21,13 +21,13 @@ from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import tokenize
 
 
-def with_helpers(kv: KeyedVectors) -> PhraseVectors:
-    """The helpers on `kv`'s own arrays. A model stands for its vectors."""
+def as_phrase_vectors(kv: KeyedVectors) -> PhraseVectors:
+    """`kv` as `PhraseVectors`, sharing its arrays. A model stands for its `wv`."""
     kv = getattr(kv, "wv", kv)
     if isinstance(kv, PhraseVectors):
         return kv
     if not isinstance(kv, KeyedVectors):
-        raise TypeError(f"expected KeyedVectors, not {type(kv).__name__}")
+        raise TypeError(f"Expected KeyedVectors, such as model.wv, not {type(kv).__name__}.")
     view = PhraseVectors(kv.vector_size)
     fill(view, kv.index_to_key, np.ascontiguousarray(kv.vectors, np.float32), kv.expandos)
     return view
@@ -58,8 +58,28 @@ def _correlation(first: Array, second: Array, pairs: list[Pair], used: Array) ->
 
 
 def word_similarity(kv: KeyedVectors, pairs: PathLike | Iterable[Pair]) -> Score:
-    """Spearman's correlation of cosines with people's scores, over the pairs of known words."""
-    kv, pairs = with_helpers(kv), _pairs(pairs)
+    """Measure how well the cosines of word pairs agree with people's scores for them.
+
+    Words are matched whatever their case, and a pair with an unknown word is left out.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
+
+    Returns:
+        Spearman's rank correlation.
+
+    Raises:
+        ValueError: The file can't be understood. The message names the line.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> score = word_similarity(kv, [("big", "large", 9), ("big", "cat", 2), ("cat", "?", 1)])
+        >>> score.value, score.used, score.total
+        (1.0, 2, 3)
+    """
+    kv, pairs = as_phrase_vectors(kv), _pairs(pairs)
     index = _rows_by_upper_case(kv)
     rows = np.array([index.get(_folded(word), -1) for pair in pairs for word in pair[:2]], np.int64)
     first, second = rows[::2], rows[1::2]
@@ -69,10 +89,11 @@ def word_similarity(kv: KeyedVectors, pairs: PathLike | Iterable[Pair]) -> Score
 def _text_similarity(
     kv: KeyedVectors, pairs: list[Pair], weighting: str | None, needs_every_word: bool
 ) -> Score:
-    view, index = with_helpers(kv), _rows_by_upper_case(with_helpers(kv))
+    view = as_phrase_vectors(kv)
+    index, split = _rows_by_upper_case(view), view.tokenizer or tokenize
     texts, usable = [], []
     for text in (text for pair in pairs for text in pair[:2]):
-        rows = [index.get(_folded(token), -1) for token in tokenize(text)]
+        rows = [index.get(_folded(token), -1) for token in split(text)]
         texts.append([view.index_to_key[row] for row in rows if row >= 0])
         usable.append(bool(texts[-1]) and (min(rows) >= 0 or not needs_every_word))
     means = view.compose_many(texts, weighting, ignore_missing=True)
@@ -83,25 +104,88 @@ def _text_similarity(
 def phrase_similarity(
     kv: KeyedVectors, pairs: PathLike | Iterable[Pair], weighting: str | None = None
 ) -> Score:
-    """The same for the means of phrases, over the pairs in which every word is known."""
+    """Measure how well the cosines of phrase pairs agree with people's scores for them.
+
+    A phrase's vector is the mean of its words'. A pair with any unknown word is left out.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
+        weighting: None for the plain mean, or "sif" to give frequent words less weight.
+
+    Returns:
+        Spearman's rank correlation.
+
+    Raises:
+        ValueError: The file can't be understood. The message names the line.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> phrase_similarity(kv, [("big cat", "large cat", 9), ("big cat", "car", 2)]).value
+        1.0
+    """
     return _text_similarity(kv, _pairs(pairs), weighting, needs_every_word=True)
 
 
 def sentence_similarity(
     kv: KeyedVectors, pairs: PathLike | Iterable[Pair], weighting: str | None = "sif"
 ) -> Score:
-    """The same for sentences, whose unknown words are skipped."""
+    """Measure how well the cosines of sentence pairs agree with people's scores for them.
+
+    A sentence's vector is the weighted mean of its known words'. Unknown words are skipped.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
+        weighting: "sif" to give frequent words less weight, or None for the plain mean.
+
+    Returns:
+        Spearman's rank correlation.
+
+    Raises:
+        ValueError: The file can't be understood. The message names the line.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> pairs = [("A big cat.", "The large cat.", 5), ("A big cat.", "My car.", 1)]
+        >>> sentence_similarity(kv, pairs, weighting=None).value
+        1.0
+    """
     return _text_similarity(kv, _pairs(pairs), weighting, needs_every_word=False)
 
 
 def analogies(
     kv: KeyedVectors, questions: PathLike | Iterable[Analogy], restrict_vocab: int | None = 30_000
 ) -> dict[str, Score]:
-    """The share of ``"syntactic"`` and ``"semantic"`` questions answered, and of ``"all"``.
+    """Measure how often the vectors answer "a is to b as c is to what?" correctly.
 
-    It answers as gensim's `evaluate_word_analogies` does, but many questions at a time.
+    It gives the answers of gensim's `evaluate_word_analogies`, but works on many questions at once.
+    A question with an unknown word is left out.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        questions: A file that `read_analogies` can read, or what that function returned.
+        restrict_vocab: Use only this many of the most frequent words. None uses all.
+
+    Returns:
+        The share of right answers, under the keys "syntactic", "semantic" and "all".
+
+    Raises:
+        ValueError: The file can't be understood. The message names the line.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["man", "woman", "king", "queen"], [[1, 0], [0, 1], [2, 1], [1, 2]])
+        >>> with open("questions.txt", "w") as file:
+        ...     print(": family", "man woman king queen", sep="\\n", file=file)
+        >>> analogies(kv, "questions.txt")["semantic"].value
+        1.0
     """
-    kv = with_helpers(kv)
+    kv = as_phrase_vectors(kv)
+    if restrict_vocab is not None:
+        whole_number("restrict_vocab", restrict_vocab, 1)
     is_path = isinstance(questions, str | os.PathLike)
     asked: list[Analogy] = read_analogies(questions) if is_path else list(questions)  # type: ignore[arg-type]
     index = _rows_by_upper_case(kv, restrict_vocab)
@@ -124,9 +208,18 @@ def analogies(
 
 @dataclass(frozen=True)
 class Recall(Mapping[int, float]):
-    """Recall@K as a share: ``recall[1]`` is the number, and ``recall.overall[1]`` its `Score`.
+    """What `phrase_recall` returns. `recall[k]` is Recall@k, as a share from 0 to 1.
 
-    ``by_length[3][1]`` is the `Score` of Recall@1 for phrases of three words.
+    Attributes:
+        overall: The `Score` for each k, which adds the interval and the coverage.
+        by_length: The same for each length of phrase: `by_length[3][1]` is Recall@1 for
+            phrases of three words.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> phrase_recall(kv, ["big large"]).by_length[2][1].used
+        1
     """
 
     overall: dict[int, Score]
@@ -143,26 +236,50 @@ class Recall(Mapping[int, float]):
 
     @property
     def coverage(self) -> float:
+        """The share of the phrases that were scored."""
         return next(iter(self.overall.values())).coverage
 
 
 def phrase_recall(
     kv: KeyedVectors, phrases: Iterable[Phrase], ks: Sequence[int] = (1, 5, 10)
 ) -> Recall:
-    """The paper's Recall@K: how many of a phrase's T words are among the K × T that have the
-    highest dot product with its mean, pooled across phrases.
+    """Measure how many of a phrase's words can be found again from the mean of their vectors.
 
-    A phrase that repeats a word, or has an unknown one, is not scored, and lowers the coverage.
+    This is the paper's Recall@K. For a phrase of T words, it takes the K × T words that have the
+    highest dot product with the mean, and counts how many of the phrase's are among them. A phrase
+    that repeats a word, or has an unknown one, is left out and lowers the coverage.
+
+    Args:
+        kv: The vectors, or a model that has them as `wv`.
+        phrases: Strings or lists of tokens, such as `model.validation_phrases`.
+        ks: The values of K to report.
+
+    Returns:
+        The share of all the phrases' words that were found, for each K.
+
+    Raises:
+        ValueError: No phrase can be scored, or `ks` is empty.
+
+    Example:
+        >>> kv = KeyedVectors(2)
+        >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
+        >>> phrase_recall(kv, ["big large", "cat car"], ks=[1])[1]
+        1.0
     """
-    view, ks = with_helpers(kv), [whole_number("each of ks", k, 1) for k in ks]
-    if isinstance(phrases, str) or not ks:
-        raise ValueError("phrase_recall takes a list of phrases, and at least one K")
+    view, ks = as_phrase_vectors(kv), [whole_number("each of ks", k, 1) for k in ks]
+    if isinstance(phrases, str):
+        raise ValueError("phrases must be a list of phrases, not one string.")
+    if not ks:
+        raise ValueError("ks is empty. Give at least one number, such as ks=[1].")
     tokens = [view.tokens(phrase) for phrase in phrases]
     given = Ragged(*_fast.index_phrases(tokens, view.key_to_index, len(view.vectors)))
     known = np.flatnonzero(~given.any(given.values < 0) & (given.lengths > 0))
     scored = without_repeats(given.take(known))
     if not len(scored):
-        raise ValueError(f"none of the {len(given)} phrases has only known and distinct words")
+        raise ValueError(
+            f"Recall can be measured on none of the {len(given)} phrases. "
+            "It needs a phrase whose words are all in the vocabulary, with no word repeated."
+        )
     with Pool(-1) as pool, serial_blas():
         hits = recall_hits(np.ascontiguousarray(view.vectors, np.float32), scored, ks, pool)
     lengths = scored.lengths

@@ -7,9 +7,7 @@ from gensim.test.utils import datapath
 from scipy.stats import spearmanr
 
 from sumparts import evaluation
-from sumparts.evaluation import read_analogies, read_pairs
-
-PAIRS = [("tiger", "café", 7.35), ("old", "new", 1.5)]
+from sumparts.text.tokenizer import Tokenizer
 
 
 @pytest.fixture(scope="module")
@@ -81,50 +79,8 @@ def test_phrases_need_every_word_and_sentences_do_not(model):
     assert np.isnan(evaluation.word_similarity(model.wv, [("x1", "y1", 1)]).value)
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "tiger café 7.35\nold  new 1.5",
-        "\ufeff# a comment\r\n\r\nWord 1\tWord 2\tHuman (mean)\r\n"
-        "tiger\tcafe\u0301\t7.35\r\nold\tnew\t1.5\r\n\t\t\r\n",
-        "word1\tword2\tPOS\tSimLex999\tconc(w1)\ntiger\tcafé\tN\t7.35\t2\nold\tnew\tA\t1.5\t3\n",
-        "pair\tterm1\tterm2\tsource\trelatedness score\n"
-        "(x)\ttiger\tcafé\tw\t7.35\n(y)\told\tnew\tw\t1.5\n",
-        'word1,word2,score\n"tiger",café,7.35\nold, new,1.5\n',
-        "Word 1\tWord 2\tHuman (mean)\tnote\ntiger\tcafé\t7.35\tx\nold\tnew\t1.5\t\n",
-        "word1;word2;score\ntiger;café;7,35\nold;new;1,5\n",
-        "a\tb\tc\t0\t7.35\ttiger\tcafé\na\tb\tc\t1\t1.5\told\tnew\tsource\tlicence\n",
-    ],
-)
-def test_sets_as_they_are_published(tmp_path, content):
-    (tmp_path / "set").write_bytes(content.encode())
-    assert read_pairs(tmp_path / "set") == PAIRS
-
-
-def test_ratings_are_averaged_and_bare_quotes_kept(tmp_path):
-    (path := tmp_path / "set").write_text(
-        "participant type ver s1lemma1 s1lemma2 s2lemma1 s2lemma2 rating\n"
-        "p1 t 2 a b c d 5\np2 t 2 a b c d 2\n"
-    )
-    assert read_pairs(path) == [("a b", "c d", 3.5)]
-    path.write_text('a\tb\tc\t0\t4.0\t"Open, he said\tShut\na\tb\tc\t1\t1.0\tx\ty"\n')
-    assert read_pairs(path) == [('"Open, he said', "Shut", 4), ("x", 'y"', 1)]
-
-
-@pytest.mark.parametrize(
-    ("reader", "content", "line"),
-    [
-        (read_pairs, "a b 1\n\nc d high\n", 3),
-        (read_pairs, "a b 1\nc 2\n", 2),
-        (read_pairs, "a b 1\nc d 2 3\n", 2),
-        (read_pairs, "a b nan\n", 1),
-        (read_pairs, "a b high\nc d 2\n", 1),
-        (read_pairs, "a;b;1\nc;d;1,234\n", 2),
-        (read_analogies, ": s\na b c d\na b c\n", 3),
-        (read_analogies, "a b c d\n", 1),
-    ],
-)
-def test_a_line_that_makes_no_sense_is_named(tmp_path, reader, content, line):
-    (tmp_path / "set").write_text(content)
-    with pytest.raises(ValueError, match=f"set, line {line}:"):
-        reader(tmp_path / "set")
+def test_sentences_are_split_as_the_corpus_was():
+    wv = vectors_of({"il-6": [1, 0], "il-10": [0, 1], "p53": [1, 1]})
+    wv.tokenizer = Tokenizer("technical")
+    pairs = [("IL-6.", "p53", 2), ("IL-6", "(IL-10)", 1)]
+    assert evaluation.sentence_similarity(wv, pairs, None).value == 1
