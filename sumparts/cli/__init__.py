@@ -1,8 +1,11 @@
 """The `sumparts` command."""
 
+import logging
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -11,12 +14,13 @@ import click
 
 from sumparts import __version__
 from sumparts.cli import training
+from sumparts.runtime.printing import printable
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.version_option(__version__)
 def command() -> None:
-    """Word vectors made to be added up."""
+    """Train word vectors on your own text, and query, score and export them."""
 
 
 def _add_subcommands() -> None:
@@ -31,37 +35,76 @@ _add_subcommands()
 
 
 def _say(kind: str, message: object) -> None:
-    click.echo(f"{kind}: {' '.join(str(message).splitlines())}", err=True)
+    click.echo(f"{kind}: {printable(' '.join(str(message).splitlines()))}", err=True)
 
 
 def _show_warning(message: Warning | str, *details: Any, **more: Any) -> None:
     _say("warning", message)
 
 
-def main(arguments: list[str] | None = None) -> int:
-    """Every error is one line on stderr, and a status that isn't zero."""
+class _LogHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _say("warning", record.getMessage())
+
+
+@contextmanager
+def _one_line_warnings() -> Iterator[None]:
+    """For our own warnings, and for those that libraries raise or log."""
+    last_resort, logging.lastResort = logging.lastResort, _LogHandler(logging.WARNING)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = _show_warning
-            command.main(arguments, "sumparts", standalone_mode=False)
+            yield
+    finally:
+        logging.lastResort = last_resort
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, click.ClickException):
+        return error.format_message()
+    if isinstance(error, OSError):
+        return (f"{error.filename}: " if error.filename else "") + (error.strerror or str(error))
+    if isinstance(error, KeyError) and error.args:
+        return str(error.args[0])
+    if isinstance(error, MemoryError):
+        return str(error) or "The machine ran out of memory."
+    if isinstance(error, ValueError | TypeError | RuntimeError | ImportError) and str(error):
+        return str(error)
+    return (
+        f"Unexpected {type(error).__name__}: {error}. "
+        "To see where it arose, run the command again with PYTHONDEVMODE=1."
+    )
+
+
+def _flush_or_drop_output() -> None:
+    """If stdout is a closed pipe or a full disk, Python must not complain of it again at exit."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(arguments: list[str] | None = None) -> int:
+    """Run the command, and return its exit status. Every error is one line on stderr."""
+    try:
+        with _one_line_warnings():
+            status = command.main(arguments, "sumparts", standalone_mode=False)
         sys.stdout.flush()
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return error.exit_code
-    except click.ClickException as error:
-        _say("error", error.format_message())
-        return error.exit_code
-    except click.Abort:
-        _say("error", "interrupted")
+    except click.Abort as error:
+        # Click takes any EOFError for Ctrl-D, but here it means that a file was cut short.
+        if isinstance(error.__cause__, EOFError):
+            _say("error", f"An input file ends too soon: {error.__cause__}.")
+            return 1
+        _say("error", "Interrupted.")
         return 130
-    except BrokenPipeError:  # the reader has what it wanted; Python's last flush must not complain
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        _say("error", where + (error.strerror or str(error)))
-        return 1
-    except (ValueError, TypeError, KeyError, RuntimeError, ImportError, MemoryError) as error:
-        _say("error", error.args[0] if isinstance(error, KeyError) else str(error) or repr(error))
-        return 1
-    return 0
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        if not isinstance(error, BrokenPipeError):  # which means that the reader has had enough
+            _say("error", _explain(error))
+        _flush_or_drop_output()
+        return error.exit_code if isinstance(error, click.ClickException) else 1
+    return status if isinstance(status, int) else 0

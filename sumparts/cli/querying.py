@@ -1,7 +1,12 @@
 """`sumparts similar`, `infer`, `evaluate` and `info`."""
 
 import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
@@ -16,7 +21,7 @@ from sumparts.storage.container import Container
 @click.command()
 @common.model_argument
 @click.argument("positive", metavar="QUERY...", nargs=-1, required=True)
-@click.option("--negative", multiple=True, metavar="QUERY", help="Subtract this one.")
+@click.option("--negative", multiple=True, metavar="QUERY", help="A word or phrase to subtract.")
 @click.option("--phrases", is_flag=True, help="Search the model's phrases, not its words.")
 @common.topn_option
 @common.json_option
@@ -28,12 +33,15 @@ def similar(
     topn: int,
     as_json: bool,
 ) -> None:
-    """The nearest words to a word or a phrase, or to the sum of several."""
+    """List the words nearest to a word or a phrase, or to the sum of several.
+
+    MODEL is a sumparts model or a word2vec file. Put a phrase in quotes.
+    """
     wv, _ = common.load_vectors(model_path)
     if not phrases:
         found = wv.most_similar(list(positive), list(negative), topn)
     elif negative:
-        raise click.UsageError("--negative can't go with --phrases")
+        raise click.UsageError("--negative can't be used with --phrases.")
     else:
         found = wv.most_similar_phrases(" ".join(positive), topn)
     if as_json:
@@ -42,10 +50,30 @@ def similar(
         common.show_neighbours(found)
 
 
+@contextmanager
+def _with_pipes_saved(paths: Sequence[str]) -> Iterator[list[str]]:
+    """The paths, with a temporary copy in place of each pipe, so that they can be read twice."""
+    with TemporaryDirectory() as folder:
+        readable = list(paths)
+        for number, path in enumerate(map(Path, paths)):
+            if path.exists() and not path.is_file() and not path.is_dir():
+                readable[number] = os.path.join(folder, f"{number}-{path.name}")
+                with open(path, "rb") as pipe, open(readable[number], "wb") as copy:
+                    shutil.copyfileobj(pipe, copy)
+        yield readable
+
+
 @click.command()
 @common.model_argument
 @click.argument("targets", metavar="TARGET...", nargs=-1, required=True)
-@click.option("-c", "--corpus", multiple=True, required=True, help="Text in which they occur.")
+@click.option(
+    "-c",
+    "--corpus",
+    multiple=True,
+    required=True,
+    metavar="INPUT",
+    help="A file or folder with text in which the targets occur.",
+)
 @common.corpus_options
 @click.option("-o", "--output", metavar="MODEL", help="Save the model with the targets added.")
 @common.topn_option
@@ -59,17 +87,20 @@ def infer(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Give unseen words or whole phrases a vector, from their contexts."""
+    """Give new words or whole phrases a vector, from the words around them in some text.
+
+    It lists each target's nearest words. Nothing is trained, and MODEL is left as it is.
+    """
     model = SumModel.load(model_path)
-    reading["tokenized"] = reading["tokenized"] or not model.wv.tokenizes
-    text = common.corpus_of(corpus, **reading)
     if output:
         common.check_output(output, corpus)
-    vectors = model.infer_vectors(targets, text)
-    found = [model.wv.similar_by_vector(vector, topn) for vector in vectors]
-    if output:
-        model.add_words(targets, text)
-        model.save(output)
+    with _with_pipes_saved(corpus if output else ()) as saved:
+        text = common.corpus_of(saved or corpus, **reading, model=model)
+        vectors = model.infer_vectors(targets, text)
+        found = [model.wv.similar_by_vector(vector, topn) for vector in vectors]
+        if output:
+            model.add_words(targets, text)
+            model.save(output)
     records = []
     for target, vector, nearest in zip(targets, vectors, found, strict=True):
         similar = common.neighbour_records(nearest)
@@ -84,8 +115,15 @@ def infer(
 @click.command()
 @common.model_argument
 @click.argument("sets", metavar="[SET]...", nargs=-1)
-@click.option("--phrases", metavar="FILE", help="Score the recall of these, one on each line.")
-@click.option("--restrict-vocab", default=30_000, type=click.IntRange(1), help="For analogies.")
+@click.option(
+    "--phrases", metavar="FILE", help="Measure the recall of these phrases, one on each line."
+)
+@click.option(
+    "--restrict-vocab",
+    default=30_000,
+    type=click.IntRange(1),
+    help="Analogies use only this many of the most frequent words.",
+)
 @common.encoding_option
 @common.json_option
 def evaluate(
@@ -96,9 +134,11 @@ def evaluate(
     encoding: str,
     as_json: bool,
 ) -> None:
-    """Score a model or a word2vec file on analogies, and on pairs of words, phrases or sentences.
+    """Score a model or a word2vec file on evaluation sets.
 
-    By default: the sets that gensim ships, and a model's own validation phrases.
+    Each SET is a file of analogies, or of pairs of words, phrases or sentences with a score.
+    With none, it uses the English sets that come with gensim, and the phrases that the model kept
+    out of its training.
     """
     wv, model = common.load_vectors(model_path)
     tested: list[Any] = model.validation_phrases if model and not sets else []
@@ -119,7 +159,7 @@ def evaluate(
 @common.model_argument
 @common.json_option
 def info(model_path: str, as_json: bool) -> None:
-    """What a model file holds."""
+    """Show a model's settings and size, and how its training went."""
     facts = {
         "format_version": Container.open(model_path).version,
         "bytes": os.path.getsize(model_path),

@@ -1,43 +1,75 @@
 """`sumparts export` and `sumparts plot`."""
 
+import io
 from importlib import import_module
-from pathlib import Path
 
 import click
 
 from sumparts.cli import common
-from sumparts.queries.export import save_gensim, save_projector, save_word2vec
+from sumparts.queries import export as formats
+from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.runtime.files import inner_suffix
-from sumparts.runtime.saving import replacing
+from sumparts.runtime.saving import open_output
 
-_FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".tsv": "projector"}
+_FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy")
+_FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".npy": "numpy", ".tsv": "projector"}
+_FILES_OF = {"numpy": formats.numpy_files, "projector": formats.projector_files}
 
 
 @click.command()
 @common.model_argument
-@click.option("-o", "--output", required=True, metavar="FILE", help="The file to write.")
+@click.option(
+    "-o", "--output", required=True, metavar="PATH", help="The file to write, or spaCy's folder."
+)
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "binary", "gensim", "projector"]),
-    help="By default binary for .bin, gensim for .kv, projector for .tsv, and otherwise text.",
+    type=click.Choice(_FORMATS),
+    help="By default the output's suffix decides: binary for .bin, gensim for .kv, numpy for "
+    ".npy, projector for .tsv, and otherwise text.",
 )
-@click.option("--phrases", is_flag=True, help="Add the phrase collection.")
-@click.option("--delimiter", default="_", help="Joins a phrase's words.")
-def export(model_path: str, output: str, form: str | None, phrases: bool, delimiter: str) -> None:
-    """Write the vectors for other programs.
+@click.option(
+    "--phrases", is_flag=True, help="Also write a vector for each of the model's phrases."
+)
+@click.option("--delimiter", default="_", help="What joins the words of a phrase in its key.")
+@click.option(
+    "--language",
+    metavar="CODE",
+    help="For spacy: the language whose rules split text, such as de.  [default: en]",
+)
+def export(
+    model_path: str,
+    output: str,
+    form: str | None,
+    phrases: bool,
+    delimiter: str,
+    language: str | None,
+) -> None:
+    """Write the vectors in a format that another program reads.
 
-    text and binary are word2vec's formats. projector writes NAME_tensor.tsv and NAME_metadata.tsv.
+    text and binary are word2vec's two formats, and gensim is a plain KeyedVectors file. numpy
+    writes NAME.npy and NAME.keys.txt. projector writes NAME_tensor.tsv and NAME_metadata.tsv, for
+    TensorFlow's Embedding Projector. spacy writes a folder that spacy.load opens. A last suffix
+    such as .gz compresses a file.
     """
-    plain = common.load_vectors(model_path)[0].to_keyedvectors(phrases, delimiter)
-    common.check_output(output, [model_path])
     form = form or _FORMAT_BY_SUFFIX.get(inner_suffix(output), "text")
+    if language and form != "spacy":
+        raise click.UsageError("--language has an effect only with --format spacy.")
+    wv, _ = common.load_vectors(model_path)
+    plain = wv.to_keyedvectors(phrases, delimiter)
+    if form == "spacy":
+        save_spacy(plain, output, wv.tokenizer, language or "en")
+        return
+    for file in _FILES_OF[form](output) if form in _FILES_OF else [output]:
+        common.check_output(file, [model_path])
     if form == "gensim":
-        save_gensim(plain, output)
+        formats.save_gensim(plain, output)
+    elif form == "numpy":
+        formats.save_numpy(plain, output)
     elif form == "projector":
-        save_projector(plain, output.removesuffix(".tsv"))
+        formats.save_projector(plain, output)
     else:
-        save_word2vec(plain, output, binary=form == "binary")
+        formats.save_word2vec(plain, output, binary=form == "binary")
 
 
 @click.command()
@@ -45,16 +77,26 @@ def export(model_path: str, output: str, form: str | None, phrases: bool, delimi
 @click.argument("words", metavar="[WORD]...", nargs=-1)
 @click.option("-o", "--output", required=True, metavar="FILE", help="A .png, .svg or .pdf file.")
 @click.option(
-    "--kind", type=click.Choice(["map", "dendrogram", "recall", "training"]), default="map"
+    "--kind",
+    type=click.Choice(["map", "dendrogram", "recall", "training"]),
+    default="map",
+    help="The words as points, the words as a tree, recall by length of phrase, or the losses "
+    "by epoch.",
 )
-@click.option("--pair", "pairs", nargs=2, multiple=True, help="An arrow on the map.")
+@click.option(
+    "--pair", "pairs", nargs=2, multiple=True, help="Two words to join by an arrow on the map."
+)
 def plot(
     model_path: str, words: tuple[str, ...], output: str, kind: str, pairs: list[tuple[str, str]]
 ) -> None:
-    """Draw words and phrases, recall by length, or the training curves.
+    """Draw words and phrases, or how training went.
 
-    With no words, the map and the dendrogram show some frequent ones.
+    If no words are given, the map and the dendrogram show some frequent ones.
     """
+    if pairs and kind != "map":
+        raise click.UsageError("--pair has an effect only with --kind map.")
+    if words and kind in ("recall", "training"):
+        raise click.UsageError(f"--kind {kind} draws no words, so leave them out.")
     pictures = import_module("sumparts.plot")
     pictures.pyplot.switch_backend("agg")
     wv, model = common.load_vectors(model_path)
@@ -65,11 +107,15 @@ def plot(
     elif kind == "dendrogram":
         ax = pictures.dendrogram(wv, shown)
     elif model is None:
-        raise click.UsageError(f"--kind {kind} needs a sumparts model, not a word2vec file")
+        raise click.UsageError(f"--kind {kind} needs a sumparts model, not a word2vec file.")
     else:
         ax = (pictures.recall_by_length if kind == "recall" else pictures.training_curves)(model)
-    with replacing(output) as draft:
-        ax.figure.savefig(draft, dpi=150, format=Path(output).suffix[1:] or "png")
+    # Drawn in memory, since matplotlib's writers don't recover from a failed write.
+    picture = io.BytesIO()
+    ax.figure.savefig(picture, dpi=150, format=inner_suffix(output)[1:] or "png")
+    pictures.pyplot.close(ax.figure)
+    with open_output(output) as file:
+        file.write(picture.getvalue())
 
 
 COMMANDS = (export, plot)

@@ -1,5 +1,7 @@
 import csv
 import json
+import logging
+import os
 import subprocess
 import sys
 
@@ -9,7 +11,7 @@ from conftest import LEE, assert_same
 from gensim.models import KeyedVectors
 
 from sumparts import SumModel
-from sumparts.cli import main
+from sumparts.cli import common, main
 
 
 @pytest.fixture
@@ -71,6 +73,17 @@ def test_infer(run, model_path, tmp_path):
     assert found["vector"] == SumModel.load("m")["zorblax"].tolist()
 
 
+def test_infer_from_a_pipe(run, model_path):
+    reading, writing = os.pipe()
+    with os.fdopen(writing, "w") as file:
+        file.write("Police said that Zorblax had left.")
+    with os.fdopen(reading):
+        (found,) = run(
+            "infer", model_path, "zorblax", "-c", f"/dev/fd/{reading}", "-o", "m", "--json"
+        )
+    assert found["vector"] == SumModel.load("m")["zorblax"].tolist()
+
+
 def test_export_and_evaluate(run, model, model_path):
     scores = run("evaluate", model_path, "--json")
     assert scores["Recall@1"]["value"] == model.history[-1]["validation_recall"]
@@ -111,6 +124,9 @@ def test_demo(run):
         ("info latin", "not a sumparts model"),
         ("infer MODEL zorblax -c LEE", "never occurs"),
         ("evaluate MODEL t.csv", "line 1"),
+        ("export MODEL -o v.txt --language de", "only with --format spacy"),
+        ("plot MODEL -o p.xyz", "'xyz' is not supported"),
+        ("plot MODEL police --kind recall -o p.png", "draws no words"),
     ],
 )
 def test_an_error_is_one_line(run, capsys, tmp_path, model_path, arguments, message):
@@ -122,6 +138,30 @@ def test_an_error_is_one_line(run, capsys, tmp_path, model_path, arguments, mess
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
     assert message in err
+
+
+@pytest.mark.parametrize(
+    "error", [OverflowError("a\nb\x1b[2J"), KeyError(), EOFError("\x9b"), OSError(2, "no", "\a")]
+)
+def test_any_failure_is_one_printable_line(capsys, monkeypatch, error):
+    def fail(path):
+        library = logging.Logger("a library")
+        library.warning("odd \x1b]0;title")
+        raise error
+
+    monkeypatch.setattr(common, "load_vectors", fail)
+    assert main(["similar", "m", "a"]) == 1
+    warning, said = filter(None, capsys.readouterr().err.split("\n"))
+    assert warning == r"warning: odd \x1b]0;title"
+    assert said.startswith("error: ") and said.isprintable()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.parametrize("name", ["p.pdf", "p.png"])
+def test_a_full_disk_is_one_line(run, capsys, model_path, name):
+    os.symlink("/dev/full", name)
+    assert main(["plot", str(model_path), "police", "army", "-o", name]) == 1
+    assert capsys.readouterr().err == "error: No space left on device\n"
 
 
 def test_quiet_in_a_closed_pipe(model_path):
