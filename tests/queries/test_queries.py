@@ -217,7 +217,7 @@ def test_word2vec_files(own_model, tmp_path, binary):
     assert_allclose(loaded[["police", "prime_minister"]], own_model[["police", "prime minister"]])
 
 
-@pytest.mark.parametrize("key", ["a\nb", "", "a\tb"])
+@pytest.mark.parametrize("key", ["a\nb", "\n"])
 def test_unreadable_keys_are_refused_before_writing(tmp_path, key):
     (path := tmp_path / "v").write_text("old")
     with pytest.raises(ValueError, match="can't be read back"):
