@@ -16,14 +16,14 @@ from benchmarks.tables import formatted
 WITHOUT: dict[str, dict[str, Any]] = {
     "nothing: the tuned recipe": {},
     "the softmax decoder": {
-        "decoder_samples": 0,
+        "decoder": "squared_error",
         "reconstruction_weight": 30,
         "learning_rate": 0.15,
     },
     "left and right neighbours": {"side_contexts": 0},
     "dividing by a context's frequency": {"context_power": 0, "least_ratio": 0},
     "the shift, and dropping small entries": {"root_shift": 0, "least_ratio": 0},
-    "contexts past 10,000": {"context_size": 10_000},
+    "contexts past 10,000": {"context_size": 10_000, "contexts": "capped"},
     "weights by distance": {"window_decay": 0},
     "weights by a word's frequency": {"row_power": 0},
     "learnt lengths": {"length_rate": 1e-9},

@@ -52,7 +52,7 @@ class Prepared:
         """Drawn uniformly from the distinct chunks that training would see, and recall scores."""
         path = self.cache / f"{self.name}-{self.min_count}-test-phrases.json"
         if not path.exists():
-            least = Recipe().least_phrase_count(self.word_counts.total())
+            least = Recipe().counting.least_phrase_count(self.word_counts.total())
             usable = sorted(
                 phrase
                 for phrase in extract_phrases(LineSentence(self.tokens), least)

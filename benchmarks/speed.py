@@ -31,7 +31,7 @@ from sumparts.runtime.saving import replacing
 _STAGES: dict[str, list[tuple[Any, str]]] = {
     "reading": [(counters, "read_text")],
     "counting": [(counters, "count_text")],
-    "phrases": [(finders, "find_chunks"), (statistics, "frequent_phrases")],
+    "phrases": [(finders, "find_chunks"), (statistics, "add_phrases")],
     "laying out X": [(Matrix, "__init__")],
     "sparse products": [(Matrix, "matmul"), (Matrix, "transposed_matmul")],
     "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
@@ -90,11 +90,19 @@ def stage_table(section: Section, corpus: Prepared) -> None:
     seconds, work = stage_times(corpus)
     recipe, tokens = RECIPES["tuned"], corpus.word_counts.total()
     words = sum(count >= corpus.min_count for count in corpus.word_counts.values())
-    scores = 3 * words * recipe.decoder_samples + recipe.phrases_per_step * recipe.phrase_negatives
-    dense = 2 * 100 * recipe.epochs * (recipe.steps_per_epoch * scores + 1_000 * words)
+    scores = (
+        3 * words * recipe.reconstruction.decoder_samples
+        + recipe.ranking.phrases_per_step * recipe.ranking.phrase_negatives
+    )
+    dense = (
+        2
+        * 100
+        * recipe.optimiser.epochs
+        * (recipe.optimiser.steps_per_epoch * scores + 1_000 * words)
+    )
     limits = {
         "reading": ((corpus.tokens.stat().st_size + 4 * tokens) / bandwidth, "memory"),
-        "counting": ((2 * recipe.window + 5) * 4 * tokens / bandwidth, "memory"),
+        "counting": ((2 * recipe.counting.window + 5) * 4 * tokens / bandwidth, "memory"),
         "phrases": (8 * tokens / bandwidth, "memory"),
         "laying out X": (12 * work["entries"] / bandwidth, "memory"),
         "sparse products": (work["product flops"] / flops, "arithmetic"),

@@ -7,7 +7,6 @@ gives the vectors and any details, once the clock has stopped.
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -59,7 +58,7 @@ class _MatrixSizes(logging.Handler):
 
 def _sumparts(job: Job) -> Work:
     options = dict(job.options)
-    recipe = replace(RECIPES[job.system], **options.pop("recipe", {}))
+    recipe = RECIPES[job.system].changed(**options.pop("recipe", {}))
     if holdout := options.pop("holdout", None):
         options["holdout_phrases"] = json.loads(Path(holdout).read_text())
     form = options.pop("form", "tokens")

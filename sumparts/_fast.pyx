@@ -37,8 +37,8 @@ cdef extern from "kernels/dispatch.h" nogil:
     ctypedef struct Kernels:
         int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
         void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
-                              int, uint64_t *, uint8_t *) noexcept nogil
-        uint16_t *(*drain_row)(uint64_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
+                              int, uint64_t *, uint8_t *, uint8_t *) noexcept nogil
+        uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
         int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                              float) noexcept nogil
         void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
@@ -63,6 +63,7 @@ cdef extern from "kernels/dispatch.h" nogil:
     uint64_t tag_of(const uint8_t *string, int64_t length)
     const uint16_t *get_entry(const uint16_t *packed, const uint16_t *end, uint64_t columns,
                               uint64_t *next_column, uint64_t *count)
+    uint16_t *put_number(uint16_t *out, uint64_t number)
     int grow_table(CTable *table)
     void free_table(CTable *table)
     int64_t add_tagged(CTable *table, const uint8_t *string, int64_t length, uint64_t tag,

@@ -1,32 +1,79 @@
-"""The names that release 0.1's pickles use for what has moved since."""
+"""Release 0.1's pickles, which name its private classes.
+
+Those names now stand for plain records. A pickled model's records are laid out as the file that
+the release would have saved, and read as such a file is.
+"""
 
 import sys
-from importlib import import_module
+from dataclasses import replace
 from types import ModuleType
 from typing import Any
 
-from sumparts.counts.statistics import Statistics
+from sumparts.storage import model_file
+from sumparts.storage.container import Arrays, Container, ragged_arrays
+from sumparts.storage.state import ModelState
 
-_MOVED = {
-    "sumparts.cooccurrence.Band": "sumparts.counts.cooccurrence.CountBlock",
-    "sumparts.cooccurrence.Window": "sumparts.counts.cooccurrence.Window",
-    "sumparts.encoder.Encoder": "sumparts.learning.encoder.Encoder",
-    "sumparts.runtime.store.Stored": "sumparts.runtime.budget.SpillableArray",
-    "sumparts.statistics.Statistics": "sumparts._legacy._Statistics",
-    "sumparts.storage.model_file.Contents": "sumparts.storage.model_file.ModelState",
-    "sumparts.vocabulary.Vocabulary": "sumparts.text.vocabulary.Vocabulary",
-    "sumparts.weighting.Weighting": "sumparts.counts.weighting.Weighting",
+_RETIRED = {
+    "sumparts.cooccurrence": ("Band", "Window"),
+    "sumparts.encoder": ("Encoder",),
+    "sumparts.runtime.store": ("Stored",),
+    "sumparts.statistics": ("Statistics",),
+    "sumparts.storage.model_file": ("Contents",),
+    "sumparts.vocabulary": ("Vocabulary",),
+    "sumparts.weighting": ("Weighting",),
 }
+_NUMBERS = ("trained_words", "train_count", "corpus_count", "corpus_total_words")
 
 
-class _Statistics(Statistics):
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(count_blocks=state.pop("bands"), **state)
-        object.__setattr__(self, "__class__", Statistics)
+class _Record:
+    """Holds whatever attributes a pickle gives it."""
+
+    @staticmethod
+    def of(array: Any) -> Any:
+        """A `Stored` was pickled as this call on its array."""
+        return array
 
 
 def register_old_names() -> None:
-    for old, new in _MOVED.items():
-        (old_module, old_name), (module, name) = old.rsplit(".", 1), new.rsplit(".", 1)
-        found = getattr(import_module(module), name)
-        setattr(sys.modules.setdefault(old_module, ModuleType(old_module)), old_name, found)
+    for module, names in _RETIRED.items():
+        vars(sys.modules.setdefault(module, ModuleType(module))).update(
+            dict.fromkeys(names, _Record)
+        )
+
+
+def state_of(contents: Any) -> ModelState:
+    """From the `Contents` of a pickled model."""
+    statistics, vocabulary, encoder = (
+        contents.statistics,
+        contents.statistics.vocabulary,
+        contents.encoder,
+    )
+    arrays: Arrays = {
+        **ragged_arrays("words", vocabulary.words),
+        **ragged_arrays("rare_words", vocabulary.rare_words),
+        **ragged_arrays("phrases", statistics.phrases.ids),
+        "word_counts": vocabulary.counts,
+        "rare_counts": vocabulary.rare_counts,
+        "phrase_counts": statistics.phrases.counts,
+    }
+    for number, band in enumerate(statistics.bands or []):
+        arrays |= {f"counts.{number}.groups": band.groups, f"counts.{number}.offsets": band.offsets}
+    if encoder:
+        arrays |= {"encoder": encoder.matrix, "scales": encoder.weighting.scales}
+        arrays["weights"] = encoder.weighting.weights
+        if encoder.lengths is not None:
+            arrays["lengths"] = encoder.lengths
+    header = {
+        "recipe": vars(contents.recipe),
+        "vectors": None,
+        "encoder": encoder and vars(encoder.weighting),
+        "statistics": vars(statistics)
+        | {
+            "trainable": statistics.bands is not None,
+            "fingerprints": [f"{fingerprint:x}" for fingerprint in statistics.fingerprints],
+        },
+        "phrases": None,
+        **{name: getattr(contents, name) for name in ("encoding", "history", *_NUMBERS)},
+    }
+    state = model_file.read(Container("The pickled model", 1, header).add(arrays)).state
+    return replace(state, phrase_source=contents.phrase_source, holdout=contents.holdout)

@@ -17,19 +17,19 @@ MAX_WORKERS = 4_096
 def whole_number(name: str, value: Any, least: int, most: float = math.inf) -> int:
     """`value` as an int, or an error that names the argument."""
     if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise TypeError(f"{name} must be a whole number, not {value!r}.")
     if int(value) < least:
-        raise ValueError(f"{name} must be at least {least}, not {value}")
+        raise ValueError(f"{name} must be at least {least}, not {value}.")
     if int(value) > most:
-        raise ValueError(f"{name} is {value}, past the limit of {most:,}")
+        raise ValueError(f"{name} is {value}, past the limit of {most:,}.")
     return int(value)
 
 
-def real_number(name: str, value: Any, positive: bool = False) -> float:
+def real_number(name: str, value: Any, positive: bool = False, most: float = MAX_RATE) -> float:
     """`value` as a float that is neither negative nor huge, or an error that names the argument."""
     if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    if not 0 <= float(value) <= MAX_RATE or (positive and not value):
+        raise TypeError(f"{name} must be a number, not {value!r}.")
+    if not 0 <= float(value) <= most or (positive and not value):
         bound = "above zero" if positive else "zero or more"
-        raise ValueError(f"{name} must be {bound} and at most {MAX_RATE:,}, not {value}")
+        raise ValueError(f"{name} must be {bound} and at most {most:,}, not {value}.")
     return float(value)

@@ -1,20 +1,32 @@
-"""`SumModel`: gensim's life cycle around the steps."""
+"""`SumModel`: gensim's life cycle around the steps in `pipeline`."""
 
-import warnings
-from collections.abc import Iterable, Sequence
+import copy
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from sumparts import _legacy
 from sumparts.arrays import Array, Key
-from sumparts.counts.statistics import warn_if_meagre
 from sumparts.phrases.collection import PhraseList, phrase_source
-from sumparts.pipeline import gensim_arguments, inference, steps
+from sumparts.pipeline import (
+    counting,
+    diagnosis,
+    gensim_arguments,
+    given_vocabulary,
+    inference,
+    pickling,
+    training,
+)
+from sumparts.pipeline.attributes import Attributes
+from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
+from sumparts.pipeline.one_shot import LastCorpus
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.resources import Resources
+from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
-from sumparts.storage.model_file import ModelState
+from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus, Sentences
 from sumparts.text.sources import checked_encoding
 from sumparts.text.vocabulary import TrimRule
@@ -27,93 +39,79 @@ _QUERIES = frozenset(
     to_keyedvectors wmdistance""".split()  # noqa: SIM905
 )
 _SHOWN_SETTINGS = ("vector_size", "window", "min_count", "epochs", "seed")
+_PICKLED_RESOURCES = ("workers", "progress", "memory_limit")
+_MACHINERY = ("_state", "_resources", "_last_corpus", "_loss_set_aside")
 
 
-class _Setting:
-    """A field of the model's recipe or resources, which is checked when it is assigned."""
-
-    def __init__(self, fixed_once_counted: bool = False) -> None:
-        self.fixed = fixed_once_counted
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-        self.is_resource = name in Resources.__dataclass_fields__
-
-    def __get__(self, model: "SumModel | None", owner: type) -> Any:
-        if model is None:
-            return self
-        return getattr(model._resources if self.is_resource else model._contents.recipe, self.name)
-
-    def __set__(self, model: "SumModel", value: Any) -> None:
-        contents = model._contents
-        if self.is_resource:
-            model._resources = replace(model._resources, **{self.name: value})
-            return
-        if self.fixed and contents.statistics.tokens and value != getattr(model, self.name):
-            raise RuntimeError(f"{self.name} can't change once text is counted")
-        contents.recipe = replace(contents.recipe, **{self.name: value})
-        if contents.wv.vector_size != contents.recipe.vector_size:
-            contents.wv = PhraseVectors(contents.recipe.vector_size)
+class _NotTrainedError(RuntimeError, AttributeError):
+    """An `AttributeError` too, so that `hasattr` answers for a model that has no vectors yet."""
 
 
-def _content(name: str) -> Any:
-    return property(
-        lambda model: getattr(model._contents, name),
-        lambda model, value: setattr(model._contents, name, value),
-    )
-
-
-class SumModel:
+class SumModel(Attributes):
     """Word vectors made to be added up, trained as gensim's `Word2Vec` is.
 
-    Given a corpus, it trains at once. The vectors are in `wv`, whose queries the model passes on,
-    and `history` has a record of each epoch. None, for a setting, means the recipe's value.
-    Settings of word2vec's own optimiser, such as `sg` and `alpha`, are ignored with a warning.
+    Given a corpus, it trains at once. The vectors are in `wv`, and the model passes queries such
+    as `most_similar` on to it. A setting that is None takes the recipe's value. The settings of
+    word2vec's own training, such as `sg` and `alpha`, are accepted and ignored with a warning.
 
     Args:
-        sentences: any gensim corpus, a one-shot iterator too, or `RawText`.
+        sentences: lists of tokens, which are strings or integers: any gensim corpus, a generator,
+            or `RawText`.
         corpus_file: in place of `sentences`, a file with a sentence on each line and white space
-            between tokens. It may be compressed.
-        vector_size: dimensions.
-        window: how many words on each side are a word's context.
-        min_count: rarer words get no vector, and are removed before windowing.
+            between the tokens. It may be compressed.
+        vector_size: how many numbers a vector has.
+        window: how many words on each side of a word are its context.
+        min_count: words that occur less often get no vector, and are skipped in the text.
         max_final_vocab: raises `min_count` until at most this many words are left.
-        trim_rule: gensim's rule for keeping or discarding words.
-        seed: the same seed gives the same bits, for any `workers`, executor or memory limit.
-        workers: threads; -1 is every core.
-        epochs: each is a number of SGD steps, not a pass over the text. 0 gives the warm start.
+        trim_rule: gensim's function for keeping or discarding particular words.
+        seed: the same seed gives the same vectors, for any `workers`, executor or memory limit.
+        workers: how many threads to use. -1 means every core that the process may use.
+        epochs: how long to train. An epoch is a few large steps over the counts, and doesn't read
+            the text again. 0 gives the vectors that training would start from.
         callbacks: gensim's `CallbackAny2Vec` objects.
-        compute_loss: accepted, but the losses are always computed.
-        encoding: of `corpus_file`.
-        recipe: ``"tuned"``, or ``"paper"`` for the paper's model to the letter.
-        learning_rate: a step's size, beside the size of the encoder.
-        phrase_negatives: the paper's N.
-        reconstruction_weight: of eq. 5 beside eq. 8.
-        context_size: how many of the most frequent words are contexts.
-        phrases: ``"chunks"`` for English, ``"collocations"`` for anything, ``"auto"`` to choose,
-            an iterable of token sequences, or a function from tokens to ``(start, end)`` spans.
-        phrase_min_count: for phrases found in the corpus. By default 2, then 5 from 30M tokens,
-            and 10 from 300M.
-        holdout_phrases: kept out of training, validation and the collection, to test on.
-        memory_limit: of the process's resident memory, in bytes or as text such as ``"4GB"``.
-        temp_dir: where what doesn't fit in memory goes.
-        executor: a `concurrent.futures.Executor` or Dask `Client` that reads and counts shards.
+        compute_loss: accepted for gensim's sake. The losses are always computed.
+        encoding: the encoding of `corpus_file`.
+        recipe: the set of defaults: ``"tuned"``, or ``"paper"`` for the paper's model exactly.
+        learning_rate: how far a step moves the vectors, beside their length. Lower it if training
+            diverges. Default: 0.4.
+        phrase_negatives: how many other words a phrase's own words must outscore in each step.
+            More gives better recall, and takes longer. Default: 1,024.
+        reconstruction_weight: how much predicting contexts counts, beside ranking phrases. Higher
+            favours word similarity, and lower favours recall. Default: 35.
+        context_size: use only this many frequent words as contexts, which saves time and memory.
+            By default they are the 30,000 most frequent, and any others that a word depends on.
+        phrases: which phrases to train on: ``"chunks"`` for English, ``"collocations"`` for any
+            language, ``"auto"`` to choose between them, your own list of phrases, or a function
+            from a sentence's tokens to ``(start, end)`` spans.
+        phrase_min_count: phrases that are found less often aren't trained on. By default it is 2,
+            or 5 from 30 million tokens, and 10 from 300 million.
+        holdout_phrases: phrases to keep out of the model altogether, so that you can test on them.
+        memory_limit: the most memory that the process may use, in bytes or as text such as
+            ``"4GB"``. What doesn't fit waits on disk.
+        temp_dir: the folder for what waits on disk. By default it is the system's.
+        executor: a `concurrent.futures.Executor` or a Dask `Client`, to read and count on.
         checkpoint: a folder that training saves to as it goes, and resumes from.
-        progress: whether to show bars; by default on a terminal or in a notebook.
-    """
+        progress: whether to show progress bars. By default they show on a terminal or in a
+            notebook.
 
-    vector_size, window, context_size = _Setting(True), _Setting(True), _Setting(True)
-    min_count, max_final_vocab, phrase_min_count = _Setting(), _Setting(), _Setting()
-    seed, epochs, learning_rate = _Setting(), _Setting(), _Setting()
-    phrase_negatives, reconstruction_weight = _Setting(), _Setting()
-    workers, progress, memory_limit, temp_dir = _Setting(), _Setting(), _Setting(), _Setting()
-    executor, checkpoint = _Setting(), _Setting()
-    wv: PhraseVectors = _content("wv")
-    history: list[dict[str, Any]] = _content("history")
-    corpus_count: int = _content("corpus_count")
-    corpus_total_words: int = _content("corpus_total_words")
-    train_count: int = _content("train_count")
-    encoding: str = _content("encoding")
+    Attributes:
+        wv: the vectors, as `PhraseVectors`.
+        history: a record of each epoch, with its losses and its recall on `validation_phrases`.
+
+    Raises:
+        ValueError: if a setting is out of range, the corpus is empty, no word reaches
+            `min_count`, or the memory is too small.
+        TypeError: if the corpus is not made of lists of tokens, or an argument is unknown.
+
+    Example:
+        >>> from gensim.test.utils import datapath
+        >>> from sumparts import RawText
+        >>> model = SumModel(RawText(datapath("lee_background.cor")), vector_size=16, epochs=1)
+        >>> model.wv["prime minister"].shape
+        (16,)
+        >>> len(model.most_similar("prime minister", topn=3))
+        3
+    """
 
     def __init__(
         self,
@@ -146,7 +144,7 @@ class SumModel:
         progress: bool | None = None,
         **word2vec_settings: Any,
     ) -> None:
-        gensim_arguments.ignore(word2vec_settings, gensim_arguments.WORD2VEC_SETTINGS, "SumModel")
+        gensim_arguments.ignore(word2vec_settings, WORD2VEC_SETTINGS, "SumModel")
         settings = choose_recipe(
             recipe,
             vector_size=vector_size,
@@ -161,40 +159,53 @@ class SumModel:
             context_size=context_size,
             phrase_min_count=phrase_min_count,
         )
-        self._contents = ModelState(
+        self._state = ModelState(
             settings,
-            PhraseVectors(settings.vector_size),
             phrase_source(phrases),
             None if holdout_phrases is None else PhraseList.of(holdout_phrases, "holdout_phrases"),
             checked_encoding(encoding),
         )
         self._resources = Resources(workers, progress, memory_limit, temp_dir, executor, checkpoint)
-        self._last_corpus: Any = None
-        self.trim_rule, self.compute_loss = _checked_rule(trim_rule), compute_loss
-        self.callbacks = _checked_callbacks(callbacks)
-        vars(self).update(gensim_arguments.WORD2VEC_SETTINGS | word2vec_settings)
+        self._last_corpus = LastCorpus()
+        self.wv = PhraseVectors(settings.vector_size)
+        self.trim_rule, self.compute_loss = checked_rule(trim_rule), compute_loss
+        self.callbacks = checked_callbacks(callbacks)
+        self.__dict__.update(WORD2VEC_SETTINGS | word2vec_settings)
         if sentences is not None or corpus_file is not None:
-            self._fit(self._counted(self._contents, sentences, corpus_file), self.callbacks)
-
-    @property
-    def recipe(self) -> str:
-        return self._contents.recipe.name
+            call = counting.Call(False, self.trim_rule)
+            self._fit(self._counted(self._state, sentences, corpus_file, call), self.callbacks)
 
     @property
     def validation_phrases(self) -> list[tuple[Key, ...]]:
-        """The phrases of the collection that are kept out of training, for `history`'s recall."""
-        phrases = self._contents.statistics.phrases
+        """The phrases that are kept out of training, on which `history` measures recall."""
+        phrases = self._state.statistics.phrases
         return [phrases[row] for row in phrases.split()[1]]
 
     def info(self) -> dict[str, Any]:
-        """What the model holds and how it was made, as plain values."""
-        statistics = self._contents.statistics
+        """Describe what the model holds and how it was made.
+
+        Returns:
+            Plain values by name: how many `words`, `phrases`, `contexts` and `tokens` it has, its
+            main settings and its `history`. Three figures tell a useless run:
+            `words_without_contexts`, whose vectors are random; `share_of_tokens_kept`, which
+            `min_count` lowers; and `tokens_per_sentence`.
+
+        Example:
+            >>> model = SumModel(min_count=2)
+            >>> model.build_vocab([["a", "b", "c"], ["a", "b"], ["d"], ["d"], ["d"]])
+            >>> info = model.info()
+            >>> info["words"], info["words_without_contexts"], info["share_of_tokens_kept"]
+            (3, 1, 0.875)
+        """
+        statistics = self._state.statistics
         return {
             "words": len(self.wv),
             "phrases": len(statistics.phrases),
-            "contexts": statistics.contexts,
+            "contexts": len(statistics.context_ids),
             "tokens": statistics.tokens,
-            "raw_text": statistics.raw,
+            **diagnosis.figures(statistics),
+            "raw_text": statistics.tokenizer is not None,
+            "tokenizer": statistics.tokenizer and str(statistics.tokenizer),
             "trainable": statistics.count_blocks is not None,
             "recipe": self.recipe,
             **{name: getattr(self, name) for name in _SHOWN_SETTINGS},
@@ -217,29 +228,106 @@ class SumModel:
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
         min_count: int | None = None,
+        *,
+        new_text: bool | None = None,
         **word2vec_settings: Any,
     ) -> None:
-        """Read a corpus, and count its words, contexts and phrases.
+        """Read a corpus, and count its words, their contexts and its phrases.
 
-        With `update` they are added to the model's, and the contexts stay as they are. Without it,
-        the model starts afresh.
+        New words are in `wv` afterwards, with random vectors until `train` is called.
+
+        Args:
+            corpus_iterable: lists of tokens, or `RawText`.
+            corpus_file: in its place, a file with a sentence on each line.
+            update: whether to add to the model's counts. If not, the model starts afresh.
+            progress_per: accepted for gensim's sake, and not needed.
+            keep_raw_vocab: accepted for gensim's sake, and not needed.
+            trim_rule: a rule for this call, in place of the model's.
+            min_count: a new value for the model's `min_count`.
+            new_text: with `update`, whether to count the text. By default it is counted unless it
+                has exactly the sentences of an earlier corpus.
+
+        Raises:
+            ValueError: if a first corpus is empty, or no word reaches `min_count`.
+            RuntimeError: for an update of a model that has no counts.
+
+        Example:
+            >>> model = SumModel(min_count=1)
+            >>> model.build_vocab([["red", "cat"]])
+            >>> model.build_vocab([["red", "dog"]], update=True)
+            >>> model.wv.index_to_key
+            ['cat', 'red', 'dog']
         """
-        gensim_arguments.ignore(
-            word2vec_settings, gensim_arguments.VOCABULARY_SETTINGS, "build_vocab"
-        )
-        old = self._contents
-        if update:
-            self._check_trainable("build_vocab(update=True)")
-            start = old
-        else:
-            wv = PhraseVectors(self.vector_size) if len(old.wv) else old.wv
-            start = ModelState(old.recipe, wv, old.phrase_source, old.holdout, old.encoding)
-        start = replace(start, recipe=choose_recipe(old.recipe, min_count=min_count))
-        new = self._counted(start, corpus_iterable, corpus_file, _checked_rule(trim_rule))
-        if not set(old.statistics.fingerprints) <= set(new.statistics.fingerprints):
-            warnings.warn("build_vocab starts afresh; to add text, pass update=True", stacklevel=2)
-        steps.publish_vocabulary(new)
-        self._contents = new
+        known = gensim_arguments.VOCABULARY_SETTINGS
+        gensim_arguments.ignore(word2vec_settings, known, "build_vocab")
+        old = self._state_to_update("build_vocab(update=True)") if update else self._state.emptied()
+        old = replace(old, recipe=choose_recipe(old.recipe, min_count=min_count))
+        call = counting.Call(True, checked_rule(trim_rule) or self.trim_rule, new_text)
+        try:
+            new = self._counted(old, corpus_iterable, corpus_file, call)
+        except counting.EmptyCorpusError as error:
+            if not update:
+                raise
+            warn(f"{error} Nothing was added.")
+            return
+        self._take_vocabulary(new, update, "build_vocab")
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Key, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """Choose the vocabulary from word counts that you already have.
+
+        Then pass the text itself to `train`, whole or in parts. As in gensim, it adds neither
+        words nor counts to this vocabulary, until `train` has read as many tokens as were given.
+
+        Args:
+            word_freq: how often each word occurs.
+            keep_raw_vocab: accepted for gensim's sake, and not needed.
+            corpus_count: how many sentences the text has, for `model.corpus_count`.
+            trim_rule: a rule for this call, in place of the model's.
+            update: whether to add to the model's vocabulary. If not, the model starts afresh.
+
+        Raises:
+            TypeError: if a count is not a whole number.
+            ValueError: if no word reaches `min_count`.
+
+        Example:
+            >>> model = SumModel(min_count=2)
+            >>> model.build_vocab_from_freq({"cat": 3, "the": 9, "rare": 1})
+            >>> model.wv.index_to_key
+            ['the', 'cat']
+        """
+        name = "build_vocab_from_freq"
+        old = self._state_to_update(f"{name}(update=True)") if update else self._state.emptied()
+        rule = checked_rule(trim_rule) or self.trim_rule
+        new = given_vocabulary.with_frequencies(old, word_freq, rule)
+        self._take_vocabulary(replace(new, corpus_count=corpus_count or 0), update, name)
+
+    def reset_from(self, other_model: Any) -> None:
+        """Start afresh with another model's vocabulary, in its order and with its word counts.
+
+        Then pass the text to `train`, as after `build_vocab_from_freq`.
+
+        Args:
+            other_model: a `SumModel` or a gensim model. It is not changed.
+
+        Raises:
+            ValueError: if the other model has no vocabulary.
+
+        Example:
+            >>> first, second = SumModel(min_count=1), SumModel(window=2)
+            >>> first.build_vocab([["the", "cat", "and", "the", "dog"]])
+            >>> second.reset_from(first)
+            >>> second.wv.index_to_key == first.wv.index_to_key
+            True
+        """
+        new = given_vocabulary.with_vocabulary_of(self._state.emptied(), other_model)
+        self._take_vocabulary(new, False, None)
 
     def train(
         self,
@@ -255,162 +343,376 @@ class SumModel:
         report_delay: float = 1.0,
         compute_loss: bool = False,
         callbacks: Iterable[Any] = (),
+        *,
+        new_text: bool | None = None,
     ) -> tuple[int, int]:
-        """Optimise, and return how many tokens were in the vocabulary and how many in all.
+        """Train on all the text that the model has counted, after adding any that is new.
 
-        A corpus that the model hasn't counted is added first, with its new words. A model that
-        was trained before stays close to its old vectors.
+        A model that was trained before stays close to its old vectors. If the call fails or is
+        interrupted, such a model is left as it was. Of gensim's arguments, `total_examples`,
+        `total_words`, `word_count`, `queue_factor`, `report_delay` and `compute_loss` are not
+        needed, and `start_alpha` and `end_alpha` are ignored with a warning.
+
+        Args:
+            corpus_iterable: lists of tokens, or `RawText`. Leave it out to train on what is
+                counted already.
+            corpus_file: in its place, a file with a sentence on each line.
+            epochs: a new value for the model's `epochs`.
+            callbacks: callbacks for this call, in place of the model's.
+            new_text: whether to count the text, and admit its new words. By default it is counted
+                unless it is a corpus that the model has counted, or a part of one. The decision is
+                for the whole call, and is logged.
+
+        Returns:
+            How many tokens of the model's text are in its vocabulary, and how many there are.
+
+        Raises:
+            RuntimeError: if the model has no vocabulary yet, or was saved with
+                ``trainable=False``.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> from sumparts import RawText
+            >>> news = list(RawText(datapath("lee_background.cor")))
+            >>> model = SumModel(news[:100], vector_size=16, epochs=1)
+            >>> model.train(news[100:]) == model.train(news[:10])  # the second is nothing new
+            True
         """
         rates = {"start_alpha": start_alpha, "end_alpha": end_alpha}
         gensim_arguments.ignore(rates, rates, "train")
-        self._check_trainable("train")
-        callbacks = _checked_callbacks(callbacks) or self.callbacks
-        new = replace(self._contents, recipe=choose_recipe(self._contents.recipe, epochs=epochs))
+        callbacks = checked_callbacks(callbacks) or self.callbacks
+        state = self._state_to_update("train")
+        state = replace(state, recipe=choose_recipe(state.recipe, epochs=epochs))
         if corpus_iterable is not None or corpus_file is not None:
-            used_up = corpus_iterable is not None and corpus_iterable is self._last_corpus
+            call = counting.Call(False, self.trim_rule, new_text)
             try:
-                new = self._counted(new, corpus_iterable, corpus_file)
-            except steps.EmptyCorpusError:
-                if not used_up:
+                state = self._counted(state, corpus_iterable, corpus_file, call)
+            except counting.EmptyCorpusError as error:
+                if state.trained_words < len(state.statistics.vocabulary):
                     raise
-        self._fit(new, callbacks)
-        return int(new.statistics.vocabulary.counts.sum()), new.statistics.tokens
+                warn(f"{error} Nothing was trained. To train on what is counted, pass no corpus.")
+                return 0, 0
+        if state.statistics.counted_words < len(state.statistics.vocabulary):
+            raise RuntimeError("The model has word counts but not their text. Pass it to train.")
+        self._fit(state, callbacks)
+        return int(state.statistics.vocabulary.counts.sum()), state.statistics.tokens
 
-    def _check_trainable(self, call: str) -> None:
-        statistics = self._contents.statistics
+    def get_latest_training_loss(self) -> float:
+        """Give the loss of the latest training, as gensim does.
+
+        Returns:
+            The ranking loss and the weighted reconstruction loss, added up over the epochs of the
+            latest call of `train`. `history` has each epoch's own.
+
+        Example:
+            >>> SumModel().get_latest_training_loss()
+            0.0
+        """
+        return self.running_training_loss
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Estimate the least memory that training needs, beside what the process has already.
+
+        With more, the counts stay in memory too, and training is quicker.
+
+        Args:
+            vocab_size: for how many words. By default, the model's own.
+            report: a dictionary to add the figures to.
+
+        Returns:
+            Bytes for the ``"vectors"``, for the rest of ``"training"``, and their ``"total"``.
+
+        Example:
+            >>> SumModel(vector_size=100).estimate_memory(50_000)["vectors"]
+            20000000
+        """
+        words = vocab_size or len(self.wv)
+        need, vectors = counting.expected_need(self._state, words), 4 * words * self.vector_size
+        report = {} if report is None else report
+        report |= {"vectors": vectors, "training": need.shared + need.per_task - vectors}
+        report["total"] = sum(size for name, size in report.items() if name != "total")
+        return report
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Call `wv.init_sims`, which gensim has deprecated. It is here for old scripts."""
+        self.wv.init_sims(replace)
+
+    def _state_to_update(self, call: str) -> ModelState:
+        statistics = self._state.statistics
         if statistics.count_blocks is None:
             raise RuntimeError(
-                f"{call} needs the counts, and this model was saved with trainable=False"
+                f"{call} needs the model's counts, and it was saved with trainable=False. Load a "
+                "file that was saved without that, or train a new model."
             )
-        if not statistics.tokens:
-            raise RuntimeError(f"{call} needs a vocabulary: call build_vocab(corpus) first")
+        if not len(statistics.vocabulary):
+            raise RuntimeError(f"{call} needs a vocabulary. Call build_vocab(corpus) first.")
+        self.wv = self._phrase_vectors()
+        return self._state
+
+    def _phrase_vectors(self) -> PhraseVectors:
+        """Users may assign any `KeyedVectors` to `wv`."""
+        if isinstance(self.wv, PhraseVectors):
+            return self.wv
+        wv = PhraseVectors.from_keyedvectors(self.wv)
+        wv.tokenizer = self._state.statistics.tokenizer
+        return wv
 
     def _counted(
-        self, contents: ModelState, sentences: Any, file: Any, trim_rule: TrimRule | None = None
+        self, state: ModelState, sentences: Any, file: Any, call: counting.Call
     ) -> ModelState:
-        corpus = Corpus.of(sentences, file, self.encoding)
-        new = steps.count(contents, corpus, trim_rule or self.trim_rule, self._resources)
-        # A one-shot iterator is known again by identity; a list is too large to hold on to.
-        self._last_corpus = None if isinstance(sentences, Sequence) else sentences
-        return new
+        def read(sentences: Any) -> ModelState:
+            corpus = Corpus.of(sentences, file, self.encoding)
+            return counting.count(state, corpus, call, self._resources)
 
-    def _fit(self, new: ModelState, callbacks: list[Any]) -> None:
-        def notify(event: str) -> None:
+        return self._last_corpus.count(state, sentences, read)
+
+    def _take_vocabulary(self, state: ModelState, update: bool, caller: str | None) -> None:
+        before, after = (set(s.statistics.counted.fingerprints) for s in (self._state, state))
+        if caller and not before <= after:
+            warn(f"{caller} drops all that the model had learnt. To add to it, pass update=True.")
+        if not update and len(self.wv):
+            self.wv = PhraseVectors(self.vector_size)
+        training.publish_vocabulary(self.wv, state)
+        self._state = state
+        self._last_corpus.kept()
+
+    def _fit(self, state: ModelState, callbacks: list[Any]) -> None:
+        def take(trained: training.Trained) -> None:
+            training.publish(self.wv, trained)
+            self._state = trained.state
+
+        def tell(event: str, trained: training.Trained | None = None) -> None:
+            if trained:
+                take(trained)
             for callback in callbacks:
                 getattr(callback, event, lambda model: None)(self)
 
-        warn_if_meagre(new.statistics, new.recipe)
-        old, old_vectors = self._contents, vars(self.wv).copy()
-        self._contents = new
+        diagnosis.warn_if_useless(state.statistics, state.recipe)
+        old_state, old_wv, self._loss_set_aside = self._state, vars(self.wv).copy(), 0.0
         try:
-            steps.train(new, self._resources, notify if callbacks else None)
+            take(training.train(state, self.wv, self._resources, tell if callbacks else None))
+            tell("on_train_end")
         except BaseException:
-            # A first run that a callback ends early keeps what it reached.
-            if old.encoder is not None or new.encoder is None:
-                self._contents = old
-                old.wv.__dict__.update(old_vectors)
+            if old_state.encoder:  # a first run that a callback ends early keeps what it reached
+                self._state = old_state
+                self.wv.__dict__.update(old_wv)
             raise
-
-    def get_latest_training_loss(self) -> float:
-        """Both losses, added up over the epochs so far, since gensim's is a running total too."""
-        weight = self.reconstruction_weight
-        return float(
-            sum(e["ranking_loss"] + weight * e["reconstruction_loss"] for e in self.history)
-        )
-
-    def init_sims(self, replace: bool = False) -> None:
-        self.wv.init_sims(replace)
+        finally:
+            if self._state is not old_state:
+                self._last_corpus.kept()
 
     # The encoder
 
     def infer_vector(self, target: Phrase, corpus: Sentences) -> Array:
-        """The vector of an unseen word, or of a whole phrase, from its contexts in `corpus`."""
+        """Compute a vector for an unseen word, or for a phrase as one thing, from its contexts.
+
+        Args:
+            target: a word, or a phrase as a string or a list of tokens.
+            corpus: text in which it occurs: lists of tokens, or `RawText`.
+
+        Returns:
+            A vector in the space of `wv`. The model is not changed.
+
+        Raises:
+            KeyError: if the target doesn't occur in `corpus` near a word that the model knows.
+            RuntimeError: if the model is not trained.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> text = datapath("lee_background.cor")
+            >>> model = SumModel(corpus_file=text, vector_size=8, epochs=0)
+            >>> model.infer_vector("zorblax", [["police", "arrested", "the", "zorblax"]]).shape
+            (8,)
+        """
         return self.infer_vectors([target], corpus)[0]
 
     def infer_vectors(self, targets: Iterable[Phrase], corpus: Sentences) -> Array:
-        """A row for each target, in one pass. One that never occurs is a `KeyError`."""
-        return self._infer(targets, corpus)[1]
+        """Do `infer_vector` for many targets, in one pass over the text.
+
+        Args:
+            targets: words or phrases.
+            corpus: text in which they occur: lists of tokens, or `RawText`.
+
+        Returns:
+            An array with a row for each target.
+
+        Raises:
+            KeyError: if a target doesn't occur in `corpus` near a word that the model knows.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> text = datapath("lee_background.cor")
+            >>> model = SumModel(corpus_file=text, vector_size=8, epochs=0)
+            >>> model.infer_vectors(["zorblax", "the zorblax"], [["in", "the", "zorblax"]]).shape
+            (2, 8)
+        """
+        source = Corpus.of(corpus, None, self.encoding)
+        state, wv = self._trained(), self._phrase_vectors()
+        return inference.infer(state, wv, targets, source, self._resources)[1]
 
     def add_words(self, words: Iterable[Phrase], corpus: Sentences) -> None:
-        """Infer words or phrases, and store them in `wv`. Trained words keep their vectors."""
-        tokens, vectors, counts = self._infer([words] if isinstance(words, str) else words, corpus)
-        keys = [own[0] if len(own) == 1 else " ".join(map(str, own)) for own in tokens]
-        trained = set(self._contents.statistics.vocabulary.keys[: self._contents.trained_words])
-        if kept := [key for key in keys if key in trained]:
-            warnings.warn(f"already trained, and left as they are: {kept[:10]}", stacklevel=2)
-        rows = {key: row for row, key in enumerate(keys) if key not in trained}
-        if rows:
-            self.wv.add_vectors(list(rows), vectors[list(rows.values())], replace=True)
-            for key, row in rows.items():
-                self.wv.set_vecattr(key, "count", int(counts[row]))
+        """Infer vectors for words or phrases, and store them in `wv`.
 
-    def _infer(
-        self, targets: Iterable[Phrase], corpus: Any
-    ) -> tuple[list[list[Key]], Array, Array]:
+        Args:
+            words: words or phrases. One that is trained already keeps its vector, with a warning.
+            corpus: text in which they occur: lists of tokens, or `RawText`.
+
+        Raises:
+            KeyError: if one doesn't occur in `corpus` near a word that the model knows.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> text = datapath("lee_background.cor")
+            >>> model = SumModel(corpus_file=text, vector_size=8, epochs=0)
+            >>> model.add_words(["zorblax"], [["police", "arrested", "the", "zorblax"]])
+            >>> "zorblax" in model.wv
+            True
+        """
         source = Corpus.of(corpus, None, self.encoding)
-        return inference.infer(self._trained(), targets, source, self._resources)
+        state, self.wv = self._trained(), self._phrase_vectors()
+        targets = [words] if isinstance(words, str) else words
+        inference.add_words(state, self.wv, targets, source, self._resources)
 
     # Queries
 
     def _trained(self) -> ModelState:
-        if self._contents.encoder is None:
-            raise RuntimeError("the model is not trained: give it a corpus, or call train")
-        return self._contents
+        if self._state.encoder is None:
+            raise _NotTrainedError("The model is not trained. Give it a corpus, or call train.")
+        return self._state
 
     def __getattr__(self, name: str) -> Any:
-        if name in _QUERIES:
-            return getattr(self._trained().wv, name)
-        raise AttributeError(f"'SumModel' object has no attribute {name!r}")
+        if name not in _QUERIES:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        self._trained()
+        return getattr(self.wv, name)
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *(_QUERIES if self._contents.encoder else ())]
+        return [*super().__dir__(), *(_QUERIES if self._state.encoder else ())]
 
     def __getitem__(self, key: Any) -> Array:
-        return self._trained().wv[key]
+        self._trained()
+        return self.wv[key]
 
     def __contains__(self, key: Any) -> bool:
         return key in self.wv
 
     # Files
 
-    def save(self, path: PathLike, trainable: bool = True) -> None:
-        """Write one file, atomically.
+    def save(
+        self,
+        path: Any,
+        trainable: bool = True,
+        *,
+        ignore: Iterable[str] = (),
+        **pickle_settings: Any,
+    ) -> None:
+        """Write the model as one file, which holds no pickle.
 
-        With ``trainable=False`` it leaves out the counts: it is then small, and still answers
-        every query and infers, but can't be trained further.
+        An existing file is replaced only once the new one is whole. Attributes that you have set
+        on the model are saved too, if they are plain values or numeric arrays. Functions, such as
+        `trim_rule` and `callbacks`, are not. gensim's `separately`, `sep_limit` and
+        `pickle_protocol` are accepted, and not needed.
+
+        Args:
+            path: a path, a URL or a file that is open for writing bytes. A suffix such as ``.gz``
+                compresses it.
+            trainable: whether to keep the counts. Without them the file is far smaller, and the
+                model still answers queries and infers vectors, but can't be trained further.
+            ignore: names of your own attributes to leave out.
+
+        Raises:
+            ValueError: if `wv` has lost some of the model's words or dimensions.
+            OSError: if the file can't be written.
+
+        Example:
+            >>> model = SumModel(vector_size=8)
+            >>> model.comment = "not trained yet"
+            >>> model.save("new.model")
+            >>> SumModel.load("new.model").comment
+            'not trained yet'
         """
-        model_file.save(self._contents, path, trainable)
+        gensim_arguments.ignore(
+            dict.fromkeys(pickle_settings), gensim_arguments.PICKLE_SETTINGS, "save"
+        )
+        left_out = {"wv", "trim_rule", "callbacks", "hashfxn", *ignore}
+        attributes = {
+            name: value
+            for name, value in self._plain_attributes().items()
+            if name not in left_out and value is not WORD2VEC_SETTINGS.get(name, self)
+        }
+        saved = model_file.Saved(self._state, self._phrase_vectors(), attributes)
+        model_file.save(saved, path, trainable)
 
     @classmethod
-    def load(cls, path: PathLike, mmap: str | None = None, **resources: Any) -> "SumModel":
-        """Read a model file; ``mmap="r"`` shares its vectors between processes.
+    def load(
+        cls, path: Any, mmap: str | None = None, *, tokenizer: Any = None, **resources: Any
+    ) -> "SumModel":
+        """Read a model that `save` wrote, in this release or an earlier one.
 
-        `resources` are `workers`, `progress`, `memory_limit`, `temp_dir`, `executor` and
-        `checkpoint`, which are not saved.
+        Args:
+            path: a path, a URL or a file that is open for reading bytes.
+            mmap: ``"r"`` leaves the vectors in the file, so that processes share their memory.
+            tokenizer: the function that the model's text was tokenised with, if it was one of
+                your own. A file can't hold it.
+            **resources: `workers`, `progress`, `memory_limit`, `temp_dir`, `executor` and
+                `checkpoint`, as for `SumModel`. They are not saved with a model.
+
+        Returns:
+            The model.
+
+        Raises:
+            ValueError: if the file is damaged, or is not a sumparts model. For a file of gensim's,
+                the message says how to open it.
+
+        Example:
+            >>> SumModel(vector_size=8).save("new.model.gz")
+            >>> SumModel.load("new.model.gz", workers=1)
+            SumModel<vocab=0, vector_size=8, recipe=tuned>
         """
         model = cls()
         model._resources = Resources(**resources)
-        model._contents = model_file.load(path, mmap)
+        saved = model_file.load(path, mmap, tokenizer)
+        if saved.wv is None:
+            raise ValueError(f"{path} is a part of a pickled model, and has no vectors.")
+        model._state, model.wv = saved.state, saved.wv
+        for name, value in saved.attributes.items():
+            if name not in ("wv", *_MACHINERY) and not hasattr(cls, name):
+                setattr(model, name, value)
         return model
 
+    def _plain_attributes(self) -> dict[str, Any]:
+        """All but the model's own machinery."""
+        return {name: value for name, value in vars(self).items() if name not in _MACHINERY}
+
     def __getstate__(self) -> dict[str, Any]:
-        resources = {name: getattr(self, name) for name in ("workers", "progress", "memory_limit")}
-        return {**vars(self), "_resources": resources, "_last_corpus": None, "callbacks": []}
+        return self._plain_attributes() | {
+            "_state": pickling.pickled_state(self._state),
+            "_resources": {name: getattr(self, name) for name in _PICKLED_RESOURCES},
+            "trim_rule": pickling.if_picklable(self.trim_rule),
+            "callbacks": [],
+        }
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _resources=Resources(**state["_resources"]))
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        self.__dict__.update(pickled)
+        if contents := self.__dict__.pop("_contents", None):
+            self._state, self.wv = _legacy.state_of(contents), contents.wv
+        else:
+            self._state = pickling.unpickled_state(pickled["_state"])
+        self._resources, self._last_corpus = Resources(**pickled["_resources"]), LastCorpus()
 
+    def __copy__(self) -> "SumModel":
+        return self._copy(self._plain_attributes() | {"wv": copy.copy(self.wv)})
 
-def _checked_rule(trim_rule: Any) -> TrimRule | None:
-    if trim_rule is not None and not callable(trim_rule):
-        raise TypeError(f"trim_rule must be a function, not {trim_rule!r}")
-    return trim_rule
+    def __deepcopy__(self, memo: dict[int, Any]) -> "SumModel":
+        return self._copy(copy.deepcopy(self._plain_attributes() | {"callbacks": []}, memo))
 
-
-def _checked_callbacks(callbacks: Any) -> list[Any]:
-    events = "on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end"
-    if isinstance(callbacks, Iterable | None):
-        callbacks = list(callbacks or ())
-        if all(any(hasattr(callback, event) for event in events) for callback in callbacks):
-            return callbacks
-    raise TypeError(f"callbacks must be a list of CallbackAny2Vec objects, not {callbacks!r}")
+    def _copy(self, attributes: dict[str, Any]) -> "SumModel":
+        """The state never changes, so copies share it."""
+        twin = type(self).__new__(type(self))
+        twin.__dict__.update(attributes)
+        twin._state = replace(self._state, history=copy.deepcopy(self.history))
+        twin._resources = Resources(**{name: getattr(self, name) for name in _PICKLED_RESOURCES})
+        twin._last_corpus = LastCorpus()
+        return twin

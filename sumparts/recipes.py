@@ -1,125 +1,222 @@
-"""Every setting that shapes the vectors, and the two sets of defaults."""
+"""Every setting that shapes the vectors, in a group for each step, and the named recipes.
+
+A setting's default is the paper's model, and is also what a file means that doesn't name it.
+docs/model.md says what each setting is worth.
+"""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import MISSING, Field, dataclass, field, fields, replace
+from numbers import Integral, Real
 from typing import Any
 
 from sumparts import limits
 from sumparts.limits import real_number, whole_number
 
-_RANGES: dict[str, tuple[int, float]] = {
-    "vector_size": (1, limits.MAX_VECTOR_SIZE),
-    "window": (1, limits.MAX_WINDOW),
-    "context_size": (1, limits.MAX_VOCABULARY),
-    "phrase_negatives": (1, limits.MAX_NEGATIVES),
-    "epochs": (0, limits.MAX_EPOCHS),
-    "min_count": (0, math.inf),
-    "seed": (0, math.inf),
-    "side_contexts": (0, limits.MAX_VOCABULARY),
-    "decoder_samples": (0, limits.MAX_NEGATIVES),
-}
-_POSITIVE = ("learning_rate", "length", "side_weight")
+
+def _whole(default: int | None, least: int = 1, most: float = math.inf) -> Any:
+    def check(name: str, value: Any) -> int | None:
+        return value if value is default is None else whole_number(name, value, least, most)
+
+    return field(default=default, metadata={"check": check})
+
+
+def _real(default: float, positive: bool = False, most: float = limits.MAX_RATE) -> Any:
+    def check(name: str, value: Any) -> float:
+        return real_number(name, value, positive, most)
+
+    return field(default=default, metadata={"check": check})
+
+
+def _choice(*choices: Any) -> Any:
+    """One of `choices`, by default the first."""
+
+    def check(name: str, value: Any) -> Any:
+        if not any(type(value) is type(choice) and value == choice for choice in choices):
+            raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+        return value
+
+    return field(default=choices[0], metadata={"check": check})
+
+
+def _least_count(name: str, value: Any) -> int:
+    """Scripts compute it, as in ``min_count=len(texts) * 0.01``."""
+    if isinstance(value, Real) and not isinstance(value, Integral) and math.isfinite(value):
+        value = math.ceil(value)
+    return whole_number(name, value, 0)
 
 
 @dataclass(frozen=True)
-class Recipe:
-    """The defaults are the paper's model. docs/model.md says what each setting is worth."""
-
-    name: str = "paper"
-    seed: int = 1
-    vector_size: int = 100
-
-    # What is counted
-    min_count: int = 5
-    max_final_vocab: int | None = None
-    phrase_min_count: int | None = None  # None suits it to the corpus's size
-    window: int = 10
-    window_decay: float = 0.0  # distance d counts d ** -window_decay
-    context_size: int = 10_000
-    side_contexts: int = 0  # these are counted again, as left and as right neighbours
-    side_reach: int = 1
-
-    # The encoder's input: see weighting.py
-    context_power: float = 0.0
-    root_shift: float = 0.0
-    least_ratio: float = 0.0
-    side_weight: float = 1.0
-
-    # The reconstruction loss
-    decoder_samples: int = 0  # 0 for the squared error of eq. 5; else a softmax over so many
-    decoder_rate: float = 0.0
-    decoder_decay: float = 0.0  # at 10M tokens; more text needs less
-    row_power: float = 0.0  # a word's weight is its frequency to this power
-    reconstruction_weight: float = 100.0
-
-    # The ranking loss
-    negative_power: float = 0.0  # a word's chance to be a negative is its frequency to this power
-    phrase_negatives: int = 1_024
-    length: float = 4.0  # of the vectors at the start, against a margin of 1
-    length_rate: float = 0.0  # above 0, xF gives only a word's direction, and its length is learnt
-
-    # The optimiser
-    svd_iterations: int = 5
-    spectrum_power: float = 0.0  # 0 whitens the warm start, and 1 leaves it U·S
-    epochs: int = 5
-    steps_per_epoch: int = 8
-    phrases_per_step: int = 8_192
-    learning_rate: float = 0.1
-    leading_rate: float = 0.3  # of steps within the SVD's subspace, beside the others
-    momentum: float = 0.8
-
-    # Inference: the share of the surrounding words' mean, for a target that is seen once
-    back_off: float = 0.0
-
+class _Settings:
     def __post_init__(self) -> None:
-        for field in fields(self):
-            name, value = field.name, getattr(self, field.name)
-            if field.type is float:
-                value = real_number(name, value, positive=name in _POSITIVE)
-            elif field.type is int or (field.type == int | None and value is not None):
-                value = whole_number(name, value, *_RANGES.get(name, (1, math.inf)))
-            object.__setattr__(self, name, value)
+        for setting in fields(self):
+            if check := setting.metadata.get("check"):
+                value = check(setting.name, getattr(self, setting.name))
+                object.__setattr__(self, setting.name, value)
+
+
+@dataclass(frozen=True)
+class VocabularySettings(_Settings):
+    min_count: int = field(default=5, metadata={"check": _least_count})
+    max_final_vocab: int | None = _whole(None)
+
+
+@dataclass(frozen=True)
+class CountingSettings(_Settings):
+    window: int = _whole(10, most=limits.MAX_WINDOW)
+    window_decay: float = _real(0.0, most=10)  # distance d counts d ** -window_decay
+    # "growing" goes past context_size, for the words that would otherwise lack contexts.
+    contexts: str = _choice("capped", "growing")
+    context_size: int = _whole(10_000, most=limits.MAX_VOCABULARY)
+    # So many words are counted again as left and as right neighbours, within side_reach places.
+    side_contexts: int = _whole(0, 0, limits.MAX_VOCABULARY)
+    side_reach: int = _whole(1, most=limits.MAX_WINDOW)
+    phrase_min_count: int | None = _whole(None)  # None suits it to the corpus's size
 
     def least_phrase_count(self, tokens: int) -> int:
         return self.phrase_min_count or (2 if tokens < 3e7 else 5 if tokens < 3e8 else 10)
+
+
+@dataclass(frozen=True)
+class WeightingSettings(_Settings):
+    """From counts to the encoder's input. counts/weighting.py has the formula."""
+
+    context_power: float = _real(0.0, most=2)
+    root_shift: float = _real(0.0)
+    least_ratio: float = _real(0.0)
+    side_weight: float = _real(1.0, positive=True)
+
+
+@dataclass(frozen=True)
+class ReconstructionSettings(_Settings):
+    decoder: str = _choice("squared_error", "softmax")
+    decoder_samples: int = _whole(256, most=limits.MAX_NEGATIVES)  # these three are the softmax's
+    decoder_rate: float = _real(0.0)
+    decoder_decay: float = _real(0.0)  # at 10M tokens; more text needs less
+    row_power: float = _real(0.0, most=2)  # a word's weight is its frequency to this power
+    reconstruction_weight: float = _real(100.0)
+
+
+@dataclass(frozen=True)
+class RankingSettings(_Settings):
+    negative_power: float = _real(0.0, most=2)  # negatives are drawn by frequency to this power
+    phrase_negatives: int = _whole(1_024, most=limits.MAX_NEGATIVES)
+    phrases_per_step: int = _whole(8_192, most=1 << 20)
+    length: float = _real(4.0, positive=True)  # of the vectors at the start; the margin is 1
+    lengths: str = _choice("encoded", "learnt")  # if learnt, the encoder gives only a direction
+    length_rate: float = _real(0.0, most=10)
+
+
+@dataclass(frozen=True)
+class OptimiserSettings(_Settings):
+    svd_iterations: int = _whole(5, most=100)
+    spectrum_power: float = _real(0.0, most=1)  # 0 whitens the warm start, and 1 leaves it U·S
+    epochs: int = _whole(5, 0, limits.MAX_EPOCHS)
+    steps_per_epoch: int = _whole(8, most=1_000)
+    learning_rate: float = _real(0.1, positive=True)
+    leading_rate: float = _real(0.3)  # of steps within the SVD's subspace, beside the others
+    momentum: float = _real(0.8, most=0.999)
+
+
+@dataclass(frozen=True)
+class InferenceSettings(_Settings):
+    back_off: float = _real(0.0, most=1)  # the surrounding words' share, for a target seen once
+
+
+@dataclass(frozen=True)
+class Recipe(_Settings):
+    """No two settings have the same name, so users and files name one without its group."""
+
+    name: str = "paper"
+    seed: int = _whole(1, 0)
+    vector_size: int = _whole(100, most=limits.MAX_VECTOR_SIZE)
+    vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
+    counting: CountingSettings = field(default_factory=CountingSettings)
+    weighting: WeightingSettings = field(default_factory=WeightingSettings)
+    reconstruction: ReconstructionSettings = field(default_factory=ReconstructionSettings)
+    ranking: RankingSettings = field(default_factory=RankingSettings)
+    optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
+    inference: InferenceSettings = field(default_factory=InferenceSettings)
+
+    def flat(self) -> dict[str, Any]:
+        """Every setting by its name."""
+        settings = dict(vars(self))
+        for group in _groups():
+            settings |= vars(settings.pop(group.name))
+        return settings
+
+    def changed(self, **settings: Any) -> "Recipe":
+        for group in _groups():
+            old = getattr(self, group.name)
+            if changes := {name: settings.pop(name) for name in vars(old) if name in settings}:
+                settings[group.name] = replace(old, **changes)
+        return replace(self, **settings)
+
+    @classmethod
+    def from_saved(cls, saved: dict[str, Any]) -> "Recipe":
+        """From what `flat` gave, in this release or an earlier one."""
+        if "decoder" not in saved:  # format 1 made these choices by a number
+            default_cap = (saved["name"], saved["context_size"]) == ("tuned", 30_000)
+            saved = saved | {
+                "contexts": "growing" if default_cap else "capped",
+                "decoder": "softmax" if saved["decoder_samples"] else "squared_error",
+                "decoder_samples": saved["decoder_samples"] or 256,
+                "lengths": "learnt" if saved["length_rate"] else "encoded",
+            }
+        return cls().changed(**saved)
+
+
+def _groups() -> list[Field]:
+    return [setting for setting in fields(Recipe) if setting.default_factory is not MISSING]
 
 
 RECIPES = {
     "paper": Recipe(),
     "tuned": Recipe(
         name="tuned",
-        window_decay=0.5,
-        context_size=30_000,
-        side_contexts=1_500,
-        side_reach=2,
-        context_power=0.9,
-        root_shift=2.0,
-        least_ratio=1.0,
-        side_weight=1.5,
-        decoder_samples=256,
-        decoder_rate=2.2,
-        decoder_decay=0.02,
-        row_power=0.45,
-        reconstruction_weight=35.0,
-        negative_power=0.5,
-        length=3.0,
-        length_rate=0.02,
-        svd_iterations=2,
-        spectrum_power=0.4,
-        steps_per_epoch=3,
-        leading_rate=1.0,
-        phrases_per_step=16_384,
-        learning_rate=0.4,
-        momentum=0.6,
-        back_off=0.7,
+        counting=CountingSettings(
+            window_decay=0.5,
+            contexts="growing",
+            context_size=30_000,
+            side_contexts=1_500,
+            side_reach=2,
+        ),
+        weighting=WeightingSettings(
+            context_power=0.9, root_shift=2.0, least_ratio=1.0, side_weight=1.5
+        ),
+        reconstruction=ReconstructionSettings(
+            decoder="softmax",
+            decoder_rate=2.2,
+            decoder_decay=0.02,
+            row_power=0.45,
+            reconstruction_weight=35.0,
+        ),
+        ranking=RankingSettings(
+            negative_power=0.5,
+            phrases_per_step=16_384,
+            length=3.0,
+            lengths="learnt",
+            length_rate=0.02,
+        ),
+        optimiser=OptimiserSettings(
+            svd_iterations=2,
+            spectrum_power=0.4,
+            steps_per_epoch=3,
+            learning_rate=0.4,
+            leading_rate=1.0,
+            momentum=0.6,
+        ),
+        inference=InferenceSettings(back_off=0.7),
     ),
 }
 
 
 def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
-    """A named recipe, with the settings that aren't None in place of its own."""
+    """A named recipe, with the user's settings that aren't None in place of its own."""
     if not isinstance(recipe, Recipe):
         if not isinstance(recipe, str) or recipe not in RECIPES:
-            raise ValueError(f"recipe must be 'tuned' or 'paper', not {recipe!r}")
+            raise ValueError(f"recipe must be {' or '.join(map(repr, RECIPES))}, not {recipe!r}.")
         recipe = RECIPES[recipe]
-    return replace(recipe, **{name: value for name, value in settings.items() if value is not None})
+    given = {name: value for name, value in settings.items() if value is not None}
+    if "context_size" in given:
+        given["contexts"] = "capped"
+    return recipe.changed(**given)

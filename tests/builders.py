@@ -8,7 +8,8 @@ from sumparts import PhraseVectors
 from sumparts.counts.cooccurrence import CountBlock, block_rows
 from sumparts.counts.weighting import Weighting
 from sumparts.learning import matrix
-from sumparts.runtime.budget import MemoryBudget, SpillableArray
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.spillable import SpillableArray
 
 
 def vectors_of(rows, phrases=None):
@@ -21,10 +22,15 @@ def normal(seed, *shape):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
 
 
+def hellinger(columns):
+    """The paper's weighting, with every column used."""
+    return Weighting(*np.ones((2, columns), np.float32), 0, 0, np.arange(columns, dtype=np.int32))
+
+
 def matrix_of(counts, pool):
     """A Matrix of Hellinger rows, and the same as a dense array."""
     packed = [twins.pack(counts[rows]) for rows in block_rows(len(counts))]
     count_blocks = [CountBlock(SpillableArray.of(groups), offsets) for groups, offsets in packed]
     ones = np.ones(counts.shape[1], np.float32)
     dense = twins.weigh_rows(counts, ones, ones, 0, 0)
-    return matrix.Matrix(count_blocks, Weighting(ones, ones, 0, 0), pool, MemoryBudget()), dense
+    return matrix.Matrix(count_blocks, hellinger(counts.shape[1]), pool, MemoryBudget()), dense

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 import twins
-from builders import matrix_of, normal
+from builders import hellinger, matrix_of, normal
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -81,7 +81,8 @@ def test_index_phrases():
 def test_stream_kernels(ids, state):
     random = np.random.default_rng(state)
     hashes = random.integers(2**63, size=10).astype(np.uint64)
-    assert _fast.hash_sentences(ids, hashes, state) == twins.hash_sentences(ids, hashes, state)
+    sentences, unfinished = _fast.hash_sentences(ids, hashes, state)
+    assert (sentences.tolist(), unfinished) == twins.hash_sentences(ids, hashes, state)
 
     new = np.append(random.choice([-2, 0, 3, 5], 10), -1).astype(np.int32)
     assert_array_equal(_fast.renumber(ids, new, False), new[ids])
@@ -110,7 +111,7 @@ def test_stream_kernels(ids, state):
 @given(
     sentences=st.lists(st.lists(st.integers(0, 69), max_size=25), max_size=8),
     window_size=st.integers(1, 12),
-    contexts=st.integers(1, 70),
+    contexts=st.integers(1, 70) | st.sampled_from([4_030, 9_000]),
 )
 def test_count_rows(isa, sentences, window_size, contexts):
     weights = np.zeros((2, 2, window_size), np.uint64)
@@ -138,7 +139,7 @@ def test_counts_hold_a_hundred_times_the_papers_corpus(isa):
     nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(2, np.int64)
     total = window.count(*nothing, [half, half])
     assert _fast.unpack_rows(*total, 2)[0].tolist() == [most]
-    assert Weighting(*np.ones((2, 2), np.float32), 0, 0).rows([total])[0] == pytest.approx([1])
+    assert hellinger(2).rows([total])[0] == pytest.approx([1])
 
 
 @given(groups=st.lists(st.sampled_from([0, 1, 3, 9, 0x7FFF, 0x8000, 0xFFFF]), max_size=14))
@@ -148,8 +149,9 @@ def test_packed_counts_are_checked(isa, groups):
     nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(2, np.int64)
     readers = [
         lambda: _fast.unpack_rows(*packed, 10)[1],
-        lambda: Weighting(*np.ones((2, 10), np.float32), 0, 0).rows([packed])[1],
+        lambda: hellinger(10).rows([packed])[1],
         lambda: _fast.unpack_rows(*window.count(*nothing, [packed]), 10)[1],
+        lambda: _fast.unpack_rows(*_fast.move_columns(*packed, hellinger(10).columns), 10)[1],
     ]
     refusals = 0
     for read in readers:
@@ -158,7 +160,7 @@ def test_packed_counts_are_checked(isa, groups):
         except ValueError as error:
             assert "damaged" in str(error)
             refusals += 1
-    assert refusals in (0, 3)
+    assert refusals in (0, 4)
 
 
 @pytest.mark.parametrize(("shift", "least"), [(0, 0), (2, 1.01)])
@@ -166,11 +168,31 @@ def test_packed_counts_are_checked(isa, groups):
 def test_weigh_rows(isa, columns, shift, least):
     counts = random_counts(1, 9, columns, 0.7)
     scales, weights = 0.1 + 90 * np.abs(normal(2, columns)), 0.1 + np.abs(normal(3, columns))
-    rows = Weighting(scales, weights, shift, least).rows(
-        [twins.pack(counts[:4]), twins.pack(counts[4:])]
-    )
-    expected = twins.weigh_rows(counts, scales, weights, shift, least)
-    assert_allclose(sparse.csr_matrix(rows, counts.shape).toarray(), expected, atol=1e-6)
+    blocks = [twins.pack(counts[:4]), twins.pack(counts[4:])]
+    used = np.arange(columns) % 3 != 2
+    used[-1] = True
+    places = np.where(used, used.cumsum() - 1, -1).astype(np.int32)
+    rows = Weighting(scales, weights, shift, least, places).rows(blocks)
+    expected = twins.weigh_rows(counts[:, used], scales[used], weights[used], shift, least)
+    assert_allclose(sparse.csr_matrix(rows, expected.shape).toarray(), expected, atol=1e-6)
+
+    shared = np.where(used, (places[-1] - places) % 5, -1).astype(np.int32)
+    shared[-1] = 5
+    rows = sparse.csr_matrix(Weighting(scales, weights, shift, least, shared).rows(blocks), (9, 6))
+    assert rows.has_canonical_format
+    assert_allclose(rows.toarray(), expected @ np.eye(6)[shared[used]], atol=1e-5)
+
+
+@pytest.mark.parametrize("columns", [1, 17, 203])
+def test_move_columns_and_unused_shares(columns):
+    counts, random = random_counts(1, 9, columns, 0.5), np.random.default_rng(0)
+    places = (random.choice([1, 2, 40_000], columns).cumsum() - 1).astype(np.int32)
+    moved = _fast.move_columns(*twins.pack(counts), places)
+    for found, wanted in zip(moved, twins.pack(twins.move_columns(counts, places)), strict=True):
+        assert_array_equal(found, wanted)
+    used = (random.random(columns // 2 + 1) < 0.5).view(np.uint8)
+    shares = _fast.unused_shares(*twins.pack(counts), used)
+    assert_allclose(shares, twins.unused_shares(counts, used), rtol=1e-6)
 
 
 @pytest.mark.parametrize("width", [32, 96, 160])

@@ -286,7 +286,7 @@ def test_an_update_adds_words_and_keeps_old_ones_close(tmp_path, lee):
 
     assert set(model.wv.index_to_key) == set(SumModel(lee, **SMALL).wv.index_to_key)
     assert model.wv.index_to_key[: len(old.wv)] == old.wv.index_to_key
-    assert model.info()["contexts"] == old.info()["contexts"]
+    assert model.info()["contexts"] == len(model.wv) > old.info()["contexts"]
     assert model.info()["tokens"] == sum(map(len, lee))
     assert set(old.wv.phrases) < set(model.wv.phrases)
     frequent = np.flatnonzero(model.wv.expandos["count"] >= 100)

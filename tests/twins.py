@@ -37,13 +37,13 @@ def hash_string(string):
 
 
 def hash_sentences(ids, word_hashes, state):
-    total = sentences = 0
+    hashes = []
     for word in ids:
         if word != BREAK:
             state = (state * 0x2545F4914F6CDD1D + int(word_hashes[word])) & MASK | 1 << 63
         elif state:
-            total, sentences, state = (total + scramble(state)) & MASK, sentences + 1, 0
-    return total, sentences, state
+            hashes, state = [*hashes, scramble(state)], 0
+    return hashes, state
 
 
 def expand(ids, parts, starts, stops):
@@ -91,6 +91,17 @@ def pack(counts):
                 groups.append(rest)
         offsets.append(len(groups))
     return np.array(groups, np.uint16), np.array(offsets, np.int64)
+
+
+def move_columns(counts, new_columns):
+    moved = np.zeros((len(counts), new_columns[-1] + 1), np.uint64)
+    moved[:, new_columns] = counts
+    return moved
+
+
+def unused_shares(counts, used):
+    counts = counts[:, : len(used)]
+    return (counts * (used == 0)).sum(axis=1) / counts.sum(axis=1).clip(1)
 
 
 def scale_rows(vectors, lengths):

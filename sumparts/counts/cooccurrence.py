@@ -1,6 +1,7 @@
 """Exact windowed counts n(c, w) of eq. 1. They are integers, so shards add up in any order."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,8 +10,9 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, offsets_of, slices
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, SpillableArray
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus
 
 MOST_BATCH_TOKENS = 1 << 27
@@ -30,12 +32,21 @@ class Window:
     contexts: Array
 
     @property
-    def window_size(self) -> int:
+    def size(self) -> int:
         return self.weights.shape[2]
 
     @property
     def columns(self) -> int:
         return int((self.contexts + 1).sum())
+
+    def places_in(self, wider: "Window") -> Array:
+        """For each of these columns, the same one among those of a window with more contexts."""
+        starts = offsets_of(wider.contexts + 1)
+        places = [
+            start + np.append(np.arange(size), wider_size)
+            for start, size, wider_size in zip(starts, self.contexts, wider.contexts, strict=False)
+        ]
+        return np.concatenate(places).astype(np.int32)
 
     def count(
         self, ids: Array, positions: Array, starts: Array, addends: list[tuple[Array, Array]]
@@ -72,6 +83,43 @@ def block_rows(words: int) -> list[slice]:
     return [slice(*pair) for pair in pairwise(bounds)]
 
 
+def row_reader(count_blocks: Sequence[CountBlock]) -> Callable[[slice], tuple[Array, Array]]:
+    """A function that reads any run of rows, packed, wherever the blocks are cut."""
+    starts = offsets_of([block.rows for block in count_blocks]).tolist()
+
+    def read(rows: slice) -> tuple[Array, Array]:
+        groups, lengths = [np.zeros(0, np.uint16)], [np.zeros(0, np.int64)]
+        last = min(bisect_left(starts, rows.stop), len(count_blocks))
+        for number in range(bisect_right(starts, rows.start) - 1, last):
+            block, start = count_blocks[number], starts[number]
+            offsets = block.offsets[max(0, rows.start - start) : rows.stop - start + 1]
+            groups.append(block.groups.read(int(offsets[0]), int(offsets[-1])))
+            lengths.append(np.diff(offsets))
+        return np.concatenate(groups), offsets_of(np.concatenate(lengths))
+
+    return read
+
+
+def widen_counts(
+    count_blocks: list[CountBlock], old: Window, new: Window, pool: Pool, budget: MemoryBudget
+) -> list[CountBlock]:
+    """Counts made with the `old` window, as columns of the `new`, and cut as `block_rows` says."""
+    read, new_columns = row_reader(count_blocks), old.places_in(new)
+
+    def widen(rows: slice) -> CountBlock:
+        groups, offsets = _fast.move_columns(*read(rows), new_columns)
+        return CountBlock(budget.keep(groups), offsets)
+
+    ahead = budget.grant(block_need([count_blocks]), pool.workers)
+    return list(pool.map(widen, block_rows(sum(block.rows for block in count_blocks)), ahead))
+
+
+def block_need(addends: list[list[CountBlock]], beside: int = 0) -> Need:
+    """Of a task that reads a block of each addend, builds their sum and copies it out."""
+    largest = [max((block.groups.nbytes for block in blocks), default=0) for blocks in addends]
+    return Need(beside, BYTES_PER_WORKER + 3 * sum(largest))
+
+
 def to_csr(count_blocks: Sequence[CountBlock], columns: int) -> sparse.csr_matrix:
     parts = [_fast.unpack_rows(*block.read(), columns) for block in count_blocks]
     return sparse.vstack(
@@ -90,15 +138,14 @@ def count_text(
 ) -> list[CountBlock]:
     """The counts of `text` plus the `previous` ones. Unknown words go before windowing."""
     total = sum(len(block.ids) for block in text.blocks)
-    working = pool.workers * BYTES_PER_WORKER
-    capacity = (budget.room() - working) // 2 // BYTES_PER_TOKEN
-    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.window_size)
-    budget.reserve(working + capacity * BYTES_PER_TOKEN)
+    capacity = budget.spare(Need(), pool.workers) // 2 // BYTES_PER_TOKEN
+    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.size)
+    budget.grant(Need(capacity * BYTES_PER_TOKEN), pool.workers)
     stream = pool.map(lambda block: block.remap_ids(word_ids, drop_unknown=True), text.blocks)
     known = int(text.counts[word_ids[:-1] >= 0].sum())
     with pool.bar("counting", known) as bar:
-        for ids in _batches(stream, capacity, window.window_size):
-            positions, starts = _index(ids, window.window_size + 1, words, pool)
+        for ids in _batches(stream, capacity, window.size):
+            positions, starts = _index(ids, window.size + 1, words, pool)
             previous = _count_blocks(ids, positions, starts, window, [previous], pool, budget)
             bar.update(len(positions))
             del positions
@@ -181,9 +228,5 @@ def _count_blocks(
         groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], added)
         return CountBlock(budget.keep(groups), offsets)
 
-    # Rows fill up as the text grows. A block is read, built and copied out.
-    largest = sum(
-        max((block.groups.nbytes for block in count_blocks), default=0) for count_blocks in addends
-    )
-    ahead = budget.reserve_tasks(BYTES_PER_WORKER + 3 * largest, pool.workers, beside)
+    ahead = budget.grant(block_need(addends, beside), pool.workers)
     return list(pool.map(count, enumerate(block_rows(len(starts) - 1)), ahead))

@@ -9,13 +9,14 @@ from sumparts.arrays import Ragged, slices
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, count_text
 from sumparts.phrases.counting import PhraseCounts, frequent_phrases
 from sumparts.phrases.finders import FindByFunction, Finder
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
+from sumparts.text.sample import SentenceSample
 from sumparts.text.sources import TextFile
 
 # Shards are large, since most of their entries are the same ones and must be sent and added.
@@ -58,15 +59,17 @@ def _survey(files: list[TextFile]) -> EncodedCorpus:
 
 def _count(
     request: Request, folder: PathLike | None, shard: list[TextFile] | EncodedCorpus
-) -> tuple[list[CountBlock], list[PhraseCounts]]:
+) -> tuple[list[CountBlock], list[PhraseCounts], int]:
+    """A shard's counts, and the fingerprint of the text that they are of."""
     budget = MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
     source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
-    count_blocks, phrase_counts = LocalCounter(source, Pool(), budget).count(request, [])
+    counter = LocalCounter(source, Pool(), budget)
+    count_blocks, phrase_counts = counter.count(request, [])
     if phrase_counts:
         phrase_counts = [
             PhraseCounts.of(*frequent_phrases(phrase_counts, 1, Pool(), budget), budget)
         ]
-    return count_blocks, phrase_counts
+    return count_blocks, phrase_counts, counter.text.fingerprint
 
 
 class ClusterCounter:
@@ -78,13 +81,13 @@ class ClusterCounter:
     def __init__(self, corpus: Corpus, cluster: Cluster, pool: Pool, budget: MemoryBudget) -> None:
         self.corpus, self.cluster, self.pool, self.budget = corpus, cluster, pool, budget
         # A shard's counts are about its size, and there are two more copies while they arrive.
-        spare = budget.room() - pool.workers * BYTES_PER_WORKER
+        spare = budget.spare(Need(), pool.workers)
         self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
         self.shard_bytes = min(
             max(spare // (8 * self.ahead), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES
         )
         self.shards: list[list[TextFile]] | list[EncodedCorpus]
-        if corpus.files is None or not all(os.path.isfile(file.path) for file in corpus.files):
+        if corpus.files is None or not corpus.can_reopen:
             self.text = read_text(corpus, pool, budget)
             self.shards = self._id_shards()
         else:
@@ -97,7 +100,10 @@ class ClusterCounter:
         if self.corpus.files is not None:  # a pipe's blocks may end in mid-sentence
             return [self.text]
         size = min(-(-len(blocks) // self.cluster.slots), _BLOCKS_PER_SHARD)
-        return [replace(self.text, blocks=blocks[part]) for part in slices(len(blocks), size)]
+        return [
+            replace(self.text, blocks=blocks[part], sample=SentenceSample.empty())
+            for part in slices(len(blocks), size)
+        ]
 
     def _with_bar(self, label: str, results: Iterator) -> Iterator:
         with self.pool.bar(label, len(self.shards), " shards") as bar:
@@ -112,12 +118,15 @@ class ClusterCounter:
         phrase_counts: list[PhraseCounts] = []
         if isinstance(request.finder, FindByFunction):  # it may not pickle, so it runs here
             here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, budget)
+            self._check_unchanged(here.text.fingerprint)
             phrase_counts = here.count(replace(request, window=None), [])[1]
             request = replace(request, finder=None)
         arriving = 6 * self.ahead * self.shard_bytes
-        budget.reserve(arriving + pool.workers * BYTES_PER_WORKER)
+        budget.grant(Need(arriving), pool.workers)
         results = self.cluster.map(partial(_count, request, budget.folder), self.shards, self.ahead)
-        for count_blocks, found in self._with_bar("counting", results):
+        fingerprints = []
+        for count_blocks, found, fingerprint in self._with_bar("counting", results):
+            fingerprints.append(fingerprint)
             phrase_counts += [part.kept_in(budget) for part in found]
             if request.window and previous:
                 words = len(request.words)
@@ -129,7 +138,16 @@ class ClusterCounter:
                     CountBlock(budget.keep(block.groups.read()), block.offsets)
                     for block in count_blocks
                 ]
+        if not self.text.blocks:  # the workers read the files again
+            self._check_unchanged(sum(fingerprints) % 2**64)
         return previous, phrase_counts
+
+    def _check_unchanged(self, fingerprint: int) -> None:
+        if fingerprint != self.text.fingerprint:
+            raise RuntimeError(
+                "The corpus changed while it was being counted, or the workers see different files "
+                "under its paths. Train on a copy that nothing is writing to."
+            )
 
 
 def _file_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:

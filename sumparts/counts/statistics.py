@@ -1,24 +1,26 @@
 """All that training needs to know of the text: its words, their contexts and its phrases."""
 
 import logging
-import warnings
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sumparts.counts.cooccurrence import CountBlock, Window
+from sumparts.arrays import Array, offsets_of
+from sumparts.counts.contexts import choose_contexts
+from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_finder
+from sumparts.counts.repeats import CountedText
 from sumparts.counts.weighting import window_of
-from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
-from sumparts.phrases.counting import SORTING_COPIES, PhraseCounts, frequent_phrases
-from sumparts.phrases.english import is_english
 from sumparts.recipes import Recipe
-from sumparts.text.encoded import EncodedCorpus
-from sumparts.text.tokenizer import PAPER, Tokenizer
+from sumparts.runtime.spillable import SpillableArray
+from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
+
+Counter = LocalCounter | ClusterCounter
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,115 +28,114 @@ class Statistics:
     """Never changed: more text makes a new one, so a failed update loses nothing."""
 
     vocabulary: Vocabulary = field(default_factory=Vocabulary.empty)
-    contexts: int = 0  # the first so many words
-    count_blocks: list[CountBlock] | None = field(
-        default_factory=list
-    )  # None in a model saved without them
-    phrases: PhraseCollection = field(default_factory=PhraseCollection.empty)
+    tokenizer: Tokenizer | None = None  # None where the text came as tokens
+    window: Window | None = None  # None until text is counted
+    count_blocks: list[CountBlock] | None = field(default_factory=list)  # None if saved without
+    context_ids: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    phrase_statistics: PhraseStatistics = field(default_factory=PhraseStatistics)
     phrase_method: str = "auto"  # what "auto" turned out to mean
-    fingerprints: tuple[int, ...] = ()
+    counted: CountedText = field(default_factory=CountedText)
     tokens: int = 0
-    raw: bool = False
+    sentences: int | None = 0  # None where an old file doesn't say
+    words_without_contexts: int | None = 0
+    promised_tokens: int = 0  # in the vocabulary's counts, which were given, and still to be read
 
     @property
-    def tokenizer(self) -> Tokenizer | None:
-        return PAPER if self.raw else None
+    def phrases(self) -> PhraseCollection:
+        return self.phrase_statistics.collection
+
+    @property
+    def counted_words(self) -> int:
+        """How many have a row of counts: all, but while a given vocabulary waits for its text."""
+        return sum(block.rows for block in self.count_blocks or [])
 
 
-def contexts_for(old: Statistics, vocabulary: Vocabulary, recipe: Recipe) -> int:
-    return old.contexts or min(recipe.context_size, len(vocabulary))
+def empty_rows(count_blocks: list[CountBlock]) -> Array:
+    """The ids of the words that have no context."""
+    lengths = [np.diff(block.offsets) for block in count_blocks]
+    return np.flatnonzero(np.concatenate([np.zeros(0, np.int64), *lengths]) == 0)
 
 
 def add_text(
     old: Statistics,
-    counter: LocalCounter | ClusterCounter,
+    counter: Counter,
     vocabulary: Vocabulary,
     recipe: Recipe,
     source: PhraseSource | None,
     holdout: PhraseList | None,
-    raw: bool,
 ) -> Statistics:
     """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
+    text, tokens = counter.text, old.tokens + counter.text.tokens
+    source = chosen_source(old.phrase_method if source == "auto" else source, text)
+    window = _grown_window(old, recipe, len(vocabulary))
+    request = Request(vocabulary.words, window, first_finder(source, vocabulary))
+    count_blocks, found = counter.count(request, _widened(old, window, counter))
+
+    least = recipe.counting.least_phrase_count(tokens)
+    phrases = add_phrases(old.phrase_statistics, found, source, vocabulary, least, counter)
+    collection = phrases.collection
+    if isinstance(source, PhraseList):
+        collection = source.collection(vocabulary.keys, old.tokenizer)
+    if holdout:
+        collection = collection.without(holdout.collection(vocabulary.keys, old.tokenizer).ids)
+    logger.info("%d words and %d phrases in %d tokens.", len(vocabulary), len(collection), tokens)
+    return replace(
+        _with_counts(old, vocabulary, window, count_blocks, recipe, counter),
+        phrase_statistics=replace(phrases, collection=collection),
+        phrase_method=source if isinstance(source, str) else old.phrase_method,
+        tokens=tokens,
+        sentences=None if old.sentences is None else old.sentences + text.sentences,
+    )
+
+
+def admit_words(
+    old: Statistics, counter: Counter, vocabulary: Vocabulary, recipe: Recipe
+) -> Statistics:
+    """`old` with rows for the new words of `vocabulary`, from text that is counted already."""
+    window, first_new = _grown_window(old, recipe, len(vocabulary)), old.counted_words
+    count_blocks, _ = counter.count(Request(vocabulary.words, window, None), [])
+    starts, new_rows = offsets_of([block.rows for block in count_blocks]), []
+    for start, block in zip(starts, count_blocks, strict=False):
+        cut = int(block.offsets[min(max(0, first_new - start), block.rows)])
+        groups = SpillableArray.of(block.groups.read(cut).copy()) if cut else block.groups
+        new_rows.append(CountBlock(groups, (block.offsets - cut).clip(0)))
+    parts = [_widened(old, window, counter), new_rows]
+    count_blocks = add_counts(parts, len(vocabulary), window, counter.pool, counter.budget, 0)
+    phrases = replace(old.phrase_statistics, collection=replace(old.phrases, keys=vocabulary.keys))
+    new = _with_counts(old, vocabulary, window, count_blocks, recipe, counter)
+    return replace(new, phrase_statistics=phrases)
+
+
+def _grown_window(old: Statistics, recipe: Recipe, words: int) -> Window:
+    """The weights stay those that the old counts were made with."""
+    window = window_of(recipe, words)
+    if old.window is None:
+        return window
+    return Window(old.window.weights, np.maximum(old.window.contexts, window.contexts))
+
+
+def _widened(old: Statistics, window: Window, counter: Counter) -> list[CountBlock]:
     assert old.count_blocks is not None
-    text = counter.text
-    new = replace(
+    if old.window is None:
+        return []
+    return widen_counts(old.count_blocks, old.window, window, counter.pool, counter.budget)
+
+
+def _with_counts(
+    old: Statistics,
+    vocabulary: Vocabulary,
+    window: Window,
+    count_blocks: list[CountBlock],
+    recipe: Recipe,
+    counter: Counter,
+) -> Statistics:
+    size, means = recipe.counting.context_size, (counter.pool, counter.budget)
+    ids = choose_contexts(count_blocks, window, vocabulary.counts, size, old.context_ids, *means)
+    return replace(
         old,
         vocabulary=vocabulary,
-        contexts=contexts_for(old, vocabulary, recipe),
-        fingerprints=(*old.fingerprints, text.fingerprint),
-        tokens=old.tokens + text.tokens,
-        raw=old.raw or raw,
+        window=window,
+        count_blocks=count_blocks,
+        context_ids=ids,
+        words_without_contexts=len(empty_rows(count_blocks)),
     )
-    source = chosen_source(old.phrase_method if source == "auto" else source, text)
-    window, least = window_of(recipe, new.contexts), recipe.least_phrase_count(new.tokens)
-    count_blocks, phrases = count_with_phrases(counter, new, window, source, least)
-    if isinstance(source, PhraseList):
-        phrases = source.collection(vocabulary.keys, new.tokenizer)
-    if holdout:
-        phrases = phrases.without(holdout.collection(vocabulary.keys, new.tokenizer).ids)
-    logger.info("%d words and %d phrases in %d tokens", len(vocabulary), len(phrases), new.tokens)
-    method = source if isinstance(source, str) else old.phrase_method
-    return replace(new, count_blocks=count_blocks, phrases=phrases, phrase_method=method)
-
-
-def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSource | None:
-    if source == "auto":
-        source = "chunks" if is_english(text.words, text.counts) else "collocations"
-        language = "English" if source == "chunks" else "not English"
-        logger.info("the text is %s, so the phrases are %s", language, source)
-    return source
-
-
-def count_with_phrases(
-    counter: LocalCounter | ClusterCounter,
-    old: Statistics,
-    window: Window | None,
-    source: PhraseSource | None,
-    least: int,
-) -> tuple[list[CountBlock], PhraseCollection]:
-    """The old counts and phrases, plus the counter's. One pass over the shards serves both."""
-    vocabulary, pool, budget = old.vocabulary, counter.pool, counter.budget
-    finder: finders.Finder | None = None
-    if source == "chunks":
-        finder = finders.find_chunks
-    elif source == "collocations":
-        finder = finders.pair_finder(vocabulary)
-    elif callable(source):
-        finder = finders.FindByFunction(source)
-    count_blocks, phrase_counts = counter.count(
-        Request(vocabulary.words, window, finder), old.count_blocks or []
-    )
-    if not finder:
-        return count_blocks, replace(old.phrases, keys=vocabulary.keys)
-    if source == "collocations":
-        pairs, counts = finders.associated_pairs(
-            phrase_counts, vocabulary.counts, least, pool, budget
-        )
-        phrase_counts = counter.count(
-            Request(vocabulary.words, None, finders.FindChains(pairs)), []
-        )[1]
-        phrase_counts.append(PhraseCounts.of(pairs, counts, budget))
-    # An update keeps every old phrase, though the larger text may ask for a higher count.
-    lift = np.int64(1) << 48
-    budget.reserve(SORTING_COPIES * (old.phrases.ids.nbytes + old.phrases.counts.nbytes))
-    phrase_counts.append(PhraseCounts.of(old.phrases.ids, old.phrases.counts + lift, budget))
-    found, counts = frequent_phrases(phrase_counts, least, pool, budget)
-    order = np.argsort(-(counts % lift), kind="stable")
-    return count_blocks, PhraseCollection(vocabulary.keys, found.take(order), counts[order] % lift)
-
-
-def warn_if_meagre(statistics: Statistics, recipe: Recipe) -> None:
-    """Such models train, but the user should know what they have."""
-    words, problems = len(statistics.vocabulary), []
-    if statistics.tokens < 10_000:
-        problems.append(f"the corpus has only {statistics.tokens} tokens")
-    if words < recipe.vector_size:
-        problems.append(f"there are fewer words ({words}) than vector_size ({recipe.vector_size})")
-    if problems:
-        warnings.warn(f"{' and '.join(problems)}, so the vectors mean little", stacklevel=4)
-    if not len(statistics.phrases):
-        warnings.warn(
-            "no phrase was found, so the vectors are not trained to add up; "
-            "see phrases and phrase_min_count",
-            stacklevel=4,
-        )

@@ -1,11 +1,14 @@
 """What a recipe counts around a word, and how those counts become the encoder's input."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array
+from sumparts.counts.contexts import MOST_COLUMNS, columns_for
 from sumparts.counts.cooccurrence import Window
 from sumparts.recipes import Recipe
 
@@ -13,43 +16,73 @@ from sumparts.recipes import Recipe
 _NEIGHBOUR_COUNT = 2_520
 
 
-def window_of(recipe: Recipe, contexts: int) -> Window:
+def window_of(recipe: Recipe, words: int) -> Window:
     """A view of the whole window and, in the tuned recipe, one of each side's nearest words."""
-    distances = np.arange(1, recipe.window + 1)
-    unit = _NEIGHBOUR_COUNT if recipe.window_decay else 1
-    decay = np.maximum(np.rint(unit * distances**-recipe.window_decay), 1)
+    counting = recipe.counting
+    contexts = words if counting.contexts == "growing" else min(words, counting.context_size)
+    distances = np.arange(1, counting.window + 1)
+    unit = _NEIGHBOUR_COUNT if counting.window_decay else 1
+    decay = np.maximum(np.rint(unit * distances**-counting.window_decay), 1)
     views, sizes = [[decay, decay]], [contexts]
-    if recipe.side_contexts:
-        near, nothing = decay * (distances <= recipe.side_reach), 0 * decay
+    if counting.side_contexts:
+        near, nothing = decay * (distances <= counting.side_reach), 0 * decay
         views += [[near, nothing], [nothing, near]]
-        sizes += [min(contexts, recipe.side_contexts)] * 2
+        sizes += [min(contexts, counting.side_contexts)] * 2
     return Window(np.array(views, np.uint64), np.array(sizes, np.int64))
 
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
-    """Rows of unit length from counts. The paper's are √P(c|w), of eq. 1 to 4.
+    """Rows of X, of unit length, from rows of counts. The paper's are √P(c|w), of eq. 1 to 4.
 
     In general, with r = scales[c] × P(c|w), an entry is weights[c] × (√(shift + r) − √shift),
-    and entries with r under `least` are dropped.
+    and entries with r under `least` are dropped. Column c of the counts goes to column columns[c]
+    of X, or nowhere if that is -1.
     """
 
     scales: Array
     weights: Array
     shift: float
     least: float
+    columns: Array
 
     @classmethod
-    def of(cls, recipe: Recipe, window: Window, word_counts: Array) -> "Weighting":
-        scales, weights, spare = [], [], np.zeros(1)
+    def of(
+        cls, recipe: Recipe, window: Window, word_counts: Array, context_ids: Array | None = None
+    ) -> "Weighting":
+        """`context_ids` are the words that the whole window's view uses; by default, all."""
+        settings = recipe.weighting
+        scales, weights = np.zeros((2, window.columns), np.float32)
+        columns = np.full(window.columns, -1, np.int32)
         shares = window.weights.sum(axis=(1, 2)) / window.weights.sum()
-        for view, (size, share) in enumerate(zip(window.contexts, shares, strict=True)):
-            probability = word_counts[:size].astype(np.float64) ** recipe.context_power
-            scales += [probability.sum() / probability / share, spare]
-            weights += [np.full(size, recipe.side_weight if view else 1), spare]
-        scale, weight = (np.concatenate(part).astype(np.float32) for part in (scales, weights))
-        return cls(scale, weight, recipe.root_shift, recipe.least_ratio)
+        start = width = 0
+        for view, (size, share) in enumerate(zip(window.contexts.tolist(), shares, strict=True)):
+            ids = np.arange(size) if view or context_ids is None else context_ids
+            probability = word_counts[ids].astype(np.float64) ** settings.context_power
+            scales[start + ids] = probability.sum() / probability / share
+            weights[start + ids] = settings.side_weight if view else 1
+            columns[start + ids] = width + columns_for(ids)
+            width += min(len(ids), MOST_COLUMNS) + 1
+            start += size + 1
+            columns[start - 1] = width - 1  # the view's spare column
+        return cls(scales, weights, settings.root_shift, settings.least_ratio, columns)
+
+    @property
+    def width(self) -> int:
+        """How many columns X has."""
+        return int(self.columns[-1]) + 1
+
+    @cached_property
+    def _shares_columns(self) -> bool:
+        return bool((np.diff(self.columns[self.columns >= 0]) <= 0).any())
 
     def rows(self, count_blocks: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
-        """Packed counts as CSR arrays: values, columns and row offsets."""
-        return _fast.weigh_rows(count_blocks, self.scales, self.weights, self.shift, self.least)
+        """Packed counts as sorted CSR arrays: values, columns and row offsets."""
+        rows = _fast.weigh_rows(
+            count_blocks, self.scales, self.weights, self.shift, self.least, self.columns
+        )
+        if not self._shares_columns:
+            return rows
+        merged = sparse.csr_matrix(rows, (len(rows[2]) - 1, self.width))
+        merged.sum_duplicates()
+        return merged.data, merged.indices.astype(np.int32), merged.indptr.astype(np.int64)

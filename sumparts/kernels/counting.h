@@ -1,11 +1,13 @@
 /* Co-occurrence counts, one word's row at a time, in a dense accumulator that stays in cache. */
 
 /* Adds the windows around the first `n` of `positions` to `row`, and marks the columns in
-   `touched`. `ids` starts and ends with a BREAK; `readable` positions may be fetched ahead.
+   `touched`, and their groups of 64 in `touched_groups`. `ids` starts and ends with a BREAK;
+   `readable` positions may be fetched ahead.
    Words that are no context go to the spare column after their view, which saves a branch. */
 TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *positions, int64_t n,
                                       int64_t readable, const View *views, int n_views,
-                                      uint64_t *restrict row, uint8_t *restrict touched) {
+                                      uint64_t *restrict row, uint8_t *restrict touched,
+                                      uint8_t *restrict touched_groups) {
     for (int64_t i = 0; i < n; i++) {
         if (i + 12 < readable) {
             uintptr_t ahead = (uintptr_t)(ids + positions[i + 12]);
@@ -24,25 +26,31 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
                     if (id < 0) break;
                     int64_t column = first + MIN(id, contexts);
                     row[column] += weights[distance];
-                    touched[column] = 1;
+                    touched[column] = touched_groups[column >> 6] = 1;
                 }
             }
         }
     }
 }
 
-/* Packs the touched columns of `row` into `out`, and leaves both inputs zero.
-   They are padded to a multiple of 64 columns. */
-TARGET static uint16_t *FOR_ISA(drain_row)(uint64_t *row, uint8_t *touched, int64_t columns, uint16_t *out) {
+/* Packs the touched columns of `row` into `out`, and leaves the inputs zero. Each is padded by 64.
+   The groups spare a row of a few counts the search through a million columns. */
+TARGET static uint16_t *FOR_ISA(drain_row)(uint64_t *row, uint8_t *touched, uint8_t *touched_groups,
+                                           int64_t columns, uint16_t *out) {
     int64_t next = 0;
-    for (int64_t base = 0; base < columns; base += 64) {
-        uint64_t mask = ~FOR_ISA(bytes_at_most)(touched + base, 0);
-        memset(touched + base, 0, 64);
-        for (; mask; mask &= mask - 1) {
-            int64_t column = base + lowest_bit(mask);
-            out = put_number(put_number(out, (uint64_t)(column - next)), row[column]);
-            row[column] = 0;
-            next = column + 1;
+    for (int64_t first_group = 0; 64 * first_group < columns; first_group += 64) {
+        uint64_t groups = ~FOR_ISA(bytes_at_most)(touched_groups + first_group, 0);
+        memset(touched_groups + first_group, 0, 64);
+        for (; groups; groups &= groups - 1) {
+            const int64_t base = 64 * (first_group + lowest_bit(groups));
+            uint64_t mask = ~FOR_ISA(bytes_at_most)(touched + base, 0);
+            memset(touched + base, 0, 64);
+            for (; mask; mask &= mask - 1) {
+                int64_t column = base + lowest_bit(mask);
+                out = put_number(put_number(out, (uint64_t)(column - next)), row[column]);
+                row[column] = 0;
+                next = column + 1;
+            }
         }
     }
     return out;

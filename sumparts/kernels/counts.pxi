@@ -3,18 +3,18 @@
 cdef enum:
     MOST_VIEWS = 8
 
-_DAMAGED = "the co-occurrence counts are damaged"
+_DAMAGED = "The co-occurrence counts are damaged."
 
 
 cdef int add_packed(const uint16_t *packed, const uint16_t *end, uint64_t columns, uint64_t *row,
-                    uint8_t *touched) noexcept nogil:
+                    uint8_t *touched, uint8_t *touched_groups) noexcept nogil:
     cdef uint64_t next_column = 0, count
     while packed < end:
         packed = get_entry(packed, end, columns, &next_column, &count)
         if packed == NULL:
             return -1
         row[next_column - 1] += count
-        touched[next_column - 1] = 1
+        touched[next_column - 1] = touched_groups[(next_column - 1) >> 6] = 1
     return 0
 
 
@@ -40,12 +40,13 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
 
     # Each addend as (address of its groups, address of its offsets, rows).
     cdef size_t[:, ::1] sources = np.array(
-        [(groups.ctypes.data, row_offsets.ctypes.data, len(row_offsets) - 1) for groups, row_offsets in addends], np.uintp
+        [(groups.ctypes.data, ends.ctypes.data, len(ends) - 1) for groups, ends in addends], np.uintp
     ).reshape(n_addends, 3)
     cdef const uint16_t *source
     cdef const int64_t *bounds
     cdef uint64_t[::1] row = np.zeros(columns + 64, np.uint64)
     cdef uint8_t[::1] touched = np.zeros(columns + 64, np.uint8)
+    cdef uint8_t[::1] touched_groups = np.zeros(columns // 64 + 65, np.uint8)
     cdef int64_t[::1] offsets = np.zeros(rows + 1, np.int64)
     cdef int64_t worst_row = 2 * MOST_GROUPS * columns
     room = 2 * min(room * (starts[rows] - starts[0]), rows * columns)
@@ -55,11 +56,12 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
         for r in range(rows):
             kernels.count_windows(<int32_t *>DATA(ids), <uint32_t *>DATA(positions) + starts[r],
                                   starts[r + 1] - starts[r], starts[rows] - starts[r], views,
-                                  n_views, &row[0], &touched[0])
+                                  n_views, &row[0], &touched[0], &touched_groups[0])
             for a in range(n_addends):
                 source, bounds = <uint16_t *>sources[a, 0], <int64_t *>sources[a, 1]
                 if r < <int64_t>sources[a, 2] and add_packed(
-                        source + bounds[r], source + bounds[r + 1], columns, &row[0], &touched[0]):
+                        source + bounds[r], source + bounds[r + 1], columns, &row[0], &touched[0],
+                        &touched_groups[0]):
                     with gil:
                         raise ValueError(_DAMAGED)
             for v in range(n_views):
@@ -68,7 +70,8 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
             if offsets[r] + worst_row > out.shape[0]:
                 with gil:
                     out = np.resize(out.base, 2 * out.shape[0])
-            offsets[r + 1] = kernels.drain_row(&row[0], &touched[0], columns, &out[offsets[r]]) - &out[0]
+            offsets[r + 1] = kernels.drain_row(&row[0], &touched[0], &touched_groups[0], columns,
+                                               &out[offsets[r]]) - &out[0]
     return copy_of(&out[0], offsets[rows], np.uint16), offsets.base
 
 
@@ -96,8 +99,11 @@ def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t 
 
 
 def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weights, float shift,
-               float least):
-    """Blocks of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets)."""
+               float least, const int32_t[::1] new_columns):
+    """Blocks of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets).
+
+    Each column becomes its entry of `new_columns`, or is left out if that is negative.
+    """
     cdef int64_t room = sum([len(block[0]) for block in count_blocks]) // 2 + 1
     cdef float[::1] values = np.empty(room, np.float32)
     cdef int32_t[::1] indices = np.empty(room, np.int32)
@@ -107,7 +113,8 @@ def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weig
     cdef const uint16_t *packed
     cdef const uint16_t *end
     cdef uint64_t next_column, count, total
-    cdef int64_t r, n, row = 0
+    cdef int64_t r, n, i, row = 0
+    cdef bint used
     for groups, offsets in count_blocks:
         with nogil:
             for r in range(offsets.shape[0] - 1):
@@ -120,10 +127,59 @@ def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weig
                         with gil:
                             raise ValueError(_DAMAGED)
                     indices[n], values[n] = next_column - 1, <int64_t>count
-                    total += count
-                    n += 1
+                    used = new_columns[next_column - 1] >= 0
+                    total += count * used
+                    n += used
                 bounds[row + 1] = bounds[row] + kernels.weigh_row(
                     &indices[bounds[row]], &values[bounds[row]], n - bounds[row], total or 1,
                     &scales[0], &weights[0], shift, least)
+                for i in range(bounds[row], bounds[row + 1]):
+                    indices[i] = new_columns[indices[i]]
                 row += 1
     return values.base[:bounds[row]], indices.base[:bounds[row]], bounds.base
+
+
+def move_columns(const uint16_t[::1] groups, const int64_t[::1] offsets, const int32_t[::1] new_columns):
+    """Packed rows with each column at its place in `new_columns`, which must rise."""
+    cdef uint16_t[::1] out = np.empty(2 * groups.shape[0] + 2 * MOST_GROUPS, np.uint16)
+    cdef int64_t[::1] bounds = np.zeros(offsets.shape[0], np.int64)
+    cdef uint16_t *written = &out[0]
+    cdef const uint16_t *packed
+    cdef const uint16_t *end
+    cdef uint64_t next_column, next_new, count
+    cdef int64_t r
+    with nogil:
+        for r in range(offsets.shape[0] - 1):
+            packed, end = <uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1]
+            next_column = next_new = 0
+            while packed < end:
+                packed = get_entry(packed, end, new_columns.shape[0], &next_column, &count)
+                if packed == NULL:
+                    with gil:
+                        raise ValueError(_DAMAGED)
+                written = put_number(put_number(written, new_columns[next_column - 1] - next_new), count)
+                next_new = new_columns[next_column - 1] + 1
+            bounds[r + 1] = written - &out[0]
+    return copy_of(&out[0], written - &out[0], np.uint16), bounds.base
+
+
+def unused_shares(const uint16_t[::1] groups, const int64_t[::1] offsets, const uint8_t[::1] used):
+    """For each packed row, the share of its counts among the first len(used) columns that lies
+    outside the used ones."""
+    cdef float[::1] shares = np.zeros(offsets.shape[0] - 1, np.float32)
+    cdef const uint16_t *packed
+    cdef const uint16_t *end
+    cdef uint64_t next_column, count, total, unused
+    cdef int64_t r
+    with nogil:
+        for r in range(offsets.shape[0] - 1):
+            packed, end = <uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1]
+            next_column = total = unused = 0
+            while packed < end:
+                packed = get_entry(packed, end, used.shape[0], &next_column, &count)
+                if packed == NULL:  # the columns of the next view
+                    break
+                total += count
+                unused += count * (not used[next_column - 1])
+            shares[r] = <double>unused / (total or 1)
+    return shares.base

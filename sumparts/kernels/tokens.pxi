@@ -30,21 +30,21 @@ def renumber(const int32_t[::1] ids, const int32_t[::1] new_ids, bint drop_unkno
 
 
 def hash_sentences(const int32_t[::1] ids, const uint64_t[::1] word_hashes, uint64_t unfinished):
-    """(sum of the sentences' hashes, their number, the hash so far of an unfinished last one).
+    """(the sentences' hashes, the hash so far of an unfinished last one).
 
     A sentence's hash goes on from `unfinished`, so a stream may be cut anywhere.
     """
-    cdef uint64_t total = 0
+    cdef uint64_t[::1] hashes = np.empty(ids.shape[0] // 2 + 1, np.uint64)
     cdef int64_t i, sentences = 0
     with nogil:
         for i in range(ids.shape[0]):
             if ids[i] != BREAK:
                 unfinished = (unfinished * 0x2545F4914F6CDD1DULL + word_hashes[ids[i]]) | 1ULL << 63
             elif unfinished:
-                total += scramble(unfinished)
+                hashes[sentences] = scramble(unfinished)
                 sentences += 1
                 unfinished = 0
-    return total, sentences, unfinished
+    return hashes.base[:sentences].copy(), unfinished
 
 
 def rewrite(const uint8_t[::1] tags, const uint8_t[:, :, ::1] rules):

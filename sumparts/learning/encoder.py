@@ -26,3 +26,12 @@ class Encoder:
         shape = len(counts[1]) - 1, len(self.matrix)
         rows = sparse.csr_matrix(self.weighting.rows([counts]), shape)
         return np.ascontiguousarray(rows @ self.matrix, np.float32)
+
+    def matrix_for(self, window: Window, weighting: Weighting) -> Array:
+        """The matrix laid out for a later run, which has more contexts. Their rows are zeros."""
+        old, new = self.weighting.columns, weighting.columns[self.window.places_in(window)]
+        used = (old >= 0) & (new >= 0)
+        shape = weighting.width, len(self.matrix)
+        moves = sparse.csr_matrix((np.ones(used.sum(), np.float32), (new[used], old[used])), shape)
+        # Contexts that come to share a column give it their mean.
+        return moves @ self.matrix / np.asarray(moves.sum(axis=1)).clip(1)

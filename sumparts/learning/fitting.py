@@ -3,23 +3,24 @@
 import logging
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from sumparts.arrays import Array
+from sumparts.counts.contexts import MOST_COLUMNS
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting, window_of
 from sumparts.learning import training
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.matrix import Matrix, by_rows
+from sumparts.learning.optimiser import DIVERGED
 from sumparts.learning.start import PreviousRun, warm_start
 from sumparts.learning.state import TrainingState
 from sumparts.phrases.counting import SORTING_COPIES
 from sumparts.recipes import Recipe
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 
 logger = logging.getLogger(__name__)
@@ -28,10 +29,11 @@ _RATE_GOING_ON = 0.5
 _BYTES_PER_WORD = 150  # its place in `wv`
 
 
-def working_bytes(recipe: Recipe, words: int, contexts: int) -> int:
-    """What training needs beside X, the statistics and the threads' own memory."""
-    dense = training.working_bytes(recipe, words, window_of(recipe, contexts).columns)
-    return dense + words * _BYTES_PER_WORD
+def training_need(recipe: Recipe, words: int, contexts: int, beside: int, purpose: str) -> Need:
+    """What training needs apart from X and the statistics, and `beside` more bytes."""
+    columns = int((window_of(recipe, contexts).contexts.clip(max=MOST_COLUMNS) + 1).sum())
+    dense = training.working_bytes(recipe, words, columns)
+    return Need(dense + words * _BYTES_PER_WORD + beside, purpose=purpose)
 
 
 def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Array:
@@ -51,21 +53,23 @@ class Fit:
         statistics: Statistics,
         recipe: Recipe,
         previous: PreviousRun | None,
-        stream: int,
+        run: int,
         state: TrainingState | None,
         pool: Pool,
         budget: MemoryBudget,
     ) -> None:
-        assert statistics.count_blocks is not None
+        assert statistics.count_blocks is not None and statistics.window is not None
         self.recipe, self.previous, self.pool = recipe, previous, pool
-        vocabulary = statistics.vocabulary
-        self.window = window_of(recipe, statistics.contexts)
-        self.weighting = Weighting.of(recipe, self.window, vocabulary.counts)
-        phrases = statistics.phrases
-        budget.reserve(SORTING_COPIES * phrases.ids.nbytes)
+        vocabulary, phrases, context_ids = (
+            statistics.vocabulary,
+            statistics.phrases,
+            statistics.context_ids,
+        )
+        self.window = statistics.window
+        self.weighting = Weighting.of(recipe, self.window, vocabulary.counts, context_ids)
+        budget.grant(Need(SORTING_COPIES * phrases.ids.nbytes, 0))
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
-        working = working_bytes(recipe, len(vocabulary), statistics.contexts)
-        budget.reserve(working + pool.workers * BYTES_PER_WORKER)
+        budget.grant(training_need(recipe, len(vocabulary), len(context_ids), 0, ""), pool.workers)
         self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget)
         budget.trim()
         sizes = {
@@ -73,18 +77,20 @@ class Fit:
             "entries": matrix.entries,
         }
         logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
-        state = state or warm_start(recipe, matrix, vocabulary.counts, previous)
+        state = state or warm_start(
+            recipe, matrix, self.window, self.weighting, vocabulary.counts, previous
+        )
         if previous and previous.is_a_start_for(len(vocabulary)):
-            recipe = replace(recipe, learning_rate=_RATE_GOING_ON * recipe.learning_rate)
+            recipe = recipe.changed(learning_rate=_RATE_GOING_ON * recipe.optimiser.learning_rate)
         self.trainer = training.Trainer(
-            recipe, matrix, vocabulary.counts, trained, held, state, stream
+            recipe, matrix, vocabulary.counts, trained, held, state, run
         )
 
     def epochs(self, done: int, on_begin: Callable[[], object]) -> Iterator[dict[str, Any]]:
         """Train the epochs after the first `done`, yielding each one's record."""
-        recipe, trainer, steps = self.recipe, self.trainer, self.recipe.steps_per_epoch
-        with self.pool.bar("training", (recipe.epochs - done) * steps, " steps") as bar:
-            for epoch in range(done, recipe.epochs):
+        recipe, trainer, steps = self.recipe, self.trainer, self.recipe.optimiser.steps_per_epoch
+        with self.pool.bar("training", (recipe.optimiser.epochs - done) * steps, " steps") as bar:
+            for epoch in range(done, recipe.optimiser.epochs):
                 on_begin()
                 began, losses = time.perf_counter(), []
                 for step in range(epoch * steps, (epoch + 1) * steps):
@@ -103,7 +109,7 @@ class Fit:
         recipe, size = self.recipe, self.recipe.vector_size
         vectors, matrix = self.trainer.vectors[:, :size].copy(), self.trainer.encoder
         if not np.isfinite(squares := np.einsum("ij,ij->i", vectors, vectors)).all():
-            raise ValueError("training diverged: lower learning_rate or reconstruction_weight")
+            raise ValueError(DIVERGED)
         if self.previous is not None:
             rotation = orthogonal_procrustes(
                 vectors[: len(self.previous.vectors)], self.previous.vectors
@@ -111,10 +117,13 @@ class Fit:
             for rotated in (vectors, matrix):
                 self._rotate(rotated, rotation.astype(np.float32))
         lonely = np.flatnonzero(squares == 0)
-        vectors[lonely] = placeholder_vectors(len(lonely), size, recipe.length, recipe.seed)
-        lengths = np.append(self.trainer.lengths, np.float32(recipe.length))
+        vectors[lonely] = placeholder_vectors(len(lonely), size, recipe.ranking.length, recipe.seed)
+        lengths = np.append(self.trainer.lengths, np.float32(recipe.ranking.length))
         return vectors, Encoder(
-            self.window, self.weighting, matrix, lengths if recipe.length_rate else None
+            self.window,
+            self.weighting,
+            matrix,
+            lengths if recipe.ranking.lengths == "learnt" else None,
         )
 
     def _rotate(self, dense: Array, rotation: Array) -> None:

@@ -10,8 +10,9 @@ from sumparts import _fast
 from sumparts.arrays import Array, round_up, slices
 from sumparts.counts.cooccurrence import CountBlock
 from sumparts.counts.weighting import Weighting
-from sumparts.runtime.budget import MemoryBudget, SpillableArray
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.spillable import SpillableArray
 
 TILE = 2_048  # as in kernels/common.h
 ROW_BLOCK_ENTRIES = 1 << 21
@@ -69,7 +70,7 @@ class Matrix:
         self, count_blocks: list[CountBlock], weighting: Weighting, pool: Pool, budget: MemoryBudget
     ) -> None:
         self.pool = pool
-        self.words, self.columns = sum(block.rows for block in count_blocks), len(weighting.scales)
+        self.words, self.columns = sum(block.rows for block in count_blocks), weighting.width
 
         def lay_out(group: tuple[slice, list[CountBlock]]) -> tuple[RowBlock, Array, Array]:
             rows = weighting.rows([block.read() for block in group[1]])

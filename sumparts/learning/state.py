@@ -29,7 +29,7 @@ class TrainingState:
     @classmethod
     def zeros(cls, recipe: Recipe, words: int, columns: int) -> "TrainingState":
         rank, width = rank_for(recipe.vector_size), padded(recipe.vector_size)
-        decoded = columns if recipe.decoder_samples else 0
+        decoded = columns if recipe.reconstruction.decoder == "softmax" else 0
         shapes = [
             *[(columns, rank), (rank,)],
             *[(columns, width), (columns, width), (1,)],

@@ -135,10 +135,21 @@ def _kinds() -> dict[int, str]:
 
 
 def chunk(tokens: Sequence[str]) -> list[tuple[int, int, str]]:
-    """The noun and verb chunks of an English sentence, as ``(start, end, "NP" or "VP")``.
+    """Find the noun and verb chunks of an English sentence.
 
-    >>> chunk(["the", "red", "cat", "has", "eaten", "a", "fish"])
-    [(0, 3, 'NP'), (3, 5, 'VP'), (5, 7, 'NP')]
+    Args:
+        tokens: the sentence's tokens, in any case.
+
+    Returns:
+        A ``(start, end, kind)`` for each chunk, which is ``tokens[start:end]``. The kind is
+        ``"NP"`` for a noun chunk and ``"VP"`` for a verb chunk.
+
+    Raises:
+        TypeError: if `tokens` is one string.
+
+    Example:
+        >>> chunk(["the", "red", "cat", "has", "eaten", "a", "fish"])
+        [(0, 3, 'NP'), (3, 5, 'VP'), (5, 7, 'NP')]
     """
     if isinstance(tokens, str):
         raise TypeError("chunk takes a list of tokens, not a string; call tokenize first")

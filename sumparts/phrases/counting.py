@@ -4,15 +4,16 @@ Each block of text counts its own, and sorts them into buckets by hash. The buck
 up one at a time, so only a small share of the distinct phrases is ever in memory.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
-from sumparts.runtime.budget import MemoryBudget, SpillableArray
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.spillable import SpillableArray
 
 SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their own size
 
@@ -25,6 +26,11 @@ _MOST_PARTS_AT_ONCE = 64
 def _bucket_of(phrases: Ragged, bits: int) -> Array:
     """The top bits of each hash, so that more bits split a bucket and keep the order."""
     return phrases.hashes() >> np.uint64(64 - bits)
+
+
+def _keep_sizes(phrases: Ragged, counts: Array, budget: MemoryBudget) -> SpillableArray:
+    sizes = counts << 8 | phrases.lengths
+    return budget.keep(sizes.astype(np.min_scalar_type(sizes.max(initial=0))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +48,8 @@ class PhraseCounts:
         order = np.argsort(buckets, kind="stable")
         phrases = phrases.take(order)
         bounds = offsets_of(np.bincount(buckets, minlength=1 << _BUCKET_BITS))
-        sizes = counts[order] << 8 | phrases.lengths
-        sizes = sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
-        return cls(budget.keep(phrases.values), budget.keep(sizes), bounds, phrases.offsets[bounds])
+        sizes = _keep_sizes(phrases, counts[order], budget)
+        return cls(budget.keep(phrases.values), sizes, bounds, phrases.offsets[bounds])
 
     @classmethod
     def of_spans(
@@ -59,16 +64,46 @@ class PhraseCounts:
         return PhraseCounts(*arrays, self.bucket_phrases, self.bucket_ids)
 
 
+@dataclass(frozen=True, eq=False)
+class PendingPhrases:
+    """Phrases that a model has counted but not kept, which more text may still lift over the bar.
+
+    They are laid out as in `PhraseCounts`, but in no order, so that a file depends on no hash.
+    """
+
+    ids: SpillableArray
+    sizes: SpillableArray
+
+    @classmethod
+    def of(cls, phrases: Ragged, counts: Array, budget: MemoryBudget) -> "PendingPhrases":
+        return cls(budget.keep(phrases.values), _keep_sizes(phrases, counts, budget))
+
+    def by_bucket(self, words: int, budget: MemoryBudget) -> PhraseCounts:
+        ids, sizes = self.ids.read(), self.sizes.read().astype(np.int64)
+        offsets = offsets_of(sizes & 0xFF)
+        known = ((ids >= 0) & (ids < words)).all()  # they may come from a file
+        if not (known and offsets[-1] == len(ids) and (sizes & 0xFF > 1).all()):
+            raise ValueError("The model's counts of phrases are damaged.")
+        return PhraseCounts.of(Ragged(ids, offsets), sizes >> 8, budget)
+
+
 def frequent_phrases(
-    phrase_counts: Sequence[PhraseCounts], min_count: int, pool: Pool, budget: MemoryBudget
+    phrase_counts: Sequence[PhraseCounts],
+    min_count: int,
+    pool: Pool,
+    budget: MemoryBudget,
+    on_rare: Callable[[Ragged, Array], object] | None = None,
 ) -> tuple[Ragged, Array]:
-    """The phrases seen `min_count` times in all, most frequent first, and their counts."""
+    """The phrases seen `min_count` times in all, most frequent first, and their counts.
+
+    `on_rare` is given the others, in parts, on any thread.
+    """
     # A bucket that is too large for a thread's share of the room is split by more bits of the hash.
     bucket_bytes = _BYTES_PER_ENTRY * sum(
         int(counted.bucket_phrases[-1]) for counted in phrase_counts
     )
     bucket_bytes >>= _BUCKET_BITS
-    share = max(budget.room() // 2 // pool.workers, _LEAST_SHARE_BYTES)
+    share = max(budget.spare(Need(per_task=0)) // 2 // pool.workers, _LEAST_SHARE_BYTES)
     more_bits = (bucket_bytes // share).bit_length()
     bits = _BUCKET_BITS + more_bits
     at_once = min(max(len(phrase_counts) >> more_bits, 1), _MOST_PARTS_AT_ONCE)
@@ -88,16 +123,20 @@ def frequent_phrases(
                 phrases, sizes = phrases.take(in_part), sizes[in_part]
             table.add(*phrases.spans, sizes >> 8)
         phrases, counts = Ragged.of_table(table, np.int32)
+        if on_rare and len(rare := np.flatnonzero(counts < min_count)):
+            on_rare(phrases.take(rare), counts[rare])
         kept = np.flatnonzero(counts >= min_count)
         kept = kept[np.argsort(phrases.take(kept).hashes())]  # an order that no sharding changes
         return phrases.take(kept), counts[kept]
 
-    working = pool.workers * ((bucket_bytes >> more_bits) + _LEAST_SHARE_BYTES)
-    budget.reserve(working)
+    per_task = (bucket_bytes >> more_bits) + _LEAST_SHARE_BYTES
+    budget.grant(Need(per_task=per_task), pool.workers)
     phrases, counts = add_up(0)  # the hash is even, so one part tells the size of the whole
     sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes) << bits
-    budget.require(sorting, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
-    budget.reserve(working + sorting)
+    budget.check(
+        Need(sorting, 0, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
+    )
+    budget.grant(Need(sorting, per_task), pool.workers)
     found = [(phrases, counts), *pool.run(add_up, range(1, 1 << bits))]
     budget.trim()
     counts = np.concatenate([counts for _, counts in found])

@@ -10,8 +10,8 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans
 from sumparts.phrases import chunker, english
-from sumparts.phrases.counting import PhraseCounts, frequent_phrases
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
+from sumparts.phrases.counting import PhraseCounts
+from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
 from sumparts.text.keys import keys_of
@@ -40,7 +40,7 @@ def _count_in_blocks(
     def count_block(block: TokenBlock) -> PhraseCounts:
         return PhraseCounts.of_spans(*find(block), budget)
 
-    phrase_counts, ahead = [], budget.reserve_tasks(_BYTES_PER_BLOCK, pool.workers)
+    phrase_counts, ahead = [], budget.grant(Need(per_task=_BYTES_PER_BLOCK), pool.workers)
     with pool.bar("phrases", len(text.blocks), " blocks") as bar:
         for part in pool.map(count_block, text.blocks, ahead):
             phrase_counts.append(part)
@@ -109,20 +109,12 @@ def pair_finder(vocabulary: Vocabulary) -> FindPairs:
     return FindPairs(np.array(is_word, bool))
 
 
-def associated_pairs(
-    phrase_counts: list[PhraseCounts],
-    word_counts: Array,
-    min_count: int,
-    pool: Pool,
-    budget: MemoryBudget,
-) -> tuple[Ragged, Array]:
-    """The pairs that occur together much more often than chance would have it."""
-    pairs, counts = frequent_phrases(phrase_counts, min_count, pool, budget)
+def are_associated(pairs: Ragged, counts: Array, word_counts: Array) -> Array:
+    """Which pairs occur together much more often than chance would have it."""
     shares = word_counts / word_counts.sum()
     together = counts / word_counts.sum()
     information = np.log(together / shares[pairs.values].reshape(-1, 2).prod(axis=1))
-    kept = np.flatnonzero(information > -_LEAST_ASSOCIATION * np.log(together))
-    return pairs.take(kept), counts[kept]
+    return information > -_LEAST_ASSOCIATION * np.log(together)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
-"""What `Word2Vec` takes and `SumModel` has no use for."""
+"""The arguments that come from `Word2Vec`: those that are checked, and those that aren't used."""
 
-import warnings
+from collections.abc import Iterable
 from typing import Any
+
+from sumparts.runtime.warning import warn
+from sumparts.text.vocabulary import TrimRule
 
 # With gensim's defaults, since scripts read them back from the model, as in `model.alpha -= 0.002`.
 WORD2VEC_SETTINGS = {
@@ -22,6 +25,7 @@ WORD2VEC_SETTINGS = {
     "comment": None,
 }
 VOCABULARY_SETTINGS = ("sample",)
+PICKLE_SETTINGS = ("separately", "sep_limit", "pickle_protocol")  # of `save`; one file needs none
 
 
 def ignore(given: dict[str, Any], known: Any, caller: str) -> None:
@@ -30,8 +34,22 @@ def ignore(given: dict[str, Any], known: Any, caller: str) -> None:
         if name not in known:
             raise TypeError(f"{caller} got an unexpected keyword argument {name!r}")
     if names := [name for name, value in given.items() if value is not None]:
-        warnings.warn(
-            f"{caller} ignores word2vec's own settings: {', '.join(names)}. Its optimiser takes "
-            "learning_rate, phrase_negatives and reconstruction_weight",
-            stacklevel=3,
+        warn(
+            f"{caller} ignores {', '.join(names)}, which only word2vec's way of training has. To "
+            "tune this model, see learning_rate, phrase_negatives and reconstruction_weight."
         )
+
+
+def checked_rule(trim_rule: Any) -> TrimRule | None:
+    if trim_rule is not None and not callable(trim_rule):
+        raise TypeError(f"trim_rule must be a function, not {trim_rule!r}.")
+    return trim_rule
+
+
+def checked_callbacks(callbacks: Any) -> list[Any]:
+    events = "on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end"
+    if isinstance(callbacks, Iterable | None):
+        callbacks = list(callbacks or ())
+        if all(any(hasattr(callback, event) for event in events) for callback in callbacks):
+            return callbacks
+    raise TypeError(f"callbacks must be a list of CallbackAny2Vec objects, not {callbacks!r}.")

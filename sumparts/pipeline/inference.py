@@ -18,9 +18,11 @@ from sumparts.arrays import (
     slices,
 )
 from sumparts.counts.cooccurrence import Window
-from sumparts.queries.vectors import Phrase
+from sumparts.queries.vectors import Phrase, PhraseVectors
+from sumparts.runtime.budget import Need
 from sumparts.runtime.resources import Resources
-from sumparts.storage.model_file import ModelState
+from sumparts.runtime.warning import warn
+from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, read_text
 from sumparts.text.keys import KeySet, words_of
@@ -42,24 +44,27 @@ class _Sightings:
 
 
 def infer(
-    model: ModelState, targets: Iterable[Phrase], corpus: Corpus, resources: Resources
+    model: ModelState,
+    wv: PhraseVectors,
+    targets: Iterable[Phrase],
+    corpus: Corpus,
+    resources: Resources,
 ) -> tuple[list[list[Key]], Array, Array]:
     """Each target's tokens, its vector, and how often it occurs."""
     assert model.encoder is not None
     if isinstance(targets, str):
-        raise TypeError("infer_vectors takes a list of targets; for one, call infer_vector")
+        raise TypeError("infer_vectors takes a list of targets. For one, call infer_vector.")
     targets, encoder, vocabulary = list(targets), model.encoder, model.statistics.vocabulary
-    with resources.pool(0, "to read a corpus") as pool:
+    corpus = corpus.for_model(model.statistics.tokenizer, vocabulary.words)
+    with resources.pool(Need(purpose="to read a corpus")) as pool:
         text = read_text(corpus, pool, resources.budget)
     known, tokenizer = KeySet(text.words), model.statistics.tokenizer or corpus.tokenizer
     tokens = [
-        split_query(target, known, tokenizer)
-        if isinstance(target, str)
-        else model.wv.tokens(target)
+        split_query(target, known, tokenizer) if isinstance(target, str) else wv.tokens(target)
         for target in targets
     ]
     if not all(tokens):
-        raise ValueError("a target is empty")
+        raise ValueError("A target is empty.")
     if not tokens:
         return [], np.zeros((0, model.recipe.vector_size), np.float32), np.zeros(0, np.int64)
 
@@ -70,19 +75,40 @@ def infer(
     distinct, wanted = _fast.Table(), Ragged(ids, offsets_of(list(map(len, tokens))))
     rows = distinct.add(*wanted.spans, np.zeros(len(wanted), np.int64))
     new_ids = np.append(table.find(*text.words.spans), np.int32(BREAK))
-    window_size = max(encoder.window.window_size, _SENTENCE_WINDOW)
+    window_size = max(encoder.window.size, _SENTENCE_WINDOW)
     windows = _windows(text, new_ids, len(vocabulary), wanted, distinct, window_size)
     seen = _sightings(windows, len(distinct), encoder.window)
 
-    vectors = _backed_off(encoder.encode(seen.counts), seen, model)[rows]
+    vectors = _backed_off(encoder.encode(seen.counts), seen, model, wv)[rows]
     if encoder.lengths is not None:
         word_rows = np.where(wanted.lengths == 1, ids[wanted.offsets[:-1]], len(encoder.lengths))
         set_lengths(vectors, encoder.lengths.take(word_rows, mode="clip"))
     for target, vector, occurrences in zip(targets, vectors, seen.occurrences[rows], strict=True):
         if not vector.any():
-            where = "near a word that is a context" if occurrences else "in the corpus"
-            raise KeyError(f"{target!r} never occurs {where}")
+            where = (
+                "near a word that the model knows as a context" if occurrences else "in the corpus"
+            )
+            raise KeyError(f"{target!r} never occurs {where}. Pass text in which it is used.")
     return tokens, vectors, seen.occurrences[rows]
+
+
+def add_words(
+    model: ModelState,
+    wv: PhraseVectors,
+    words: Iterable[Phrase],
+    corpus: Corpus,
+    resources: Resources,
+) -> None:
+    tokens, vectors, counts = infer(model, wv, words, corpus, resources)
+    keys = [target[0] if len(target) == 1 else " ".join(map(str, target)) for target in tokens]
+    trained = set(model.statistics.vocabulary.keys[: model.trained_words])
+    if kept := [key for key in keys if key in trained]:
+        warn(f"These words are already trained, and keep their vectors: {kept[:10]}.")
+    rows = {key: row for row, key in enumerate(keys) if key not in trained}
+    if rows:
+        wv.add_vectors(list(rows), vectors[list(rows.values())], replace=True)
+        for key, row in rows.items():
+            wv.set_vecattr(key, "count", int(counts[row]))
 
 
 def _sightings(found: Iterable[tuple[Array, Array]], targets: int, window: Window) -> _Sightings:
@@ -102,16 +128,16 @@ def _sightings(found: Iterable[tuple[Array, Array]], targets: int, window: Windo
     return _Sightings(counts, occurrences, neighbours)
 
 
-def _backed_off(vectors: Array, seen: _Sightings, model: ModelState) -> Array:
+def _backed_off(vectors: Array, seen: _Sightings, model: ModelState, wv: PhraseVectors) -> Array:
     """A row from a sentence or two is mostly noise, so it is smoothed with the rows of the words
     around it. The encoder is linear, so that is mixing in their vectors."""
     few = np.flatnonzero(seen.occurrences < _ENOUGH_OCCURRENCES)
-    if model.recipe.back_off:
+    if model.recipe.inference.back_off:
         keys, trained = model.statistics.vocabulary.keys, model.trained_words
         around = [[keys[word] for word in seen.neighbours[row] if word < trained] for row in few]
-        means = model.wv.compose_many(around, "sif", ignore_missing=True, sif_a=_SIF_A)
+        means = wv.compose_many(around, "sif", ignore_missing=True, sif_a=_SIF_A)
         missing = (_ENOUGH_OCCURRENCES - seen.occurrences[few]) / (_ENOUGH_OCCURRENCES - 1)
-        shares = model.recipe.back_off * missing.clip(0, 1)
+        shares = model.recipe.inference.back_off * missing.clip(0, 1)
         vectors[few] = set_lengths(vectors[few], 1 - shares) + set_lengths(means, shares)
     return vectors
 

@@ -5,9 +5,9 @@ import os
 from dataclasses import dataclass, field
 from typing import Any
 
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
-from sumparts.runtime.files import PathLike
+from sumparts.runtime.files import PathLike, local_path
 from sumparts.runtime.memory import parse_limit
 from sumparts.runtime.pool import Pool, worker_count
 
@@ -32,14 +32,16 @@ class Resources:
         for name in ("temp_dir", "checkpoint"):
             if not isinstance(path := getattr(self, name), str | os.PathLike | None):
                 raise TypeError(f"{name} must be a path, not {path!r}")
+            if path is not None and (local := local_path(path)) != os.fspath(path):
+                if local is None:
+                    raise ValueError(f"{name} must be a folder on this machine, not {path!r}.")
+                object.__setattr__(self, name, local)
         if self.temp_dir is not None and not os.path.isdir(self.temp_dir):
-            raise NotADirectoryError(errno.ENOTDIR, "temp_dir is no folder", str(self.temp_dir))
+            raise NotADirectoryError(errno.ENOTDIR, "temp_dir is not a folder", str(self.temp_dir))
         if self.executor is not None:
             Cluster(self.executor)
         self.budget.limit, self.budget.folder = limit, self.temp_dir
 
-    def pool(self, working: int, purpose: str) -> Pool:
-        """As many threads as fit beside `working` bytes, or an error if not even one does."""
-        self.budget.require(working + BYTES_PER_WORKER, purpose)
-        room = self.budget.room() if self.memory_limit else 2 * self.budget.room()
-        return Pool(max(1, min(self.workers, (room - working) // BYTES_PER_WORKER)), self.progress)
+    def pool(self, need: Need) -> Pool:
+        """As many threads as fit, or an error if not even one does."""
+        return Pool(self.budget.threads_for(need, self.workers), self.progress)

@@ -11,6 +11,7 @@ from typing import IO, Any
 import smart_open
 
 from sumparts.runtime.files import PathLike, local_path
+from sumparts.runtime.spillable import let_go_of
 
 DRAFT_PREFIX = ".draft-"
 
@@ -48,6 +49,7 @@ def replacing(path: PathLike) -> Iterator[str]:
                     os.fsync(handle.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
+            let_go_of(str(target))
             for file in written:
                 os.replace(file, target.with_name(file.name))
     except OSError as error:

@@ -1,79 +1,144 @@
 """A folder that a run saves to as it goes: the counts once, and the optimiser after each epoch."""
 
+import json
+import logging
 import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sumparts.counts.statistics import Statistics
-from sumparts.counts.weighting import window_of
+from sumparts.counts.weighting import Weighting
 from sumparts.learning.state import TrainingState
+from sumparts.phrases.collection import PhraseList
 from sumparts.recipes import Recipe
 from sumparts.runtime.files import PathLike
+from sumparts.runtime.locking import only_user_of
 from sumparts.runtime.saving import DRAFT_PREFIX
-from sumparts.storage import container, parts
+from sumparts.storage import container, format_1
+from sumparts.storage.container import Container
+from sumparts.storage.state import ModelState
+from sumparts.storage.statistics import get_statistics, put_statistics
 
-Identity = dict[str, Any]  # what must be the same for a run to go on: the corpus, and the settings
+logger = logging.getLogger(__name__)
+
+_NOT_SETTINGS = ("the corpus", "the vocabulary", "phrases", "holdout_phrases")
+
+
+@contextmanager
+def open_checkpoint(path: PathLike | None) -> Iterator["Checkpoint | None"]:
+    """The checkpoint in this folder, if one is named, for one run at a time."""
+    if not path:
+        yield None
+        return
+    folder = Path(path)
+    if folder.is_file():
+        raise ValueError(f"checkpoint must be a folder, and {path} is a file.")
+    folder.mkdir(parents=True, exist_ok=True)
+    busy = f"Another run is using the checkpoint {path}. Wait for it, or name another folder."
+    with only_user_of(folder, busy):
+        for name in ("counts", "training"):  # what a killed run left half written
+            for draft in folder.glob(f"{DRAFT_PREFIX}{name}-*"):
+                shutil.rmtree(draft, ignore_errors=True)
+        yield Checkpoint(folder)
+
+
+def _identity(state: ModelState) -> dict[str, Any]:
+    """What must be the same for a run to go on: the corpus, and the settings."""
+
+    def describe(source: Any) -> str | None:
+        if isinstance(source, PhraseList):
+            return f"the list {zlib.crc32(json.dumps(vars(source)).encode()):08x}"
+        if callable(source):
+            return f"the function {getattr(source, '__name__', type(source).__name__)}"
+        return source
+
+    settings, vocabulary = state.recipe.flat(), state.statistics.vocabulary
+    fingerprints = state.statistics.counted.fingerprints
+    return {
+        "the corpus": " + ".join(f"{fingerprint:016x}" for fingerprint in fingerprints),
+        "recipe": settings.pop("name"),
+        **settings,
+        "phrases": describe(state.phrase_source),
+        "holdout_phrases": describe(state.holdout),
+        "the vocabulary": f"{len(vocabulary)} words {zlib.crc32(vocabulary.words.values.data):08x}",
+    }
+
+
+def _settings(identity: dict[str, Any]) -> dict[str, Any]:
+    settings = {name: value for name, value in identity.items() if name not in _NOT_SETTINGS}
+    settings["name"] = settings.pop("recipe")
+    return settings
 
 
 class Checkpoint:
     """Each update, and each call of `train`, has its own file, so a script resumes at any stage."""
 
-    def __init__(self, folder: PathLike) -> None:
-        self.folder = Path(folder)
-        if self.folder.is_file():
-            raise ValueError(f"checkpoint must be a folder, and {folder} is a file")
-        self.folder.mkdir(parents=True, exist_ok=True)
-        for name in ("counts", "training"):  # what a killed run left half written
-            for draft in self.folder.glob(f"{DRAFT_PREFIX}{name}-*"):
-                shutil.rmtree(draft, ignore_errors=True)
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
-    def _open(self, name: str, identity: Identity) -> container.Container | None:
+    def _open(self, name: str, state: ModelState) -> Container | None:
+        """Settings that are newer than the file aren't compared."""
         if not (self.folder / name).exists():
             return None
-        file = container.Container.open(self.folder / name)
+        file = Container.open(self.folder / name)
         with file.reading():
             saved = file.header["identity"]
+            upgraded = saved | Recipe.from_saved(_settings(saved)).flat()
             differences = [
-                f"{key} was {saved.get(key)!r} and is now {value!r}"
-                for key, value in identity.items()
-                if saved.get(key) != value
+                f"{key} was {upgraded[key]!r} and is now {value!r}"
+                for key, value in _identity(state).items()
+                if key in saved and upgraded[key] != value
             ]
         if differences:
             raise ValueError(
-                f"the checkpoint {self.folder} is of another run: {'; '.join(differences)}. "
-                "Remove it, or name another folder"
+                f"The checkpoint {self.folder} is of another run: {'; '.join(differences)}. "
+                "Remove it, or name another folder."
             )
         return file
 
-    def load_counts(self, corpora: int, identity: Identity) -> Statistics | None:
-        if file := self._open(f"counts-{corpora}", identity):
-            with file.reading():
-                return parts.get_statistics(file)
-        return None
+    def load_counts(self, state: ModelState) -> tuple[Recipe, Statistics | None]:
+        """The recipe that the run began with, and the counts if they are there."""
+        file = self._open(f"counts-{len(state.statistics.counted.fingerprints)}", state)
+        if not file:
+            return state.recipe, None
+        with file.reading():
+            settings = _settings(file.header["identity"])
+            if file.version == 1:
+                format_1.upgrade(file, settings)
+            recipe, statistics = Recipe.from_saved(settings), get_statistics(file)
+        if newer := dict(recipe.flat().items() - state.recipe.flat().items()):
+            logger.warning(
+                "An older sumparts began this checkpoint, so the run goes on with %s. To use "
+                "today's settings, remove %s.",
+                *(newer, self.folder),
+            )
+        return recipe, statistics
 
-    def save_counts(self, statistics: Statistics, identity: Identity) -> None:
-        arrays: parts.Arrays = {}
-        header = {
-            "identity": identity,
-            "statistics": parts.put_statistics(statistics, True, arrays),
-        }
-        container.write(self.folder / f"counts-{len(statistics.fingerprints)}", header, arrays)
+    def save_counts(self, state: ModelState) -> None:
+        arrays: container.Arrays = {}
+        statistics = put_statistics(state.statistics, True, arrays)
+        path = self.folder / f"counts-{len(state.statistics.counted.fingerprints)}"
+        container.write(path, {"identity": _identity(state), "statistics": statistics}, arrays)
 
-    def load_training(
-        self, run: int, identity: Identity, recipe: Recipe, words: int, contexts: int
-    ) -> tuple[TrainingState | None, list[dict[str, Any]]]:
+    def load_training(self, state: ModelState) -> tuple[TrainingState | None, list[dict[str, Any]]]:
         """The optimiser's state, and the records of the epochs that led to it."""
-        file = self._open(f"training-{run}", identity)
+        file, statistics = self._open(f"training-{state.train_count + 1}", state), state.statistics
         if not file:
             return None, []
+        assert statistics.window is not None
+        counts, contexts = statistics.vocabulary.counts, statistics.context_ids
+        columns = Weighting.of(state.recipe, statistics.window, counts, contexts).width
         with file.reading():
-            state = TrainingState.zeros(recipe, words, window_of(recipe, contexts).columns)
-            for name, blank in vars(state).items():
-                setattr(state, name, file.array(name, blank.dtype, *blank.shape))
-            return state, list(map(dict, file.header["epochs"]))
+            training = TrainingState.zeros(state.recipe, len(counts), columns)
+            for name, blank in vars(training).items():
+                setattr(training, name, file.array(name, blank.dtype, *blank.shape))
+            return training, list(map(dict, file.header["epochs"]))
 
     def save_training(
-        self, run: int, identity: Identity, state: TrainingState, epochs: list[dict[str, Any]]
+        self, state: ModelState, training: TrainingState, epochs: list[dict[str, Any]]
     ) -> None:
-        header = {"identity": identity, "epochs": epochs}
-        container.write(self.folder / f"training-{run}", header, vars(state))
+        header = {"identity": _identity(state), "epochs": epochs}
+        container.write(self.folder / f"training-{state.train_count + 1}", header, vars(training))

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
@@ -11,55 +10,60 @@ from typing import IO, Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Ragged, are_offsets, round_up, slices
-from sumparts.runtime.budget import OnDisk, OpenFile, SpillableArray
-from sumparts.runtime.files import PathLike
-from sumparts.runtime.saving import replacing
+from sumparts.arrays import Array, Ragged, are_offsets, round_up
+from sumparts.runtime.saving import open_output
+from sumparts.runtime.spillable import BytesFile, OnDisk, OpenFile, SpillableArray
+from sumparts.storage.opening import MAGIC, open_saved, what_else_it_is
 
-MAGIC = b"SUMPARTS"
-VERSION = 1
+VERSION = 2
+
+Arrays = dict[str, Array | SpillableArray]
 
 _PREAMBLE = struct.Struct("<8sIIQQ")  # magic, version, and the header's checksum, place and size
 _ALIGNMENT = 64
-_WRITE_BYTES = 1 << 22
 
 
 def ragged_arrays(name: str, ragged: Ragged) -> dict[str, Array]:
     return {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
 
 
-def write_to(
-    file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Array | SpillableArray]
-) -> None:
-    """The header goes last, since it holds the checksums, and so the arrays are read only once."""
-    index = {}
-    file.write(bytes(_PREAMBLE.size))
+def _describe(array: Array | SpillableArray) -> dict[str, Any]:
+    shape = [len(array)] if isinstance(array, SpillableArray) else list(array.shape)
+    return {"dtype": array.dtype.str, "shape": shape}
+
+
+def _content(array: Array | SpillableArray) -> memoryview:
+    whole = array.read() if isinstance(array, SpillableArray) else array
+    return np.ascontiguousarray(whole).reshape(-1).view(np.uint8).data
+
+
+def write_to(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+    """In order and without seeking, so that `file` may be a pipe or a compressed stream."""
+    index, end = {}, _PREAMBLE.size
     for name, array in arrays.items():
-        stored = (
-            array if isinstance(array, SpillableArray) else SpillableArray.of(array.reshape(-1))
-        )
-        file.write(bytes(-file.tell() % _ALIGNMENT))
-        position, checksum = file.tell(), 0
-        for part in slices(len(stored), _WRITE_BYTES // stored.dtype.itemsize):
-            data = np.ascontiguousarray(stored.read(part.start, part.stop)).view(np.uint8).data
-            checksum = zlib.crc32(data, checksum)
-            file.write(data)
-        shape = [len(stored)] if isinstance(array, SpillableArray) else list(array.shape)
-        index[name] = {"dtype": stored.dtype.str, "shape": shape, "at": position, "crc32": checksum}
-    text, position = json.dumps({**header, "arrays": index}).encode(), file.tell()
+        position, checksum = round_up(end, _ALIGNMENT), zlib.crc32(_content(array))
+        index[name] = _describe(array) | {"at": position, "crc32": checksum}
+        end = position + array.nbytes
+    text = json.dumps({**header, "arrays": index}).encode()
+    file.write(_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(text), end, len(text)))
+    end = _PREAMBLE.size
+    for array in arrays.values():
+        file.write(bytes(-end % _ALIGNMENT))
+        unwritten = _content(array)
+        while len(unwritten):  # an unbuffered file may take only a part
+            written = file.write(unwritten[: 1 << 24])
+            unwritten = unwritten[1 << 24 if written is None else written :]
+        end = round_up(end, _ALIGNMENT) + array.nbytes
     file.write(text)
-    file.seek(0)
-    file.write(_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(text), position, len(text)))
 
 
-def write(
-    path: PathLike, header: dict[str, Any], arrays: Mapping[str, Array | SpillableArray]
-) -> None:
-    with replacing(path) as draft, open(draft, "wb") as file:
+def write(target: Any, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+    """To a path, a URL or an open file. A local file is replaced only by a whole one."""
+    with open_output(target) as file:
         write_to(file, header, arrays)
 
 
-def is_container(path: PathLike) -> bool:
+def is_container(path: Any) -> bool:
     with open(path, "rb") as file:
         return file.read(len(MAGIC)) == MAGIC
 
@@ -70,38 +74,41 @@ def check(condition: Any, problem: str) -> None:
 
 
 class Container:
-    """An open file whose header and length are sound. It stays readable if its path is replaced."""
+    """A header, and arrays that are read and checked when they are asked for."""
 
-    def __init__(self, handle: IO[bytes], name: str) -> None:
-        self.file, self.name = OpenFile(handle, name), name
-        size = handle.seek(0, os.SEEK_END)
-        start = self._bytes(0, min(size, _PREAMBLE.size))
-        if not start.startswith(MAGIC):
-            raise ValueError(f"{name} is not a sumparts model file")
-        check(size >= _PREAMBLE.size, f"{name} is cut short")
-        _, self.version, checksum, position, length = _PREAMBLE.unpack(start)
-        if self.version > VERSION:
-            raise ValueError(
-                f"{name} has format version {self.version}, and this sumparts reads up to "
-                f"{VERSION}; upgrade sumparts"
-            )
-        check(position + length <= size, f"{name} is cut short or damaged")
-        with self.reading():
-            check(self.version and position + length == size, "its length or version is wrong")
-            text = self._bytes(position, length)
-            check(zlib.crc32(text) == checksum, "its header fails its checksum")
-            self.header = json.loads(text)
-            self._check_layout(position)
+    def __init__(self, name: str, version: int, header: dict[str, Any]) -> None:
+        self.name, self.version = name, version
+        self.header: dict[str, Any] = {"arrays": {}, **header}
+        self._arrays: dict[str, SpillableArray] = {}
 
     @classmethod
-    def open(cls, path: PathLike) -> "Container":
-        return cls(open(path, "rb", buffering=0), os.fspath(path))
+    def open(cls, source: Any) -> "Container":
+        """From a path, a URL, an open file or bytes. It stays readable if a path is replaced."""
+        file = open_saved(source)
+        name, size = file.name, file.size
+        start = _bytes(file, 0, min(size, 256))
+        if not start.startswith(MAGIC):
+            raise ValueError(
+                f"{name} is not a sumparts model file. {what_else_it_is(start)}".strip()
+            )
+        check(size >= _PREAMBLE.size, f"{name} is cut short.")
+        _, version, checksum, position, length = _PREAMBLE.unpack_from(start)
+        if version > VERSION:
+            raise ValueError(
+                f"{name} has format version {version}, and this sumparts reads up to {VERSION}. "
+                "To open it, upgrade sumparts."
+            )
+        check(position + length <= size, f"{name} is cut short or damaged.")
+        container = cls(name, version, {})
+        with container.reading():
+            check(version and position + length == size, "its length or version is wrong")
+            text = _bytes(file, position, length)
+            check(zlib.crc32(text) == checksum, "its header fails its checksum")
+            container.header = json.loads(text)
+            container._find_arrays(file, position)
+        return container
 
-    def _bytes(self, position: int, size: int) -> bytes:
-        self.file.read_into(data := np.empty(size, np.uint8), position)
-        return data.tobytes()
-
-    def _check_layout(self, header_position: int) -> None:
+    def _find_arrays(self, file: OpenFile | BytesFile, header_position: int) -> None:
         end = _PREAMBLE.size
         for name, entry in self.header["arrays"].items():
             dtype, start = np.dtype(entry["dtype"]), round_up(end, _ALIGNMENT)
@@ -109,44 +116,60 @@ class Container:
             check(sizes and dtype.kind in "biuf", f"the array {name} has a bad type or shape")
             check(type(entry["crc32"]) is int, f"the array {name} has no checksum")
             check(entry["at"] == start <= header_position, f"the array {name} is out of place")
-            check(not any(self._bytes(end, start - end)), "its padding has changed")
-            end = start + dtype.itemsize * math.prod(entry["shape"])
+            check(not any(_bytes(file, end, start - end)), "its padding has changed")
+            place = OnDisk(file, start, entry["crc32"])
+            self._arrays[name] = SpillableArray(place, dtype, math.prod(entry["shape"]))
+            end = start + self._arrays[name].nbytes
         check(end == header_position, "its arrays claim more or less room than they have")
+
+    def add(self, arrays: Mapping[str, Array | SpillableArray]) -> "Container":
+        """Hold these too, as if they had been in the file."""
+        for name, array in arrays.items():
+            self.header["arrays"][name] = _describe(array)
+            is_stored = isinstance(array, SpillableArray)
+            self._arrays[name] = array if is_stored else SpillableArray.of(array.reshape(-1))  # type: ignore[assignment, union-attr]
+        return self
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._arrays
 
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Whatever a bad header or array breaks becomes one error that names the file."""
         try:
             yield
-        except (ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
+        except (
+            ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError
+        ) as error:  # fmt: skip
             if str(error).startswith(self.name):
                 raise
             raise ValueError(f"{self.name} is damaged: {error}") from error
 
     def stored(self, name: str, dtype: Any) -> SpillableArray:
-        """An array left in the file, whose checksum is checked when it is first read."""
-        entry = self.header["arrays"][name]
-        check(dtype is None or np.dtype(entry["dtype"]) == dtype, f"{name} has the wrong type")
-        place = OnDisk(self.file, entry["at"], entry["crc32"])
-        return SpillableArray(place, entry["dtype"], math.prod(entry["shape"]))
+        """An array left in the file, whose checksum is checked whenever it is read."""
+        check(dtype is None or self._arrays[name].dtype == dtype, f"{name} has the wrong type")
+        return self._arrays[name]
 
     def array(self, name: str, dtype: Any, *shape: int | None, mmap: str | None = None) -> Array:
         """None in `shape` allows any size."""
-        stored, entry = self.stored(name, dtype), self.header["arrays"][name]
-        fits = len(shape) == len(entry["shape"]) and all(
-            wanted in (None, size) for wanted, size in zip(shape, entry["shape"], strict=True)
+        stored, found = self.stored(name, dtype), tuple(self.header["arrays"][name]["shape"])
+        fits = len(shape) == len(found) and all(
+            wanted in (None, size) for wanted, size in zip(shape, found, strict=True)
         )
         check(fits, f"{name} has the wrong shape")
-        if mmap and len(stored):
+        place = stored.place
+        if mmap and len(stored) and isinstance(place, OnDisk) and isinstance(place.file, OpenFile):
             stored.verify()
-            place = entry["at"], tuple(entry["shape"])
-            array: Array = np.memmap(self.file.handle, stored.dtype, mmap, *place)  # type: ignore[call-overload]
-        else:
-            array = stored.read().reshape(entry["shape"])
-        return array
+            return np.memmap(place.file.handle, stored.dtype, mmap, place.position, found)  # type: ignore[call-overload]
+        return stored.read().reshape(found)
 
     def ragged(self, name: str, dtype: Any) -> Ragged:
         values = self.array(f"{name}.values", dtype, None)
         offsets = self.array(f"{name}.offsets", np.int64, None)
         check(are_offsets(offsets, len(values)), f"{name} has bad offsets")
         return Ragged(values, offsets)
+
+
+def _bytes(file: OpenFile | BytesFile, position: int, size: int) -> bytes:
+    file.read_into(data := np.empty(size, np.uint8), position)
+    return data.tobytes()

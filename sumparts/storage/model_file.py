@@ -1,78 +1,142 @@
-"""What a model holds, and its file."""
+"""A model to and from its file."""
 
-from dataclasses import asdict, dataclass, field
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sumparts.counts.statistics import Statistics
-from sumparts.learning.encoder import Encoder
-from sumparts.phrases.collection import METHODS, PhraseList, PhraseSource
+from sumparts.arrays import Key
+from sumparts.phrases.collection import METHODS, PhraseList
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
-from sumparts.runtime.files import PathLike
-from sumparts.storage import container, parts
-from sumparts.storage.container import check
+from sumparts.storage import container, format_1, parts
+from sumparts.storage.attributes import get_attributes, put_attributes
+from sumparts.storage.container import Arrays, Container, check
+from sumparts.storage.state import ModelState
+from sumparts.storage.statistics import get_statistics, put_statistics
+from sumparts.text.tokenizer import Tokenizer
+
+_PLAIN_FIELDS = {
+    "encoding": str,
+    "latest_epochs": int,
+    "trained_words": int,
+    "train_count": int,
+    "total_train_time": float,
+    "corpus_count": int,
+    "corpus_total_words": int,
+    "had_trim_rule": bool,
+}
 
 
-@dataclass
-class ModelState:
-    recipe: Recipe
-    wv: PhraseVectors
-    phrase_source: PhraseSource | None  # None where it was a function, which can't be saved
-    holdout: PhraseList | None
-    encoding: str
-    statistics: Statistics = field(default_factory=Statistics)
-    encoder: Encoder | None = None
-    history: list[dict[str, Any]] = field(default_factory=list)
-    trained_words: int = 0  # the first so many of the vocabulary; an update may have added more
-    train_count: int = 0
-    corpus_count: int = 0
-    corpus_total_words: int = 0
+@dataclass(frozen=True)
+class Saved:
+    """What a file holds."""
+
+    state: ModelState
+    wv: PhraseVectors | None = None  # a pickle holds it apart, since other objects may share it
+    attributes: dict[str, Any] = field(default_factory=dict)
 
 
-_NUMBERS = ("trained_words", "train_count", "corpus_count", "corpus_total_words")
+def check_vectors(wv: PhraseVectors, keys: Sequence[Key], size: int, action: str) -> None:
+    """Refuse a `wv` that the user has changed so that it no longer fits the counts."""
+    problem = None
+    if wv.vectors.shape[1:] != (size,):
+        problem = f"its vectors have the shape {wv.vectors.shape}, and vector_size is {size}"
+    elif not len(wv.vectors) == len(wv.index_to_key) == len(wv.key_to_index):
+        problem = "its vectors, index_to_key and key_to_index have different lengths"
+    elif missing := [key for key in keys if key not in wv.key_to_index]:
+        problem = f"{len(missing):,} of the model's words are gone from it, such as {missing[0]!r}"
+    if problem:
+        raise ValueError(
+            f"The model can't be {action}, because model.wv was changed: {problem}. To keep these "
+            "vectors, call model.wv.save(path). For a smaller model, train one with "
+            "max_final_vocab or vector_size."
+        )
 
 
-def save(contents: ModelState, path: PathLike, trainable: bool) -> None:
-    arrays: parts.Arrays = {}
-    source = contents.phrase_source
-    header = {
-        # The whole recipe, so that a later release's defaults never change an older model.
-        "recipe": asdict(contents.recipe),
-        "vectors": parts.put_vectors(contents.wv, arrays),
-        "encoder": contents.encoder and parts.put_encoder(contents.encoder, arrays),
-        "statistics": parts.put_statistics(contents.statistics, trainable, arrays),
-        "phrases": source if isinstance(source, str) else None,
-        "encoding": contents.encoding,
-        "history": contents.history,
-        **{name: int(getattr(contents, name)) for name in _NUMBERS},
-    }
-    for name, phrases in (("given_phrases", source), ("holdout_phrases", contents.holdout)):
-        if trainable and isinstance(phrases, PhraseList):
-            parts.put_phrase_list(name, phrases, arrays)
-    container.write(path, header, arrays)
+def save(saved: Saved, target: Any, trainable: bool = True) -> None:
+    """Nothing is written that `load` would refuse."""
+    state, wv = saved.state, saved.wv
+    if wv is not None:
+        check_vectors(wv, state.statistics.vocabulary.keys, state.recipe.vector_size, "saved")
+    arrays: Arrays = {}
+    header = _put(saved, trainable, arrays)
+    try:
+        _get(Container("", container.VERSION, header).add(arrays), None)
+    except (ValueError, TypeError) as error:
+        raise ValueError(f"The model was not saved, because it would not load: {error}.") from error
+    container.write(target, header, arrays)
 
 
-def load(path: PathLike, mmap: str | None) -> ModelState:
+def to_bytes(state: ModelState) -> bytes:
+    save(Saved(state), content := io.BytesIO())
+    return content.getvalue()
+
+
+def load(source: Any, mmap: str | None = None, tokenizer: Any = None) -> Saved:
+    """`source` is a path, a URL, an open file or bytes. `tokenizer` is the user's function."""
     if mmap not in (None, "r", "c"):
-        raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}")
-    file = container.Container.open(path)
+        raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}.")
+    file = Container.open(source)
+    saved = read(file, mmap)
+    if tokenizer is None:
+        return saved
+    statistics = saved.state.statistics
+    if statistics.tokenizer is None:
+        raise ValueError(f"{file.name} was trained on ready tokens, so leave tokenizer out.")
+    given = Tokenizer.from_json(statistics.tokenizer.to_json(), tokenizer)
+    if saved.wv is not None and saved.wv.tokenizer:
+        saved.wv.tokenizer = given
+    return replace(
+        saved, state=replace(saved.state, statistics=replace(statistics, tokenizer=given))
+    )
+
+
+def read(file: Container, mmap: str | None = None) -> Saved:
     with file.reading():
         header = file.header
-        check("identity" not in header, f"{file.name} is part of a checkpoint, not a model")
-        check(header["phrases"] in (*METHODS, None), "an unknown phrase method")
-        recipe, statistics = Recipe(**header["recipe"]), parts.get_statistics(file)
-        numbers = {name: int(header[name]) for name in _NUMBERS}
-        check(0 <= numbers["trained_words"] <= len(statistics.vocabulary), "bad trained_words")
-        return ModelState(
-            recipe,
-            parts.get_vectors(file, recipe.vector_size, statistics, mmap),
-            header["phrases"] or parts.get_phrase_list(file, "given_phrases"),
-            parts.get_phrase_list(file, "holdout_phrases"),
-            str(header["encoding"]),
-            statistics,
-            parts.get_encoder(file, recipe, statistics.contexts, mmap)
-            if header["encoder"]
-            else None,
-            list(map(dict, header["history"])),
-            **numbers,
-        )
+        check("identity" not in header, f"{file.name} is part of a checkpoint, not a model.")
+        check("recipe" in header, f"{file.name} holds another kind of model than a SumModel.")
+        if file.version == 1:
+            Recipe.from_saved(header["recipe"])  # refuses settings that are past their limits
+            format_1.upgrade(file, header["recipe"])
+        return _get(file, mmap)
+
+
+def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
+    state, source = saved.state, saved.state.phrase_source
+    header = {
+        # The whole recipe, so that a later release's defaults never change an older model.
+        "recipe": state.recipe.flat(),
+        "vectors": None if saved.wv is None else parts.put_vectors(saved.wv, arrays),
+        "encoder": state.encoder and parts.put_encoder(state.encoder, arrays),
+        "statistics": put_statistics(state.statistics, trainable, arrays),
+        "phrases": source if isinstance(source, str) else None,
+        "history": state.history,
+        "attributes": put_attributes(saved.attributes, arrays),
+        **{name: kind(getattr(state, name)) for name, kind in _PLAIN_FIELDS.items()},
+    }
+    for name, phrases in (("given_phrases", source), ("holdout_phrases", state.holdout)):
+        if trainable and isinstance(phrases, PhraseList):
+            parts.put_phrase_list(name, phrases, arrays)
+    return header
+
+
+def _get(file: Container, mmap: str | None) -> Saved:
+    header = file.header
+    check(header["phrases"] in (*METHODS, None), "its phrase method is unknown")
+    recipe, statistics = Recipe.from_saved(header["recipe"]), get_statistics(file)
+    state = ModelState(
+        recipe=recipe,
+        phrase_source=header["phrases"] or parts.get_phrase_list(file, "given_phrases"),
+        holdout=parts.get_phrase_list(file, "holdout_phrases"),
+        statistics=statistics,
+        encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
+        history=list(map(dict, header["history"])),
+        **{name: kind(header[name]) for name, kind in _PLAIN_FIELDS.items()},
+    )
+    check(0 <= state.trained_words <= len(statistics.vocabulary), "trained_words is out of range")
+    wv = None
+    if header["vectors"]:
+        wv = parts.get_vectors(file, recipe.vector_size, statistics, mmap)
+    return Saved(state, wv, get_attributes(file))

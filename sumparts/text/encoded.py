@@ -1,17 +1,19 @@
 """A corpus, read once into a stream of token ids."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
-from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, SpillableArray
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.corpus import Corpus
 from sumparts.text.numbering import TokenIds, number_sentences, number_text
+from sumparts.text.sample import SentenceSample
 from sumparts.text.sources import TextBlock, text_blocks
 
 MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
@@ -46,6 +48,12 @@ class EncodedCorpus:
     blocks: list[TokenBlock]
     sentences: int
     fingerprint: int
+    sample: SentenceSample = field(default_factory=SentenceSample.empty)
+
+    @classmethod
+    def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
+        """Of a text that is known only by its words' counts."""
+        return cls(words, counts, [], 0, 0)
 
     @property
     def tokens(self) -> int:
@@ -60,20 +68,21 @@ def read_text(
     corpus: Corpus, pool: Pool, budget: MemoryBudget, keep_ids: bool = True
 ) -> EncodedCorpus:
     """Read the corpus once. Each block is numbered alone, and then joins the whole text's words."""
-    table, blocks = _fast.Table(), []
+    table, blocks, sample = _fast.Table(), [], SentenceSample.empty()
     lead = np.full(2 * MARGIN, BREAK, np.int32)
     fingerprint = sentences = unfinished = table_bytes = 0
     with pool.bar("reading") as bar:
-        for numbered, hashed in _numbered_blocks(corpus, pool):
+        for numbered, (hashes, open_hash) in _numbered_blocks(corpus, pool):
             if table.nbytes > table_bytes:  # room for it to double, and to be copied out
                 table_bytes = max(2 * table.nbytes - 1, 16 * MEGABYTE)
-                budget.require(2 * table_bytes, f"for {len(table):,} distinct tokens and more")
-                budget.reserve(2 * table_bytes + pool.workers * BYTES_PER_WORKER)
+                purpose = f"for {len(table):,} distinct tokens and more"
+                budget.grant(Need(2 * table_bytes, purpose=purpose), pool.workers)
             word_ids = table.add(*numbered.words.spans, numbered.counts)
             if unfinished:
-                hashed = _fast.hash_sentences(numbered.ids, numbered.words.hashes(), unfinished)
-            fingerprint, unfinished = fingerprint + hashed[0], hashed[2]
-            sentences += hashed[1] + numbered.blank_sentences
+                hashes, open_hash = _sentence_hashes(numbered, unfinished)
+            fingerprint, unfinished = fingerprint + int(hashes.sum()), open_hash
+            sentences += len(hashes) + numbered.blank_sentences
+            sample = sample.plus(SentenceSample.of(hashes))
             if keep_ids:
                 blocks.append(TokenBlock(budget.keep(numbered.ids), budget.keep(word_ids), lead))
                 tail = np.append(word_ids, np.int32(BREAK))[numbered.ids[-len(lead) :]]
@@ -82,13 +91,17 @@ def read_text(
     if keep_ids:  # so that the last margin is covered too
         breaks = np.full(MARGIN, BREAK, np.int32)
         blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead))
-    return EncodedCorpus(*Ragged.of_table(table), blocks, sentences, fingerprint % 2**64)
+    return EncodedCorpus(*Ragged.of_table(table), blocks, sentences, fingerprint % 2**64, sample)
 
 
-def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[TokenIds, tuple[int, int, int]]]:
-    def prepare(block: TextBlock | TokenIds) -> tuple[TokenIds, tuple[int, int, int]]:
+def _sentence_hashes(block: TokenIds, unfinished: int) -> tuple[Array, int]:
+    return _fast.hash_sentences(block.ids, block.words.hashes(), unfinished)
+
+
+def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[TokenIds, tuple[Array, int]]]:
+    def prepare(block: TextBlock | TokenIds) -> tuple[TokenIds, tuple[Array, int]]:
         numbered = number_text(block) if isinstance(block, TextBlock) else block
-        return numbered, _fast.hash_sentences(numbered.ids, numbered.words.hashes(), 0)
+        return numbered, _sentence_hashes(numbered, 0)
 
     if corpus.files is None:
         return pool.map(prepare, number_sentences(corpus.sentences), ahead=2)
@@ -97,9 +110,10 @@ def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[TokenIds, tup
 
 def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
-    table, sentences, fingerprint = _fast.Table(), 0, 0
+    table, sentences, fingerprint, sample = _fast.Table(), 0, 0, SentenceSample.empty()
     for part in parts:
         table.add(*part.words.spans, part.counts)
         sentences += part.sentences
         fingerprint += part.fingerprint
-    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64)
+        sample = sample.plus(part.sample)
+    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64, sample)

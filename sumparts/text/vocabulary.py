@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gensim.utils import keep_vocab_item
+from gensim.utils import RULE_DISCARD, RULE_KEEP
 
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
@@ -19,17 +19,22 @@ TrimRule = Callable[[Any, int, int], Any]
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """The words with a vector, and the rarer ones, which an update may still admit."""
+    """The words with a vector, and the others, which an update may still admit."""
 
     words: Ragged
     counts: Array
     rare_words: Ragged
     rare_counts: Array
+    discarded: Array  # for each rare word, whether a trim_rule refused it
 
     @classmethod
     def empty(cls) -> "Vocabulary":
-        nothing = Ragged.of_bytes([]), np.zeros(0, np.int64)
-        return cls(*nothing, *nothing)
+        return cls.of(Ragged.of_bytes([]), np.zeros(0, np.int64))
+
+    @classmethod
+    def of(cls, words: Ragged, counts: Array) -> "Vocabulary":
+        """Exactly these words, in this order."""
+        return cls(words, counts, Ragged.of_bytes([]), np.zeros(0, np.int64), np.zeros(0, bool))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -38,10 +43,18 @@ class Vocabulary:
     def keys(self) -> list[Key]:
         return keys_of(self.words)
 
+    def lacks_any(self, words: Ragged) -> bool:
+        """Whether any of `words` has never been seen, even as a rare one."""
+        seen = Ragged.joined([self.words, self.rare_words]).table()
+        return bool((seen.find(*words.spans) < 0).any())
+
     def grown(
         self, text: EncodedCorpus, min_count: int, max_size: int | None, trim_rule: TrimRule | None
     ) -> "Vocabulary":
-        """With `text` counted too. Old words keep their ids, and new ones follow by frequency."""
+        """With `text` counted too. Old words keep their ids, and new ones follow by frequency.
+
+        Without a `trim_rule`, the words that an earlier one discarded stay out.
+        """
         words, counts = text.words, text.counts
         if len(self):
             table = _fast.Table()
@@ -49,6 +62,9 @@ class Vocabulary:
             table.add(*self.rare_words.spans, self.rare_counts)
             table.add(*words.spans, counts)
             words, counts = Ragged.of_table(table)
+        discarded = np.zeros(len(words), bool)
+        known = discarded[len(self) : len(self) + len(self.discarded)]
+        known[:] = self.discarded[: len(known)]
         candidates = len(self) + np.flatnonzero(counts[len(self) :])
         least = min_count
         if max_size is not None and len(self) + len(candidates) > max_size:
@@ -58,21 +74,26 @@ class Vocabulary:
         admitted = counts[candidates] >= least
         if trim_rule:
             pairs = zip(keys_of(words.take(candidates)), counts[candidates].tolist(), strict=True)
-            admitted[:] = [keep_vocab_item(key, count, least, trim_rule) for key, count in pairs]
+            verdicts = [trim_rule(key, count, least) for key, count in pairs]
+            discarded[candidates] = [verdict == RULE_DISCARD for verdict in verdicts]
+            admitted |= np.array([verdict == RULE_KEEP for verdict in verdicts], bool)
+        admitted &= ~discarded[candidates]
         new, rare = candidates[admitted], candidates[~admitted]
 
         if len(self) + len(new) > MAX_VOCABULARY:
             raise ValueError(
-                f"the vocabulary is past the limit of {MAX_VOCABULARY:,} words; raise min_count"
+                f"The vocabulary is past the limit of {MAX_VOCABULARY:,} words. Raise min_count."
             )
         if not len(self) + len(new):
             most = int(counts.max())
             cause = "trim_rule" if most >= least else f"min_count={min_count}"
             cause = f"max_final_vocab={max_size}" if min_count <= most < least else cause
-            raise ValueError(f"{cause} leaves no word: the most frequent one occurs {most} times")
+            raise ValueError(f"{cause} leaves no word: the most frequent one occurs {most} times.")
 
         # Ties go by spelling, so that the order of the text doesn't matter.
         spellings = words.take(new).strings()
         new = new[sorted(range(len(new)), key=spellings.__getitem__)]
         kept = np.concatenate([np.arange(len(self)), new[np.argsort(-counts[new], kind="stable")]])
-        return Vocabulary(words.take(kept), counts[kept], words.take(rare), counts[rare])
+        return Vocabulary(
+            words.take(kept), counts[kept], words.take(rare), counts[rare], discarded[rare]
+        )

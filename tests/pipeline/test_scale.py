@@ -21,7 +21,7 @@ from sumparts.cli import main
 from sumparts.counts import cooccurrence, counters
 from sumparts.phrases import counting
 from sumparts.runtime import memory
-from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 
 
@@ -33,7 +33,7 @@ def small_shards(monkeypatch):
 @pytest.fixture
 def everything_spills(monkeypatch):
     spilled, spill = [], MemoryBudget._spill
-    monkeypatch.setattr(MemoryBudget, "room", lambda budget: 0)
+    monkeypatch.setattr(MemoryBudget, "_room", lambda budget: 0)
     monkeypatch.setattr(
         MemoryBudget, "_spill", lambda budget, array: spilled.append(spill(budget, array))
     )
@@ -76,22 +76,22 @@ def test_temporary_files_go_where_told_and_leave_after_an_error(
     assert not open_here()
 
 
-def test_a_store_moves_arrays_out_when_a_stage_needs_the_room():
+def test_a_budget_moves_arrays_out_when_a_stage_needs_the_room():
     budget = MemoryBudget(psutil.Process().memory_info().rss + 500 * memory.MEGABYTE)
     stored = budget.keep(np.arange(1000))
     assert isinstance(stored.place, np.ndarray)
-    budget.reserve(900 * memory.MEGABYTE)
+    budget.grant(Need(900 * memory.MEGABYTE))
     assert not isinstance(stored.place, np.ndarray)
     assert stored.read(10, 13).tolist() == [10, 11, 12]
 
 
-def test_a_store_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(monkeypatch):
+def test_a_budget_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(monkeypatch):
     monkeypatch.setattr(MemoryBudget, "_unmovable_bytes", lambda budget: 0)
     budget = MemoryBudget(1000)
     stored = budget.keep(np.zeros(500, np.uint8))
-    assert budget.reserve_tasks(200, workers=2, beside=100) == 4
+    assert budget.grant(Need(100, 200), workers=2) == 4
     assert isinstance(stored.place, np.ndarray)
-    assert budget.reserve_tasks(2000, workers=2) == 1
+    assert budget.grant(Need(0, 2000), workers=2) == 1
     assert not isinstance(stored.place, np.ndarray)
 
 
@@ -107,7 +107,7 @@ def counts_of_random_pairs(budget):
 def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
     phrase_counts, expected = counts_of_random_pairs(MemoryBudget())
     whole, _ = counting.frequent_phrases(phrase_counts, 2, Pool(), MemoryBudget())
-    monkeypatch.setattr(MemoryBudget, "room", lambda budget: 0)
+    monkeypatch.setattr(MemoryBudget, "_room", lambda budget: 0)
     monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 100_000)
     sizes, of_table = [], Ragged.of_table
     monkeypatch.setattr(Ragged, "of_table", lambda *of: sizes.append(len(of[0])) or of_table(*of))
@@ -118,7 +118,7 @@ def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
     assert found == {pair: count for pair, count in expected.items() if count >= 2}
 
 
-def test_adding_up_phrases_makes_room_in_a_full_store_or_refuses(monkeypatch):
+def test_adding_up_phrases_makes_room_in_a_full_budget_or_refuses(monkeypatch):
     monkeypatch.setattr(MemoryBudget, "_unmovable_bytes", lambda budget: 0)
     monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 1)
     budget = MemoryBudget(12 * memory.MEGABYTE)

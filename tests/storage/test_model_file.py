@@ -174,7 +174,7 @@ def test_other_files(tiny, tmp_path, model):
     (path := tmp_path / "m").write_bytes(
         tiny[:8] + struct.pack("<I", container.VERSION + 1) + tiny[12:]
     )
-    with pytest.raises(ValueError, match=r"m has format version 2.*upgrade"):
+    with pytest.raises(ValueError, match=r"m has format version 3.*upgrade"):
         SumModel.load(path)
     model.wv.save(path)
     with pytest.raises(ValueError, match="m is not a sumparts model"):

@@ -1,0 +1,105 @@
+"""A model's phrases with more text counted, so that their counts add up across updates."""
+
+import logging
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from sumparts.arrays import Array, Ragged
+from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.phrases import finders
+from sumparts.phrases.collection import PhraseCollection, PhraseSource
+from sumparts.phrases.counting import SORTING_COPIES, PendingPhrases, PhraseCounts, frequent_phrases
+from sumparts.phrases.english import is_english
+from sumparts.runtime.budget import Need
+from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+# Added to a kept phrase's count, so that it stays though a larger text asks for a higher count.
+_KEPT = np.int64(1) << 48
+_LARGE_TEXT = 30_000_000  # tokens; in so many, a phrase seen once isn't worth remembering
+
+
+@dataclass(frozen=True, eq=False)
+class PhraseStatistics:
+    collection: PhraseCollection = field(default_factory=PhraseCollection.empty)
+    pending: list[PendingPhrases] = field(default_factory=list)
+    pending_pairs: list[PendingPhrases] = field(default_factory=list)  # would-be collocations
+
+
+def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSource | None:
+    if source == "auto":
+        source = "chunks" if is_english(text.words, text.counts) else "collocations"
+        language = "English" if source == "chunks" else "not English"
+        logger.info("The text is %s, so the phrases are %s.", language, source)
+    return source
+
+
+def first_finder(source: PhraseSource | None, vocabulary: Vocabulary) -> finders.Finder | None:
+    """What looks for phrases in the pass that counts the contexts."""
+    if source == "chunks":
+        return finders.find_chunks
+    if source == "collocations":
+        return finders.pair_finder(vocabulary)
+    return finders.FindByFunction(source) if callable(source) else None
+
+
+def add_phrases(
+    old: PhraseStatistics,
+    found: list[PhraseCounts],
+    source: PhraseSource | None,
+    vocabulary: Vocabulary,
+    least: int,
+    counter: LocalCounter | ClusterCounter,
+) -> PhraseStatistics:
+    """`old` plus what the `first_finder` has `found`. Phrases seen `least` times are kept."""
+    if not (isinstance(source, str) or callable(source)):
+        return replace(old, collection=replace(old.collection, keys=vocabulary.keys))
+    budget, phrases, counts = counter.budget, old.collection.ids, old.collection.counts + _KEPT
+    least_pending = 1 if counter.text.tokens < _LARGE_TEXT else 2
+    budget.grant(Need(SORTING_COPIES * (phrases.nbytes + counts.nbytes), 0))
+
+    def remember(pending: list[PendingPhrases], phrases: Ragged, counts: Array) -> None:
+        if least_pending > 1:
+            phrases, counts = _where(counts >= least_pending, phrases, counts)
+        pending.append(PendingPhrases.of(phrases, counts, budget))
+
+    def add_up(
+        parts: list[PhraseCounts], waiting: list[PendingPhrases]
+    ) -> tuple[Ragged, Array, list[PendingPhrases]]:
+        pending: list[PendingPhrases] = []
+        parts = parts + [part.by_bucket(len(vocabulary), budget) for part in waiting]
+        kept = frequent_phrases(
+            parts, least, counter.pool, budget, lambda *rare: remember(pending, *rare)
+        )
+        return *kept, sorted(pending, key=_content_order)
+
+    pending_pairs: list[PendingPhrases] = []
+    if source == "collocations":
+        old_pairs = PhraseCounts.of(*_where(phrases.lengths == 2, phrases, counts), budget)
+        pairs, pair_counts, pending_pairs = add_up([*found, old_pairs], old.pending_pairs)
+        kept = finders.are_associated(pairs, pair_counts % _KEPT, vocabulary.counts)
+        kept |= pair_counts >= _KEPT
+        remember(pending_pairs, *_where(~kept, pairs, pair_counts))
+        pairs, pair_counts = _where(kept, pairs, pair_counts)
+        _, found = counter.count(Request(vocabulary.words, None, finders.FindChains(pairs)), [])
+        found.append(PhraseCounts.of(pairs, pair_counts, budget))
+        phrases, counts = _where(phrases.lengths != 2, phrases, counts)
+    phrases, counts, pending = add_up(
+        [*found, PhraseCounts.of(phrases, counts, budget)], old.pending
+    )
+    order = np.argsort(-(counts % _KEPT), kind="stable")
+    collection = PhraseCollection(vocabulary.keys, phrases.take(order), counts[order] % _KEPT)
+    return PhraseStatistics(collection, pending, pending_pairs)
+
+
+def _where(kept: Array, phrases: Ragged, counts: Array) -> tuple[Ragged, Array]:
+    rows = np.flatnonzero(kept)
+    return phrases.take(rows), counts[rows]
+
+
+def _content_order(part: PendingPhrases) -> tuple[int, list[int]]:
+    """Threads hand the parts over in any order."""
+    return len(part.ids), part.ids.read(0, min(16, len(part.ids))).tolist()

@@ -1,0 +1,104 @@
+"""The losses as training sees them: each gives its value and its gradient in the vectors."""
+
+from typing import Protocol
+
+import numpy as np
+
+from sumparts.arrays import Array, Ragged, slices
+from sumparts.learning import ranking
+from sumparts.learning.decoders import CrossEntropy, SquaredError
+from sumparts.learning.matrix import Matrix, aligned, by_rows
+from sumparts.learning.optimiser import Step
+from sumparts.learning.start import frequency_weights
+from sumparts.learning.state import TrainingState
+from sumparts.recipes import Recipe
+
+_STEPS_PER_SQUARED_ERROR = 4  # its gradient changes slowly, and costs two more products
+
+
+class Loss(Protocol):
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        """Return the loss of `vectors`, and put its gradient in `gradient`.
+
+        The reconstruction loss comes first and fills that array. The ranking loss adds to it.
+        """
+
+
+class RankingLoss:
+    """Eq. 8, as a mean over a batch of phrases. Its gradient is their sum."""
+
+    def __init__(self, recipe: Recipe, phrases: Ragged, word_counts: Array) -> None:
+        self.phrases = phrases
+        self.negatives = ranking.Sampler(word_counts**recipe.ranking.negative_power)
+        self.batch = min(recipe.ranking.phrases_per_step, 4 * len(phrases))
+
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        recipe = step.recipe
+
+        def rank(block: slice) -> ranking.RowGradients:
+            random = step.random(block.stop)
+            rows = random.integers(len(self.phrases), size=block.stop - block.start)
+            phrases = self.phrases.take(rows)
+            negatives = self.negatives.draw(random, recipe.ranking.phrase_negatives)
+            return ranking.ranking_gradient(vectors, recipe.vector_size, phrases, negatives)
+
+        parts = step.pool.run(rank, slices(self.batch, ranking.PHRASES_PER_BLOCK))
+        ranking.add_gradients(parts, gradient, step.pool)
+        return sum(part.loss for part in parts) / max(1, self.batch)
+
+
+class SoftmaxLoss:
+    """The cross-entropy of each word's contexts. A call also moves the decoder, in `state`."""
+
+    def __init__(
+        self, decoder: CrossEntropy, scale: float, tokens: int, state: TrainingState, scratch: Array
+    ) -> None:
+        self.decoder, self.state, self.scratch = decoder, state, scratch
+        # Less text overfits sooner, so the decoder's decay is stronger, and so is its weight.
+        self.scarcity = (1e7 / max(tokens, 300_000)) ** 0.6
+        self.scale = scale * max(1, self.scarcity)
+
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        sampled = self.decoder.draw(step.random(0), step.recipe.reconstruction.decoder_samples)
+        loss = self.decoder.gradient(
+            vectors, self.state.decoder, sampled, self.scale, gradient, self.scratch
+        )
+        step.move_decoder(self.state, self.scratch, self.scarcity)
+        return loss
+
+
+class SquaredErrorLoss:
+    """Eq. 5. One gradient serves for several steps."""
+
+    def __init__(self, decoder: SquaredError, scale: float, scratch: Array) -> None:
+        self.decoder, self.scale, self.scratch = decoder, scale, scratch
+        self.loss, self.gradient = 0.0, aligned(decoder.matrix.words, scratch.shape[1])
+
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        if step.number % step.recipe.optimiser.steps_per_epoch % _STEPS_PER_SQUARED_ERROR == 0:
+            self.loss = self.decoder.gradient(vectors, self.scale, self.gradient, self.scratch)
+        by_rows(
+            step.pool, len(gradient), lambda rows: np.copyto(gradient[rows], self.gradient[rows])
+        )
+        return self.loss
+
+
+def reconstruction_loss(
+    recipe: Recipe,
+    matrix: Matrix,
+    word_counts: Array,
+    batch: int,
+    state: TrainingState,
+    vectors: Array,
+    scratch: Array,
+) -> Loss:
+    """The recipe's kind. `scratch` has the encoder's shape, and `vectors` start a new decoder."""
+    settings = recipe.reconstruction
+    weights = frequency_weights(word_counts, settings.row_power)
+    scale = batch * settings.reconstruction_weight  # the ranking's gradient is a sum over the batch
+    if settings.decoder == "squared_error":
+        return SquaredErrorLoss(SquaredError(matrix, weights), scale, scratch)
+    decoder = CrossEntropy(matrix, weights, recipe.vector_size)
+    if not state.decoder.any():
+        decoder.starting_decoder(vectors, recipe.ranking.length, state.decoder)
+    return SoftmaxLoss(decoder, scale, int(word_counts.sum()), state, scratch)

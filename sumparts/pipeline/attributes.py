@@ -1,0 +1,102 @@
+"""A model's attributes, which gensim's users read and assign, as views of its immutable state."""
+
+from dataclasses import replace
+from typing import Any
+
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.resources import Resources
+from sumparts.storage.state import ModelState
+
+
+class Setting:
+    """A setting of the model's recipe, which is checked when it is assigned."""
+
+    def __init__(self, fixed_once_counted: bool = False) -> None:
+        self.fixed = fixed_once_counted
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, model: "Attributes | None", owner: type) -> Any:
+        return self if model is None else model._state.recipe.flat()[self.name]
+
+    def __set__(self, model: "Attributes", value: Any) -> None:
+        state, changes = model._state, {self.name: value}
+        if value != getattr(model, self.name):
+            if self.fixed and state.statistics.tokens:
+                raise RuntimeError(
+                    f"{self.name} can't change once text is counted. Pass it to a new model."
+                )
+            if self.name == "context_size":
+                changes["contexts"] = "capped"
+        model._state = replace(state, recipe=state.recipe.changed(**changes))
+        if self.name == "vector_size" and model.wv.vector_size != value:
+            model.wv = PhraseVectors(model.vector_size)
+
+
+def _field_of(holder: str, name: str) -> Any:
+    def get(model: "Attributes") -> Any:
+        return getattr(getattr(model, holder), name)
+
+    def assign(model: "Attributes", value: Any) -> None:
+        setattr(model, holder, replace(getattr(model, holder), **{name: value}))
+
+    return property(get, assign)
+
+
+class Attributes:
+    _state: ModelState
+    _resources: Resources
+    wv: PhraseVectors
+
+    vector_size, window, context_size = Setting(True), Setting(True), Setting(True)
+    min_count, max_final_vocab, phrase_min_count = Setting(), Setting(), Setting()
+    seed, epochs, learning_rate = Setting(), Setting(), Setting()
+    phrase_negatives, reconstruction_weight = Setting(), Setting()
+
+    workers: int = _field_of("_resources", "workers")
+    progress: bool | None = _field_of("_resources", "progress")
+    memory_limit: int | None = _field_of("_resources", "memory_limit")
+    temp_dir: Any = _field_of("_resources", "temp_dir")
+    executor: Any = _field_of("_resources", "executor")
+    checkpoint: Any = _field_of("_resources", "checkpoint")
+
+    history: list[dict[str, Any]] = _field_of("_state", "history")
+    corpus_count: int = _field_of("_state", "corpus_count")
+    corpus_total_words: int = _field_of("_state", "corpus_total_words")
+    train_count: int = _field_of("_state", "train_count")
+    total_train_time: float = _field_of("_state", "total_train_time")
+    encoding: str = _field_of("_state", "encoding")
+
+    _loss_set_aside = 0.0
+
+    @property
+    def recipe(self) -> str:
+        """The name of the recipe that the model's defaults come from."""
+        return self._state.recipe.name
+
+    @property
+    def layer1_size(self) -> int:
+        """gensim's other name for `vector_size`."""
+        return self.vector_size
+
+    @property
+    def effective_min_count(self) -> int:
+        """`min_count`, or the higher count that `max_final_vocab` has made it."""
+        vocabulary = self._state.statistics.vocabulary
+        highest_left_out = int(vocabulary.rare_counts[~vocabulary.discarded].max(initial=0))
+        return max(self.min_count, highest_left_out + 1 if self.max_final_vocab else 0)
+
+    @property
+    def running_training_loss(self) -> float:
+        """What `get_latest_training_loss` returns. A callback may set it back to zero."""
+        history, weight = self._state.history, self.reconstruction_weight
+        latest = history[max(0, len(history) - self._state.latest_epochs) :]
+        total = sum(
+            epoch["ranking_loss"] + weight * epoch["reconstruction_loss"] for epoch in latest
+        )
+        return float(total - self._loss_set_aside)
+
+    @running_training_loss.setter
+    def running_training_loss(self, value: float) -> None:
+        self._loss_set_aside += self.running_training_loss - value

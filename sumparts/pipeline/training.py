@@ -1,0 +1,108 @@
+"""From a model's statistics to its vectors, within the run's memory and checkpoint."""
+
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from sumparts.arrays import Array
+from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
+from sumparts.learning.start import PreviousRun
+from sumparts.queries.filling import replace_vectors
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.resources import Resources
+from sumparts.storage.checkpoint import open_checkpoint
+from sumparts.storage.model_file import check_vectors
+from sumparts.storage.state import ModelState
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trained:
+    """A model as it stands after some training, with a vector for each word of its vocabulary."""
+
+    state: ModelState
+    vectors: Array
+
+
+# It is given the name of a callback's event, and the model if that has changed since the last one.
+Listener = Callable[[str, Trained | None], None]
+
+
+def train(
+    state: ModelState, wv: PhraseVectors, resources: Resources, listener: Listener | None
+) -> Trained:
+    """One run of training. It reads the previous vectors from `wv`, and changes neither."""
+    statistics, recipe, run = state.statistics, state.recipe, state.train_count + 1
+    words, phrases, began = len(statistics.vocabulary), statistics.phrases, time.perf_counter()
+    previous = _previous_run(state, wv)
+    purpose = f"for {words:,} words and {len(phrases):,} phrases"
+    need = training_need(recipe, words, len(statistics.context_ids), phrases.ids.nbytes, purpose)
+    with (
+        open_checkpoint(resources.checkpoint) as checkpoint,
+        resources.pool(need) as pool,
+        serial_blas(),
+    ):
+        resumed, epochs = checkpoint.load_training(state) if checkpoint else (None, [])
+        fit = Fit(statistics, recipe, previous, run, resumed, pool, resources.budget)
+        result: Trained | None = None
+
+        def tell(event: str, changed: bool = False) -> None:
+            nonlocal result
+            if listener:
+                result = _result(state, fit, epochs) if changed else result
+                listener(event, result if changed else None)
+
+        tell("on_train_begin", changed=True)
+        for record in fit.epochs(len(epochs), lambda: tell("on_epoch_begin")):
+            epochs.append({"epoch": len(state.history) + len(epochs) + 1, **record})
+            logger.info("%s", epochs[-1])
+            if checkpoint:
+                checkpoint.save_training(state, fit.trainer.state, epochs)
+            tell("on_epoch_end", changed=True)
+        result = result or _result(state, fit, epochs)
+    seconds = state.total_train_time + time.perf_counter() - began
+    return replace(result, state=replace(result.state, train_count=run, total_train_time=seconds))
+
+
+def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
+    if state.encoder is None:
+        return None
+    keys = state.statistics.vocabulary.keys[: state.trained_words]
+    check_vectors(wv, keys, state.recipe.vector_size, "trained further")
+    vectors = np.asarray(wv.vectors[[wv.key_to_index[key] for key in keys]], np.float32)
+    return PreviousRun(vectors, state.encoder)
+
+
+def _result(state: ModelState, fit: Fit, epochs: list[dict[str, Any]]) -> Trained:
+    """The model that the run has reached."""
+    vectors, encoder = fit.result()
+    state = replace(
+        state,
+        encoder=encoder,
+        trained_words=len(vectors),
+        history=[*state.history, *epochs],
+        latest_epochs=len(epochs),
+    )
+    return Trained(state, vectors)
+
+
+def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> None:
+    """Put the result in the `wv` that the user holds. Keys that they added stay."""
+    statistics = trained.state.statistics
+    vocabulary = statistics.vocabulary
+    replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
+    wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
+    wv.forget_caches()
+
+
+def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> None:
+    """As in gensim, new words are in `wv` before they are trained, with random vectors."""
+    recipe, words = state.recipe, len(state.statistics.vocabulary)
+    vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
+    publish(wv, Trained(state, vectors), keep_vectors=True)

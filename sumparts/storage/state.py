@@ -1,0 +1,33 @@
+"""What a model holds beside its `wv`."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sumparts.counts.statistics import Statistics
+from sumparts.learning.encoder import Encoder
+from sumparts.phrases.collection import PhraseList, PhraseSource
+from sumparts.recipes import Recipe
+
+
+@dataclass(frozen=True, eq=False)
+class ModelState:
+    """Never changed: each step returns a new one, so a step that fails loses nothing."""
+
+    recipe: Recipe
+    phrase_source: PhraseSource | None  # None where it was a function, which can't be saved
+    holdout: PhraseList | None
+    encoding: str
+    statistics: Statistics = field(default_factory=Statistics)
+    encoder: Encoder | None = None
+    history: list[dict[str, Any]] = field(default_factory=list)
+    latest_epochs: int = 0  # how many of the history's last records are of the latest run
+    trained_words: int = 0  # the first so many of the vocabulary; an update may have added more
+    train_count: int = 0
+    total_train_time: float = 0.0
+    corpus_count: int = 0
+    corpus_total_words: int = 0
+    had_trim_rule: bool = False
+
+    def emptied(self) -> "ModelState":
+        """With the same settings, and no text."""
+        return ModelState(self.recipe, self.phrase_source, self.holdout, self.encoding)

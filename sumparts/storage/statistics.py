@@ -1,0 +1,143 @@
+"""A model's statistics in a container. Every index is checked before a kernel can see it."""
+
+from itertools import count, takewhile
+from typing import Any
+
+import numpy as np
+
+from sumparts.arrays import Ragged, are_offsets
+from sumparts.counts.cooccurrence import CountBlock, Window
+from sumparts.counts.phrases import PhraseStatistics
+from sumparts.counts.repeats import CountedText
+from sumparts.counts.statistics import Statistics
+from sumparts.limits import MAX_WINDOW
+from sumparts.phrases.collection import METHODS, PhraseCollection
+from sumparts.phrases.counting import PendingPhrases
+from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.text.sample import SentenceSample
+from sumparts.text.tokenizer import Tokenizer
+from sumparts.text.vocabulary import Vocabulary
+
+_FIGURES = ("tokens", "sentences", "words_without_contexts", "promised_tokens")
+
+
+def put_window(name: str, window: Window, arrays: Arrays) -> None:
+    arrays |= {f"{name}.weights": window.weights, f"{name}.contexts": window.contexts}
+
+
+def get_window(file: Container, name: str, words: int) -> Window:
+    weights = file.array(f"{name}.weights", np.uint64, None, 2, None)
+    contexts = file.array(f"{name}.contexts", np.int64, len(weights))
+    sound = len(weights) in (1, 3) and 1 <= weights.shape[2] <= MAX_WINDOW
+    check(sound and weights.any(axis=(1, 2)).all(), "the window has bad weights")
+    check(((contexts >= 1) & (contexts <= words)).all(), "the window has bad contexts")
+    return Window(weights, contexts)
+
+
+def get_tokenizer(saved: dict[str, Any] | None) -> Tokenizer | None:
+    return None if saved is None else Tokenizer.from_json(saved)
+
+
+def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> dict[str, Any]:
+    vocabulary, counted = statistics.vocabulary, statistics.counted
+    arrays |= ragged_arrays("words", vocabulary.words) | {"word_counts": vocabulary.counts}
+    arrays |= ragged_arrays("phrases", statistics.phrases.ids)
+    arrays |= {"phrase_counts": statistics.phrases.counts, "context_ids": statistics.context_ids}
+    if statistics.window:
+        put_window("window", statistics.window, arrays)
+    trainable = trainable and statistics.count_blocks is not None
+    if trainable:
+        arrays |= ragged_arrays("rare_words", vocabulary.rare_words)
+        arrays |= {"rare_counts": vocabulary.rare_counts, "discarded": vocabulary.discarded}
+        arrays |= {"sample.hashes": counted.sample.hashes, "sample.counts": counted.sample.counts}
+        for number, block in enumerate(statistics.count_blocks or []):
+            arrays[f"counts.{number}.groups"] = block.groups
+            arrays[f"counts.{number}.offsets"] = block.offsets
+        for name in ("pending", "pending_pairs"):
+            for number, part in enumerate(getattr(statistics.phrase_statistics, name)):
+                arrays |= {f"{name}.{number}.ids": part.ids, f"{name}.{number}.sizes": part.sizes}
+    return {
+        "trainable": trainable,
+        "tokenizer": statistics.tokenizer and statistics.tokenizer.to_json(),
+        "phrase_method": statistics.phrase_method,
+        "fingerprints": [f"{fingerprint:016x}" for fingerprint in counted.fingerprints],
+        "awaited": counted.awaited,
+        **{name: getattr(statistics, name) for name in _FIGURES},
+    }
+
+
+def get_statistics(file: Container) -> Statistics:
+    header = file.header["statistics"]
+    check(header["phrase_method"] in METHODS, "its phrase method is unknown")
+    figures = {name: None if header[name] is None else int(header[name]) for name in _FIGURES}
+    check(min(header["tokens"], header["promised_tokens"]) >= 0, "its count of tokens is negative")
+    vocabulary = _get_vocabulary(file, header["trainable"])
+    window = get_window(file, "window", len(vocabulary)) if header["tokens"] else None
+    ids = file.array("context_ids", np.int64, None)
+    bounds = np.diff(ids, prepend=-1, append=window.contexts[0] if window else 0)
+    check((bounds > 0).all() and bool(len(ids)) == bool(window), "its contexts are bad")
+    count_blocks, sample = None, SentenceSample.empty()
+    if header["trainable"]:
+        count_blocks = [_get_block(file, name) for name in _parts(file, "counts", "groups")]
+        rows = sum(block.rows for block in count_blocks)
+        check(rows == len(vocabulary) or header["promised_tokens"], "a word has no counts")
+        check(rows <= len(vocabulary), "it has counts for no word")
+        hashes = file.array("sample.hashes", np.uint64, None)
+        sample = SentenceSample(hashes, file.array("sample.counts", np.int64, len(hashes)))
+    fingerprints = tuple(int(fingerprint, 16) for fingerprint in header["fingerprints"])
+    return Statistics(
+        vocabulary=vocabulary,
+        tokenizer=get_tokenizer(header["tokenizer"]),
+        window=window,
+        count_blocks=count_blocks,
+        context_ids=ids,
+        phrase_statistics=_get_phrases(file, vocabulary),
+        phrase_method=header["phrase_method"],
+        counted=CountedText(fingerprints, sample, bool(header["awaited"])),
+        **figures,  # type: ignore[arg-type]
+    )
+
+
+def _parts(file: Container, name: str, last: str) -> list[str]:
+    """NAME.0, NAME.1 and so on, for as long as the file has NAME.N.LAST."""
+    names = (f"{name}.{number}" for number in count())
+    return list(takewhile(lambda part: f"{part}.{last}" in file, names))
+
+
+def _get_vocabulary(file: Container, trainable: bool) -> Vocabulary:
+    words = file.ragged("words", np.uint8)
+    counts = file.array("word_counts", np.int64, len(words))
+    check((counts > 0).all(), "a word's count is not positive")
+    vocabulary = Vocabulary.of(words, counts)
+    if trainable:
+        rare = file.ragged("rare_words", np.uint8)
+        rare_counts = file.array("rare_counts", np.int64, len(rare))
+        discarded = file.array("discarded", np.bool_, len(rare)).view(np.uint8) != 0
+        vocabulary = Vocabulary(words, counts, rare, rare_counts, discarded)
+    check(len(set(vocabulary.keys)) == len(words), "a word is listed twice")
+    return vocabulary
+
+
+def _get_block(file: Container, name: str) -> CountBlock:
+    """The kernels check the columns as they unpack them."""
+    groups = file.stored(f"{name}.groups", np.uint16)
+    offsets = file.array(f"{name}.offsets", np.int64, None)
+    check(are_offsets(offsets, len(groups)), "the counts have bad offsets")
+    check(2 <= len(offsets) <= 257, "a block of counts has too many rows, or none")
+    return CountBlock(groups, offsets)
+
+
+def _get_phrases(file: Container, vocabulary: Vocabulary) -> PhraseStatistics:
+    ids: Ragged = file.ragged("phrases", np.int32)
+    known = (ids.values >= 0) & (ids.values < len(vocabulary))
+    check(known.all(), "a phrase has an unknown word")
+    check((ids.lengths > 0).all(), "a phrase is empty")
+    counts = file.array("phrase_counts", np.int64, len(ids))
+    pending = (
+        [
+            PendingPhrases(file.stored(f"{part}.ids", np.int32), file.stored(f"{part}.sizes", None))
+            for part in _parts(file, name, "ids")
+        ]
+        for name in ("pending", "pending_pairs")
+    )
+    return PhraseStatistics(PhraseCollection(vocabulary.keys, ids, counts), *pending)
