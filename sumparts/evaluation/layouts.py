@@ -41,6 +41,7 @@ def layout_of_header(cells: list[str]) -> Layout | None:
     """None if the row isn't a header that we know."""
     names = [" ".join(cell.lower().replace("_", " ").split()) for cell in cells]
     texts = [column for column, name in enumerate(names) if _TEXT_NAME.fullmatch(name)]
+    texts.sort(key=lambda column: names[column][-1])
     scores = [column for column, name in enumerate(names) if _SCORE_NAME.fullmatch(name)]
     others = [
         column

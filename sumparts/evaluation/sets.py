@@ -116,6 +116,12 @@ def _is_pair(cells: list[str]) -> bool:
     return len(filled) >= 3 and number_in(filled[-1]) is not None
 
 
+def _is_title(line: _Line, cells: list[str]) -> bool:
+    """One cell, which is neither a pair with the wrong delimiter nor the start of a quoted cell."""
+    is_whole = line.text.count('"') % 2 == 0
+    return sum(map(bool, cells)) == 1 and is_whole and not _is_pair(line.cells(" "))
+
+
 def _find_table(lines: list[_Line], delimiter: str) -> tuple[Layout, int, list[_Line]]:
     """The table's layout, its number of columns, and its lines without the title and header."""
     top = lines[: _MOST_TITLE_LINES + 1]
@@ -135,10 +141,9 @@ def _find_table(lines: list[_Line], delimiter: str) -> tuple[Layout, int, list[_
             return layout, len(rows[start - 1]), lines[start:]
 
         for place, cells in enumerate(rows):
-            is_title = sum(map(bool, cells)) == 1 and not _is_pair(top[place].cells(" "))
             # pandas numbers the columns of a table that has no names for them.
             is_numbering = cells == ["0", "1", "2"] and number_in(rows[-1][0]) is None
-            if not is_title and not is_numbering:
+            if not _is_title(top[place], cells) and not is_numbering:
                 if layout := layouts.layout_of_row(cells):
                     return layout, len(cells), lines[place:]
                 break
