@@ -38,7 +38,7 @@ def _same(corpus: Prepared, vectors: Any) -> str:
 
 
 def memory(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
-    yield [f"{corpus.name}, memory_limit", "seconds", "peak MB", "the same vectors"]
+    yield [f"{corpus.name}, memory_limit", "seconds", "peak MB", "identical vectors"]
     limited = measure(corpus.job("tuned", options={"memory_limit": arguments.limit}), corpus.cache)
     for label, run in (("none", _plain_run(corpus)), (arguments.limit, limited)):
         same = _same(corpus, run.vectors()) if run is limited else ""
@@ -52,7 +52,7 @@ def dask(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
         f"{corpus.name}, Dask workers",
         "seconds to read and count",
         "times as fast",
-        "the same vectors",
+        "identical vectors",
     ]
     seconds: list[float] = []
     for workers, killed in ((1, False), (2, False), (2, True)):
@@ -95,13 +95,13 @@ def kills(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
                 except subprocess.TimeoutExpired:  # which sends SIGKILL
                     killed += 1
             verdicts.append(_same(corpus, SumModel.load(f"{folder}/model").wv))
-    yield [f"{corpus.name}, kills", "runs that they fell on", "with the same vectors"]
-    yield [killed, len(verdicts), verdicts.count("yes")]
+    yield ["corpus", "times killed", "runs", "runs that ended with identical vectors"]
+    yield [corpus.name, killed, len(verdicts), verdicts.count("yes")]
 
 
 def synthetic(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
     """The text comes through a pipe, so the time includes making it on the same cores."""
-    yield ["synthetic tokens", "words", "phrases", "counts", "entries of X", "seconds", "peak MB"]
+    yield ["synthetic tokens", "words", "phrases", "counts", "matrix entries", "seconds", "peak MB"]
     for tokens, phrase_min_count in zip(arguments.tokens, arguments.phrase_min_counts, strict=True):
         pipe = corpus.cache / f"{corpus.name}-synthetic-{tokens:.0f}"
         pipe.unlink(missing_ok=True)

@@ -71,7 +71,10 @@ def write(
         k: r for k, r in results.items() if k in ("sumparts tuned", "skip-gram", "CBOW")
     }
     _scores(
-        section, "The odd rows alone, which tuning never saw", _ODD, ours_and_word2vec or results
+        section,
+        "The half of each set that was not used to choose settings",
+        _ODD,
+        ours_and_word2vec or results,
     )
     section.text("### Time and memory").table(
         ["", "wall seconds", "CPU seconds", "peak MB"],

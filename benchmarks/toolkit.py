@@ -34,7 +34,7 @@ def composing(wv: PhraseVectors, tokens: Path) -> Rows:
         lambda: [plain.get_mean_vector(text, pre_normalize=False) for text in texts], 1
     )
     yield (
-        f"compose_many on {len(texts):,} sentences, beside a get_mean_vector loop",
+        f"compose_many on {len(texts):,} sentences, compared with a get_mean_vector loop",
         f"{loop / ours:.0f} times as fast ({ours:.2f} s)",
     )
 
@@ -42,7 +42,7 @@ def composing(wv: PhraseVectors, tokens: Path) -> Rows:
     vector = wv[query]
     search = best_time(lambda: wv.most_similar_phrases(query), 50)
     yield (
-        "most_similar_phrases, beside the bare product",
+        "most_similar_phrases, compared with its matrix product alone",
         f"{search / best_time(lambda: means @ vector, 50):.2f} times the time",
     )
 
@@ -121,7 +121,7 @@ def decomposing(wv: PhraseVectors, test_phrases: list[list[str]]) -> Rows:
         if phrases:
             exact = np.mean([Counter(wv.decompose(wv.compose(p))) == Counter(p) for p in phrases])
             yield (
-                f"decompose, not told the length: {len(phrases)} phrases of {lengths} words",
+                f"decompose without n_words: {len(phrases)} phrases of {lengths} words",
                 f"{exact:.1%} exact",
             )
 
@@ -139,7 +139,7 @@ def updating(whole: SumModel, tokens: Path, pairs: Path, settings: dict[str, Any
     )
     updated, at_once = (evaluation.word_similarity(m.wv, pairs).value for m in (model, whole))
     yield (
-        "MEN after that update, and after training on all at once",
+        "MEN after that update, and after one run on all the text",
         f"{updated:.3f} and {at_once:.3f}",
     )
 

@@ -1,5 +1,6 @@
 """Every example in the docs and the docstrings runs, and every link leads somewhere."""
 
+import ast
 import doctest
 import importlib
 import pkgutil
@@ -14,6 +15,7 @@ from pathlib import Path
 import matplotlib
 import pytest
 from conftest import LEE
+from matplotlib import pyplot
 
 import sumparts
 from sumparts.cli import main
@@ -71,6 +73,19 @@ def test_the_examples_of_a_page(users_folder, page):
             exec(compile(example, name_of(page), "exec"), namespace)
         else:
             assert run_command(example) == 0, example
+    pyplot.close("all")
+
+
+def test_the_readme_shows_what_its_example_prints(users_folder, capsys):
+    """Another processor rounds differently, so some neighbours may change."""
+    text = PAGES[0].read_text("utf-8")
+    code, shown = re.search(r"```python\n(.*?)```\s*```text\n(.*?)```", text, re.S).groups()
+    exec(code, {})
+    printed = capsys.readouterr().out
+    for lines in zip(shown.splitlines(), printed.splitlines(), strict=True):
+        expected, found = map(ast.literal_eval, lines)
+        assert len(found) == len(expected)
+        assert 2 * len(set(found) & set(expected)) >= len(expected), lines
 
 
 @pytest.mark.parametrize("name", MODULES)
