@@ -1,7 +1,9 @@
 """A scikit-learn transformer from texts to the means of their words."""
 
+import copy
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,27 +14,68 @@ from sumparts.arrays import Array
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.corpus import Corpus
-from sumparts.text.tokenizer import PAPER, split_query, tokenize
+from sumparts.text.rawtext import RawText
+from sumparts.text.tokenizer import NUMBER, Rule, Tokenizer, split_query
+
+_PUNCTUATION = '.,;:!?()[]"“”«»'
 
 
 class SumVectorizer(TransformerMixin, BaseEstimator):
-    """Each text becomes the mean of its known words' vectors, or zeros if none is known.
+    """Turn each text into the mean of its known words' vectors, or zeros if none is known.
 
     Texts are strings, which are tokenised, or lists of tokens.
 
     Args:
-        model: a trained `SumModel`, a model file's path or any `KeyedVectors`. With None, `fit`
-            trains a model on its texts, with the other parameters, which are `SumModel`'s.
-        weighting: None for the plain mean, or ``"sif"``.
+        model: A trained `SumModel`, a model file's path or any `KeyedVectors`. `fit` copies its
+            vectors, so training it further doesn't change the features. With None, `fit` trains
+            a model on its texts.
+        weighting: None for the plain mean, or ``"sif"`` to give frequent words less weight.
+        tokenizer: How strings are split: see `tokenize`. By default it is the model's own, or
+            else ``"paper"``. For a model file that was trained with a function, pass it here.
+        lowercase: Whether tokens are lower-cased. By default it is as in the model's own text.
+            For vectors that were trained on ready tokens, the default looks for each word as it
+            is written, and then in lower case.
+        vector_size: As for `SumModel`. This and the rest, but for `workers`, are used only when
+            `model` is None.
+        window: As for `SumModel`.
+        min_count: As for `SumModel`.
+        max_final_vocab: As for `SumModel`.
+        epochs: As for `SumModel`.
+        seed: As for `SumModel`.
+        workers: Threads, for training and for `transform`. -1 is every core.
+        recipe: As for `SumModel`.
+        learning_rate: As for `SumModel`.
+        phrase_negatives: As for `SumModel`.
+        reconstruction_weight: As for `SumModel`.
+        context_size: As for `SumModel`.
+        phrases: As for `SumModel`.
+        phrase_min_count: As for `SumModel`.
+        memory_limit: As for `SumModel`.
 
-    Once fitted, `vectors_` holds the word vectors, and `model_` the model, if there is one.
+    Attributes:
+        vectors_: The word vectors, once fitted.
+        model_: The `SumModel` that they came from, or None.
+
+    Example:
+        >>> texts = ["IL-6 binds its receptor.", "p53 binds DNA."] * 5
+        >>> vectorizer = SumVectorizer(tokenizer="technical", vector_size=4, workers=1)
+        >>> vectorizer.fit_transform(texts).shape
+        (10, 4)
+        >>> "il-6" in vectorizer.vectors_
+        True
     """
+
+    # Release 0.1's pickles lack these.
+    tokenizer: Rule | None = None
+    lowercase: bool | None = None
 
     def __init__(
         self,
         model: Any = None,
         weighting: str | None = None,
         *,
+        tokenizer: Rule | None = None,
+        lowercase: bool | None = None,
         vector_size: int = 100,
         window: int = 10,
         min_count: int = 5,
@@ -51,6 +94,8 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
     ) -> None:
         self.model = model
         self.weighting = weighting
+        self.tokenizer = tokenizer
+        self.lowercase = lowercase
         self.vector_size = vector_size
         self.window = window
         self.min_count = min_count
@@ -68,40 +113,121 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         self.memory_limit = memory_limit
 
     def fit(self, X: Iterable[Any], y: Any = None) -> "SumVectorizer":
+        """Train a model on the texts, or copy the vectors of the one that was given.
+
+        Args:
+            X: Strings or lists of tokens, such as a list or a data frame's column.
+            y: Ignored.
+
+        Returns:
+            The vectorizer.
+
+        Raises:
+            ValueError: If a text is missing, `model` is not trained, or `tokenizer` or
+                `lowercase` differs from what `model`'s own text was read with.
+
+        Example:
+            >>> vectorizer = SumVectorizer(vector_size=4, workers=1).fit(["a red wine"] * 5)
+            >>> sorted(vectorizer.vectors_.index_to_key)
+            ['a', 'red', 'wine']
+        """
         if self.weighting not in (None, "sif"):
-            raise ValueError(f"weighting must be None or 'sif', not {self.weighting!r}")
-        model = self.model
-        if model is None:
-            settings = self.get_params(deep=False)
-            del settings["model"], settings["weighting"]
-            texts = _texts(X)
-            sentences = (tokenize(text) if isinstance(text, str) else text for text in texts)
-            corpus: Any = Corpus(
-                None, sentences, PAPER if any(isinstance(text, str) for text in texts) else None
-            )
-            model = SumModel(corpus, progress=False, **settings)
-        elif isinstance(model, str | os.PathLike):
+            raise ValueError(f"weighting must be None or 'sif', not {self.weighting!r}.")
+        model = self._trained_on(_texts(X)) if self.model is None else self.model
+        if isinstance(model, str | os.PathLike):
             model = SumModel.load(model)
         if isinstance(model, SumModel) and not model.train_count:
-            raise ValueError("model is not trained; pass model=None to train one in fit")
+            raise ValueError("model is not trained. Pass model=None to train one in fit.")
         vectors = getattr(model, "wv", model)
         if not isinstance(vectors, PhraseVectors):
             vectors = PhraseVectors.from_keyedvectors(vectors)
+        tokenizer = vectors.tokenizer and vectors.tokenizer.as_asked(self.tokenizer, self.lowercase)
+        if model is self.model and vectors is getattr(model, "wv", model):
+            vectors = copy.deepcopy(vectors)  # its owner may go on training it
+        vectors.tokenizer = tokenizer
         self.model_ = model if isinstance(model, SumModel) else None
         self.vectors_ = vectors
         return self
 
+    def _trained_on(self, texts: list[Any]) -> SumModel:
+        settings = self.get_params(deep=False)
+        tokenizer = Tokenizer.of(settings.pop("tokenizer"), settings.pop("lowercase"))
+        del settings["model"], settings["weighting"]
+        are_strings = [isinstance(text, str) for text in texts]
+        corpus: Any = texts
+        if all(are_strings) and tokenizer.is_builtin:  # each text is one sentence
+            lines = (text.replace("\n", " ").replace("\r", " ") for text in texts)
+            corpus = RawText.from_texts(lines, tokenizer.rule, tokenizer.lowercase)
+        elif any(are_strings):
+            sentences = (tokenizer(text) if isinstance(text, str) else text for text in texts)
+            corpus = Corpus(None, sentences, tokenizer)
+        return SumModel(corpus, progress=False, **settings)
+
     def transform(self, X: Iterable[Any]) -> Array:
+        """Give each text the mean of its known words' vectors.
+
+        Args:
+            X: Strings or lists of tokens.
+
+        Returns:
+            A float32 array with a row for each text.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+            ValueError: If a text is missing.
+
+        Example:
+            >>> vectorizer = SumVectorizer(vector_size=4, workers=1).fit(["a red wine"] * 5)
+            >>> vectorizer.transform(["Red wine!", "zorblax"]).any(axis=1).tolist()
+            [True, False]
+        """
         check_is_fitted(self)
-        known = self.vectors_.key_to_index
-        tokens = [split_query(t, known, PAPER) if isinstance(t, str) else t for t in _texts(X)]
+        known, trained_with = self.vectors_.key_to_index, self.vectors_.tokenizer
+        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase, trained_with)
+        split: Callable[[str], list[Any]] = partial(split_query, known=known, tokenizer=tokenizer)
+        if trained_with is None and self.lowercase is None:
+            split = partial(_split_in_either_case, known, Tokenizer.of(self.tokenizer, False))
+        tokens = [split(text) if isinstance(text, str) else text for text in _texts(X)]
         return self.vectors_.compose_many(tokens, self.weighting, True, workers=self.workers)
 
     def fit_transform(self, X: Iterable[Any], y: Any = None, **fit_params: Any) -> Array:
+        """Call `fit` and then `transform`, on texts that may come from a generator.
+
+        Args:
+            X: Strings or lists of tokens.
+            y: Ignored.
+            **fit_params: Passed to `fit`.
+
+        Returns:
+            A float32 array with a row for each text.
+
+        Raises:
+            ValueError: As `fit` does.
+
+        Example:
+            >>> SumVectorizer(vector_size=4, workers=1).fit_transform(["a red wine"] * 5).shape
+            (5, 4)
+        """
         texts = list(X) if isinstance(X, Iterator) else X  # which can be read only once
         return self.fit(texts, y, **fit_params).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Name the columns of what `transform` returns.
+
+        Args:
+            input_features: Ignored.
+
+        Returns:
+            A name for each dimension.
+
+        Raises:
+            NotFittedError: If `fit` has not been called.
+
+        Example:
+            >>> vectorizer = SumVectorizer(vector_size=2, workers=1).fit(["a red wine"] * 5)
+            >>> vectorizer.get_feature_names_out().tolist()
+            ['sumvectorizer0', 'sumvectorizer1']
+        """
         check_is_fitted(self)
         return np.array([f"sumvectorizer{i}" for i in range(self.vectors_.vector_size)], object)
 
@@ -111,18 +237,35 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         return tags
 
 
+def _split_in_either_case(known: Container[Any], tokenizer: Tokenizer, text: str) -> list[Any]:
+    """For vectors that don't say how their text was split: a known word is found as written."""
+    if tokenizer.rule == "paper" and text not in known:  # which would break up "IL-6," too
+        pieces = text.split()
+        cores = (piece if piece in known else piece.strip(_PUNCTUATION) for piece in pieces)
+        text = " ".join(
+            piece.replace(core, f" {core} ", 1) if core in known else piece
+            for piece, core in zip(pieces, cores, strict=True)
+        )
+    tokens = split_query(text, known, tokenizer)
+    return [token if token in known else _lower_case(token) for token in tokens]
+
+
+def _lower_case(token: str) -> str:
+    return NUMBER.join(part.lower() for part in token.split(NUMBER))
+
+
 def _texts(X: Any) -> list[Any]:
     if isinstance(X, str | bytes):
-        raise ValueError("expected an iterable of texts, not one string")
+        raise ValueError("Expected an iterable of texts, not one string. Put it in a list.")
     if getattr(X, "ndim", 1) == 2:
         if X.shape[1] != 1:
-            raise ValueError(f"expected one column of texts, not {X.shape[1]}")
+            raise ValueError(f"Expected one column of texts, not {X.shape[1]}.")
         X = np.asarray(X)[:, 0]
     texts = list(X)
     for row, text in enumerate(texts):
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise ValueError(
-                f"text {row} is {text!r:.40}, not a string or a list of tokens; "
-                "fill missing values with ''"
+                f"Text {row} is {text!r:.40}, not a string or a list of tokens. "
+                "Fill missing values with ''."
             )
     return texts

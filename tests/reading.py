@@ -1,6 +1,10 @@
 """What the tests of reading share."""
 
+import os
+from contextlib import contextmanager
+
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
 from sumparts.runtime.budget import MemoryBudget
@@ -18,3 +22,15 @@ def read(sentences=None, corpus_file=None, encoding="utf-8"):
     assert_array_equal(text.counts, np.bincount(ids[ids >= 0], minlength=len(keys)))
     found = [[keys[i] for i in part if i >= 0] for part in np.split(ids, np.flatnonzero(ids < 0))]
     return [sentence for sentence in found if sentence]
+
+
+@contextmanager
+def pipe(data):
+    """The path that a shell's `<(...)` gives. The data must fit in a pipe's 64 kB."""
+    if not os.path.isdir("/dev/fd"):
+        pytest.skip("this system's pipes have no paths")
+    reading, writing = os.pipe()
+    with open(writing, "wb") as file:
+        file.write(data)
+    with open(reading, "rb"):
+        yield f"/dev/fd/{reading}"

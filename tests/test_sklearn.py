@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from sumparts import SumModel
 from sumparts.sklearn import SumVectorizer
 
 
@@ -48,7 +49,7 @@ def test_inputs_and_models(model, model_path, lee):
     assert_array_equal(
         vectorizer.transform(lee[:3]), model.compose_many(lee[:3], ignore_missing=True)
     )
-    for bad, message in (("a text", "one string"), (pd.Series(["a", None]), "text 1 is")):
+    for bad, message in (("a text", "one string"), (pd.Series(["a", None]), "Text 1 is")):
         with pytest.raises(ValueError, match=message):
             vectorizer.transform(bad)
 
@@ -71,3 +72,17 @@ def test_grid_search_and_joblib(texts, tmp_path):
     assert_array_equal(
         joblib.load(tmp_path / "p", "r").predict_proba(texts), search.predict_proba(texts)
     )
+
+
+def test_a_fitted_vectorizer_outlasts_changes_to_its_model(model_path, lee):
+    model = SumModel.load(model_path)
+    vectorizer = SumVectorizer(model).fit([])
+    before = vectorizer.transform(lee[:2])
+    model.wv.vectors[:] = 1
+    assert_array_equal(vectorizer.transform(lee[:2]), before)
+
+
+def test_words_of_ready_tokens_are_found_as_written_or_in_lower_case():
+    model = SumModel([["Sydney", "IL-6", "fire", "NUMBERs"]] * 9, **SMALL)
+    found = SumVectorizer(model).fit([]).transform(["Sydney!", "(IL-6),", "FIRE.", "1990S"])
+    assert_array_equal(found, model.wv[["Sydney", "IL-6", "fire", "NUMBERs"]])

@@ -2,21 +2,24 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 from gensim.models import KeyedVectors
 
+from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY, whole_number
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.files import open_input
-from sumparts.storage.container import is_container
+from sumparts.runtime.files import existing_path, is_compressed, local_path, open_input
 from sumparts.text.corpus import Corpus
-from sumparts.text.rawtext import RawText, files_under
+from sumparts.text.folders import is_model, walk
+from sumparts.text.rawtext import RawText
 from sumparts.text.rules import RULES
-from sumparts.text.sources import TextFile, checked_encoding, existing_path
+from sumparts.text.sources import text_files
 
 model_argument = click.argument("model_path", metavar="MODEL")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -58,39 +61,66 @@ def corpus_of(
     """The corpus that the options describe. Where they are silent, it is read as `model`'s was."""
     if tokenized and tokenizer:
         raise click.UsageError("--tokenized text is split already, so leave out --tokenizer.")
-    if model is not None and not model.wv.tokenizes and not tokenizer:
+    paths = [existing_path(path) for path in paths]
+    if model is not None and not (model.wv.tokenizes or tokenizer or tokenized):
+        note = "The model was trained on ready tokens, so this text is read as --tokenized."
+        click.echo(f"note: {note}", err=True)
         tokenized = True
     if not tokenized:
         return RawText(paths, encoding, column, tokenizer, False if keep_case else None)
-    files = [file for path in paths for file in files_under(existing_path(path))]
-    return Corpus([TextFile(file, checked_encoding(encoding), None, column) for file in files])
+    return Corpus(text_files(paths, encoding, None, column))
 
 
 def check_output(path: str, inputs: Iterable[str] = ()) -> None:
-    """Before the work, so that none is lost to a typing mistake."""
-    folder = os.path.dirname(os.path.abspath(path))
-    if os.path.isdir(path):
-        raise ValueError(f"{path} is a folder; name a file to write")
+    """Before the work, so that none is lost to a typing mistake. `inputs` may be folders."""
+    if (target := local_path(path)) is None:
+        return
+    folder = os.path.dirname(os.path.abspath(target))
+    if os.path.isdir(target):
+        raise ValueError(f"{path} is a folder. Name a file to write.")
+    if os.path.exists(target) and not os.path.isfile(target):  # a pipe or a device
+        return
     if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
-        raise ValueError(f"{path} can't be written: {folder} is missing or read-only")
-    if os.path.exists(path) and any(os.path.samefile(path, other) for other in inputs):
-        raise ValueError(f"{path} is an input too; name another file to write")
+        raise ValueError(f"{path} can't be written, since {folder} is missing or read-only.")
+    if os.path.exists(target):
+        for source in filter(None, map(local_path, inputs)):
+            same = any(os.path.exists(f) and os.path.samefile(f, target) for f in walk(source))
+            # The model of an earlier run is not read with its folder, so it may be replaced.
+            if same and not (os.path.isdir(source) and is_model(target)):
+                raise ValueError(f"{path} is an input too. Name another file to write.")
 
 
 def load_vectors(path: str) -> tuple[PhraseVectors, SumModel | None]:
-    """One of our models, or a word2vec file in text or binary."""
-    if is_container(path):
-        model = SumModel.load(path, mmap="r")
+    """One of our models or another program's vectors, from a file, a URL or a pipe."""
+    local = local_path(existing_path(path))
+    if local is not None and (os.path.isfile(local) or os.path.isdir(local)):
+        return _load_file(local, mmap=None if is_compressed(local) else "r")
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # it is read more than once
+        copy = os.path.join(folder, "vectors")
+        with open_input(path) as source, open(copy, "wb") as target:
+            shutil.copyfileobj(source, target)
+        try:
+            return _load_file(copy, mmap=None)
+        except ValueError as error:
+            raise ValueError(str(error).replace(copy, path)) from error
+
+
+def _load_file(path: str, mmap: str | None) -> tuple[PhraseVectors, SumModel | None]:
+    if is_model(path):
+        model = SumModel.load(path, mmap)
         return model.wv, model
     try:
         with open_input(path) as file:
-            _, size = map(int, file.readline(100).split())
-            numbers = file.readline(64 * size + 4096).split()[1:]
+            words, size = map(int, file.readline(100).split())
+            whole_number("words", words, 0, MAX_VOCABULARY)
+            numbers = file.readline(
+                64 * whole_number("size", size, 1, MAX_VECTOR_SIZE) + 4096
+            ).split()[1:]
         is_text = len(numbers) == size and not b"".join(numbers).translate(None, b"0123456789.-+eE")
-        vectors = KeyedVectors.load_word2vec_format(os.path.abspath(path), binary=not is_text)
+        vectors = KeyedVectors.load_word2vec_format(path, binary=not is_text)
     except (ValueError, EOFError, MemoryError) as error:
         raise ValueError(
-            f"{path} is not a sumparts model file, nor a whole word2vec file"
+            f"{path} is not a sumparts model file, nor a whole word2vec file."
         ) from error
     return PhraseVectors.from_keyedvectors(vectors), None
 

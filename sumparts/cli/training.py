@@ -13,8 +13,8 @@ from sumparts.cli.common import show
 from sumparts.model import SumModel
 from sumparts.phrases.collection import METHODS, read_phrase_list
 from sumparts.recipes import RECIPES
+from sumparts.runtime.files import existing_path
 from sumparts.text.rawtext import RawText
-from sumparts.text.sources import existing_path
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
 _RESOURCES = ("workers", "progress", "memory_limit", "temp_dir", "checkpoint", "executor")
@@ -58,12 +58,13 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
     """Train on text: files, folders, compressed files or a Wikipedia dump."""
     trainable, update = options.pop("trainable"), options.pop("update")
     reading = {name: options.pop(name) for name in _READING}
-    common.check_output(output, inputs)
     settings = {name: value for name, value in options.items() if value is not None}
     if settings.get("phrases", "auto") not in METHODS:
+        common.check_output(output, [settings["phrases"]])
         settings["phrases"] = read_phrase_list(
             existing_path(settings["phrases"]), reading["encoding"]
         )
+    common.check_output(output, inputs)
     began = time.perf_counter()
     with ExitStack() as stack:
         if address := settings.pop("scheduler", None):
@@ -71,7 +72,7 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
         if update:
             resources = {name: settings.pop(name) for name in _RESOURCES if name in settings}
             if fixed := [name.replace("_", "-") for name in settings if name != "epochs"]:
-                raise click.UsageError(f"an update keeps the model's settings: drop --{fixed[0]}")
+                raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
             model = SumModel.load(update, **resources)
             model.train(common.corpus_of(inputs, **reading, model=model), **settings)
         else:

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from sumparts.text.keys import to_utf8
-from sumparts.text.sources import TextFile
+from sumparts.text.formats import as_lines
+from sumparts.text.sources import BLOCK_BYTES, TextFile
 
-_BATCH_CHARACTERS = 1 << 20
 _BATCH_ROWS = 1 << 13
 
 
@@ -70,15 +69,4 @@ class TextColumn(TextFile):
         return False
 
     def chunks(self) -> Iterator[bytes]:
-        batch, size = [], 0
-        for text in present_strings(self.texts):
-            batch.append(text)
-            size += len(text) + 1
-            if size >= _BATCH_CHARACTERS:
-                yield _as_lines(batch)
-                batch, size = [], 0
-        yield _as_lines(batch)
-
-
-def _as_lines(texts: list[str]) -> bytes:
-    return to_utf8("\n".join([*texts, ""])).replace(b"\0", b" ")
+        return as_lines(present_strings(self.texts), BLOCK_BYTES)

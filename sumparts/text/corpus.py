@@ -12,10 +12,11 @@ import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
 from sumparts.arrays import Ragged
-from sumparts.runtime.files import PathLike
+from sumparts.runtime.files import Source, is_open_file, local_path
+from sumparts.text.folders import only_text
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
-from sumparts.text.sources import TextFile, checked_encoding, existing_path
+from sumparts.text.sources import TextFile, text_files
 from sumparts.text.tokenizer import NUMBER, Tokenizer
 
 Sentences = Iterable[Iterable[Any]]
@@ -50,13 +51,7 @@ class Corpus:
         if tokenizer is None:
             _warn_if_words_change(self.tokenizer, words)
             return self
-        wanted = Tokenizer.of(self.raw_text.tokenizer, self.raw_text.lowercase, tokenizer)
-        if not tokenizer.agrees_with(wanted):
-            raise ValueError(
-                f"The model's text was read with {tokenizer}, but this text asks for {wanted}, "
-                "which would give other words. Leave out tokenizer= and lowercase= (--tokenizer "
-                "and --keep-case on the command line) to use the model's, or train a new model."
-            )
+        wanted = tokenizer.as_asked(self.raw_text.tokenizer, self.raw_text.lowercase)
         if self.files is None:  # a subclass, which does its own reading
             sentences = copy.copy(self.raw_text)
             sentences.tokenizer, sentences.lowercase = wanted.rule, wanted.lowercase
@@ -66,16 +61,20 @@ class Corpus:
 
     @classmethod
     def of(
-        cls, sentences: Any = None, corpus_file: PathLike | None = None, encoding: str = "utf-8"
+        cls, sentences: Any = None, corpus_file: Source | None = None, encoding: str = "utf-8"
     ) -> "Corpus":
         if (sentences is None) == (corpus_file is None):
-            raise TypeError("pass either a corpus of sentences or corpus_file, and not both")
+            raise TypeError("Pass either a corpus of sentences or corpus_file, and not both.")
         if corpus_file is not None:
-            path = existing_path(corpus_file)
-            if os.path.isdir(path):
-                message = "corpus_file is a folder; pass RawText or PathLineSentences for one"
+            if os.path.isdir(path := local_path(corpus_file) or ""):
+                message = "corpus_file is a folder. To read one, pass RawText or PathLineSentences"
                 raise IsADirectoryError(errno.EISDIR, message, path)
-            return cls([TextFile(path, checked_encoding(encoding))])
+            if not isinstance(corpus_file, str | os.PathLike) and not is_open_file(corpus_file):
+                raise TypeError(
+                    f"corpus_file must be a path, a URL or an open file, not "
+                    f"{type(corpus_file).__name__}. For strings, pass RawText.from_texts(strings)."
+                )
+            return cls(text_files([corpus_file], encoding))
         if isinstance(sentences, cls):
             return sentences
         if isinstance(sentences, RawText):
@@ -84,12 +83,12 @@ class Corpus:
                 return cls(sentences.files(), (), tokenizer, sentences)
             return cls(None, sentences, tokenizer, sentences)
         if paths := _plain_files(sentences):
-            return cls([TextFile(existing_path(path), encoding) for path in paths])
+            return cls(text_files(paths, encoding))
         iterable = isinstance(sentences, Iterable) or hasattr(sentences, "__getitem__")
         if isinstance(sentences, str | bytes) or not iterable:
             raise TypeError(
-                f"the corpus must be an iterable of lists of tokens, not {sentences!r:.40}; "
-                "for a file, pass corpus_file=path or RawText(path)"
+                f"The corpus must be an iterable of lists of tokens, not {sentences!r:.40}. "
+                "For a file, pass corpus_file=path or RawText(path)."
             )
         return cls(None, sentences)
 
@@ -109,11 +108,15 @@ def _warn_if_words_change(tokenizer: Tokenizer, words: Ragged) -> None:
         )
 
 
-def _plain_files(corpus: Any) -> list[PathLike]:
-    """The local files behind gensim's line readers, if reading them whole means the same."""
+def _plain_files(corpus: Any) -> list[Source]:
+    """The files behind gensim's line readers, if reading them whole means the same."""
     if type(corpus) not in (LineSentence, PathLineSentences):
         return []
-    paths = [corpus.source] if type(corpus) is LineSentence else corpus.input_files
-    whole = corpus.limit is None and corpus.max_sentence_length >= MAX_WORDS_IN_BATCH
-    local = all(isinstance(path, str | os.PathLike) and "://" not in str(path) for path in paths)
-    return paths if whole and local else []
+    if corpus.limit is not None or corpus.max_sentence_length < MAX_WORDS_IN_BATCH:
+        return []
+    if type(corpus) is LineSentence:
+        is_source = isinstance(corpus.source, str | os.PathLike) or is_open_file(corpus.source)
+        return [corpus.source] if is_source else []
+    if os.path.isdir(corpus.source):
+        return [*only_text(corpus.source, map(os.fspath, corpus.input_files))]
+    return corpus.input_files

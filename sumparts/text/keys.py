@@ -20,12 +20,12 @@ def key_to_bytes(key: Any) -> bytes:
     if isinstance(key, Integral) and not isinstance(key, bool):
         return INTEGER_MARK + b"%d" % int(key)
     if isinstance(key, tuple | list):
-        advice = "pass lists of tokens, not bag-of-words pairs or nested lists"
+        advice = "Pass lists of tokens, not bag-of-words pairs or nested lists"
     elif isinstance(key, bytes):
-        advice = "decode it first"
+        advice = "Decode it first"
     else:
-        advice = "drop or fill missing values first"
-    raise TypeError(f"a token must be a string or an integer, not {key!r:.60}; {advice}")
+        advice = "Drop or fill missing values first"
+    raise TypeError(f"A token must be a string or an integer, not {key!r:.60}. {advice}.")
 
 
 def words_of(keys: Iterable[Any]) -> Ragged:

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.limits import MAX_TOKEN_BYTES
+from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.keys import key_to_bytes, to_utf8
 from sumparts.text.sources import TextBlock, TextFile, too_long
 from sumparts.text.tokenizer import AS_WRITTEN, Tokenizer
@@ -28,6 +29,7 @@ class TokenIds:
     words: Ragged
     counts: Array
     blank_sentences: int = 0
+    merged_terms: NumberedTerms = field(default_factory=NumberedTerms)
 
 
 def number_text(block: TextBlock) -> TokenIds:
@@ -95,7 +97,8 @@ def _number_pieces(block: TextBlock) -> TokenIds:
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
     ids = _fast.expand(ids, parts, starts, stops, total)
     words, _ = Ragged.of_table(table)
-    return TokenIds(ids, words, _fast.count_ids(ids, len(words)))
+    terms = NumberedTerms.among(pieces, counts) if tokenizer.rule == "paper" else NumberedTerms()
+    return TokenIds(ids, words, _fast.count_ids(ids, len(words)), merged_terms=terms)
 
 
 def _ascii_lines(pieces: Ragged, tokenizer: Tokenizer) -> bytes:
@@ -119,9 +122,9 @@ def _token_list(sentence: Any) -> list[Any]:
         return sentence.tolist()
     if isinstance(sentence, str | bytes | Mapping) or not isinstance(sentence, Iterable):
         raise TypeError(
-            f"each sentence must be a list of tokens, not {type(sentence).__name__} "
-            f"{sentence!r:.40}; split strings first, as in "
-            "[sumparts.tokenize(text) for text in texts], or pass RawText(path)"
+            f"Each sentence must be a list of tokens, not {type(sentence).__name__} "
+            f"{sentence!r:.40}. For strings, pass RawText.from_texts(strings), or split each with "
+            "sumparts.tokenize. For a file, pass RawText(path)."
         )
     return list(sentence)
 
@@ -139,7 +142,7 @@ def number_sentences(sentences: Iterable[Any]) -> Iterator[TokenIds]:
         ids = np.concatenate(parts)
         words, counts = Ragged.of_table(table)
         if words.lengths.max(initial=0) > MAX_TOKEN_BYTES:
-            raise too_long("the corpus")
+            raise too_long("The corpus")
         ends = np.flatnonzero(ids == BREAK)
         yield TokenIds(ids, words, counts, int((np.diff(ends, prepend=-1) == 1).sum()))
 

@@ -1,54 +1,76 @@
-"""`RawText`: files of ordinary text as a gensim corpus."""
+"""`RawText`: ordinary text as a gensim corpus."""
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 
-from sumparts.runtime.files import PathLike, inner_suffix
+from sumparts.runtime.files import (
+    Source,
+    existing_path,
+    inner_suffix,
+    is_open_file,
+    name_of,
+    open_input,
+)
 from sumparts.text.columns import TextColumn, checked_column
-from sumparts.text.sources import TextFile, checked_encoding, existing_path, text_blocks
+from sumparts.text.formats import is_table_read_whole, warn_if_read_whole
+from sumparts.text.sources import TextFile, checked_encoding, text_blocks, text_files
 from sumparts.text.tables import TABLE_SUFFIXES
 from sumparts.text.tokenizer import Rule, Tokenizer
 
-
-def files_under(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
-    """A file itself, or a folder's files in sorted order, without hidden ones."""
-    if not os.path.isdir(path):
-        yield path
-    elif (real := os.path.realpath(path)) not in above:  # links can make a cycle
-        for name in sorted(os.listdir(path)):
-            if not name.startswith(".") and name.lower() not in ("thumbs.db", "desktop.ini"):
-                yield from files_under(os.path.join(path, name), (*above, real))
+_IF_TEXTS = "If you have texts and not paths, use RawText.from_texts(texts)"
 
 
 class RawText:
-    """Untokenised text as a restartable corpus: a list of tokens for each line that isn't blank.
+    """Untokenised text as a corpus: a list of tokens for each line that isn't blank.
 
-    `source` is a file, a folder tree, or a list of them. Files may be compressed (``.gz``,
-    ``.bz2``, ``.xz``), and a Wikipedia XML dump loses its markup. With `column`, the files are
-    CSV, TSV or JSON Lines, and only that column is read.
+    It can be read any number of times, unless it comes from a pipe or a generator. `SumModel`
+    reads it once, on all its threads, and then splits string queries in the same way.
+
+    Args:
+        source: A file, a folder tree, a URL or an open file, or a list of them. A file may be
+            compressed, or be a zip archive. HTML pages and Wikipedia dumps lose their markup.
+            A folder's hidden files are left out, and so are those that aren't text by their
+            names, which the log counts. An open file is read from its start, and left open.
+        encoding: The encoding of the files.
+        column: The column to read, if the files are CSV, TSV, JSON, JSON Lines or Parquet.
+        tokenizer: ``"paper"``, ``"technical"``, ``"icu"``, ``"whitespace"``, a compiled regular
+            expression or a function: see `tokenize`. By default it is that of the model which
+            reads the text, and ``"paper"`` for a new model.
+        lowercase: Whether to lower-case the tokens. By default it is as for the model which
+            reads the text, and True for a new model.
+
+    Raises:
+        FileNotFoundError: If a path doesn't exist.
+        ValueError: If `encoding` or `tokenizer` is unknown. While reading, if a file is not text
+            in that encoding, or has no such column.
+
+    Example:
+        >>> from gensim.test.utils import datapath
+        >>> corpus = RawText(datapath("lee_background.cor"))
+        >>> next(iter(corpus))[:5]
+        ['hundreds', 'of', 'people', 'have', 'been']
     """
 
+    # Older pickles and subclasses may not set these.
     tokenizer: Rule | None = None
     lowercase: bool | None = None
     _texts: Iterable[Any] | None = None
+    _is_used_up = False
 
     def __init__(
         self,
-        source: PathLike | Iterable[PathLike],
+        source: Source | Iterable[Source],
         encoding: str = "utf-8",
         column: str | None = None,
         tokenizer: Rule | None = None,
         lowercase: bool | None = None,
     ) -> None:
-        sources = [source] if isinstance(source, str | os.PathLike) else source
-        self.paths = [existing_path(path) for path in sources]
+        self.paths = _checked_sources(source)
         self.encoding = checked_encoding(encoding)
         if not isinstance(column, str | None):
-            raise TypeError(f"column must be a column's name, not {column!r}")
+            raise TypeError(f"column must be a column's name, not {column!r:.40}. {_IF_TEXTS}.")
         self.column = column
         Tokenizer.of(tokenizer, lowercase)  # checks them
         self.tokenizer, self.lowercase = tokenizer, lowercase
@@ -57,7 +79,25 @@ class RawText:
     def from_texts(
         cls, strings: Iterable[Any], tokenizer: Rule | None = None, lowercase: bool | None = None
     ) -> "RawText":
-        """A corpus of strings that are in memory already. Missing values are skipped."""
+        """A corpus of strings that are in memory, or that a generator makes.
+
+        Args:
+            strings: A list, a generator, or a pandas, Polars, Arrow or Hugging Face column.
+                Missing values are skipped. A line break in a string ends a sentence.
+            tokenizer: As for `RawText`.
+            lowercase: As for `RawText`.
+
+        Returns:
+            The corpus. Nothing is read until it is used.
+
+        Raises:
+            TypeError: If `strings` is one string or a whole table. While reading, if a value is
+                neither a string nor missing.
+
+        Example:
+            >>> list(RawText.from_texts(["IL-6 rose.", None, "p53 fell"], tokenizer="technical"))
+            [['il-6', 'rose', '.'], ['p53', 'fell']]
+        """
         corpus = cls([], tokenizer=tokenizer, lowercase=lowercase)
         corpus._texts = checked_column(strings)
         return corpus
@@ -65,27 +105,40 @@ class RawText:
     def __repr__(self) -> str:
         if self._texts is not None:
             return f"RawText.from_texts(<{type(self._texts).__name__}>)"
-        return f"RawText({', '.join(Path(path).name for path in self.paths)})"
+        return f"RawText({', '.join(os.path.basename(name_of(path)) for path in self.paths)})"
 
     def files(self) -> list[TextFile]:
-        """The files that will be read, in order."""
+        """List what will be read.
+
+        Returns:
+            The files in the order of reading. Each has a `path`.
+
+        Raises:
+            ValueError: If a folder has files, and none of them is text.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> [file.path for file in RawText(datapath("lee.cor")).files()]
+            ['...lee.cor']
+        """
         tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
+        if self._is_used_up:
+            raise RuntimeError(
+                "This RawText's generator has been read already. To read the texts more than "
+                "once, as gensim's models do, give from_texts a list."
+            )
         if self._texts is not None:
             return [TextColumn("RawText.from_texts", tokenizer=tokenizer, texts=self._texts)]
-        paths = [file for path in self.paths for file in files_under(path)]
-        tables = [path for path in paths if inner_suffix(path) in TABLE_SUFFIXES]
-        if tables and self.column is None:
-            message = (
-                f"{tables[0]} is read as plain text; to read one column, name it "
-                "(column='text' in Python, --column text on the command line)"
-            )
-            warnings.warn(message, stacklevel=2)
-        return [TextFile(path, self.encoding, tokenizer, self.column) for path in paths]
+        files = text_files(self.paths, self.encoding, tokenizer, self.column)
+        if table := next(filter(_is_table_read_whole, files), None):
+            warn_if_read_whole(table.path)
+        return files
 
     def __iter__(self) -> Iterator[list[str]]:
         tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
         tokens: list[str] = []
         for block in text_blocks(self.files()):
+            self._is_used_up = isinstance(self._texts, Iterator)
             *lines, unfinished = re.split("[\r\n]", block.decode())
             for line in lines:
                 tokens += tokenizer(line) if line else []
@@ -93,3 +146,26 @@ class RawText:
                     yield tokens
                     tokens = []
             tokens += tokenizer(unfinished) if unfinished else []
+
+
+def _is_table_read_whole(file: TextFile) -> bool:
+    if file.column is not None or inner_suffix(file.path) not in TABLE_SUFFIXES:
+        return False
+    if file.stream is not None or not os.path.isfile(file.path):  # a look would use up a pipe
+        return True
+    with open_input(file.path) as opened:
+        return is_table_read_whole(opened, None)
+
+
+def _checked_sources(source: Any) -> list[Source]:
+    is_one = isinstance(source, str | bytes | os.PathLike) or is_open_file(source)
+    sources = [source] if is_one or not isinstance(source, Iterable) else source
+    try:
+        return [one if is_open_file(one) else existing_path(one) for one in sources]
+    except TypeError as error:
+        raise TypeError(f"{error} {_IF_TEXTS}.") from None
+    except FileNotFoundError as error:
+        if is_one and " " not in error.filename:
+            raise
+        message = f"{error.strerror}. {_IF_TEXTS}"
+        raise FileNotFoundError(error.errno, message, error.filename[:300]) from None

@@ -1,26 +1,29 @@
 """Files as blocks of UTF-8 text that end between tokens."""
 
-import codecs
-import errno
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
-from xml.etree.ElementTree import ParseError
-
-from gensim.corpora.wikicorpus import extract_pages, filter_wiki
+from typing import IO, Any
 
 from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.runtime.files import PathLike, is_compressed, open_input, undecodable
-from sumparts.text.keys import to_utf8
-from sumparts.text.tables import column_cells
+from sumparts.runtime.files import (
+    Source,
+    encoding_of,
+    existing_path,
+    is_compressed,
+    is_open_file,
+    name_of,
+    open_input,
+)
+from sumparts.runtime.signatures import undecodable
+from sumparts.text.folders import files_under
+from sumparts.text.formats import format_of, is_utf8, text_chunks
 from sumparts.text.tokenizer import Tokenizer
 
 BLOCK_BYTES = 1 << 22
 
-_WIKI_LEFTOVERS = re.compile(r"'{2,}|={2,}|^[*#:;]+", re.MULTILINE)
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -28,33 +31,28 @@ def checked_encoding(encoding: str) -> str:
     try:
         "".encode(encoding)
     except LookupError as error:
-        raise ValueError(f"encoding {encoding!r} is not a text encoding") from error
+        message = f"encoding {encoding!r} is not a text encoding, as 'utf-8' and 'cp1252' are."
+        raise ValueError(message) from error
     return encoding
-
-
-def existing_path(path: PathLike) -> str:
-    if not isinstance(path, str | os.PathLike):
-        raise TypeError(f"expected the path of a file, not {type(path).__name__}")
-    if not os.path.exists(path):
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
-    return os.path.abspath(path)
 
 
 @dataclass(frozen=True)
 class TextFile:
-    """A file, or the whole lines between two of its bytes. Raw text is still to be tokenised."""
+    """A file, or the whole lines between two of its bytes. With no tokenizer, it holds tokens."""
 
-    path: str
+    path: str  # or a URL, or the name of `stream`
     encoding: str = "utf-8"
     tokenizer: Tokenizer | None = None
     column: str | None = None
     start: int = 0
     stop: int | None = None
+    stream: IO[Any] | None = field(default=None, repr=False)
 
     @property
     def can_reopen(self) -> bool:
         """Whether it can be read again, and by another process."""
-        return os.path.isfile(self.path) and not (self.tokenizer and self.tokenizer.is_function)
+        has_function = self.tokenizer is not None and self.tokenizer.is_function
+        return self.stream is None and os.path.isfile(self.path) and not has_function
 
     @property
     def size(self) -> int:
@@ -63,25 +61,17 @@ class TextFile:
     @property
     def text_bytes(self) -> int:
         """About how much text it holds."""
-        return self.size * (4 if is_compressed(self.path) else 1)
-
-    @property
-    def _is_utf8(self) -> bool:
-        return codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig")
-
-    @property
-    def _is_wikipedia(self) -> bool:
-        if not self.tokenizer or ".xml" not in os.path.basename(self.path).lower():
-            return False
-        with open_input(self.path) as file:
-            return b"<mediawiki" in file.read(1024).replace(b"\0", b"")  # XML may be UTF-16
+        is_packed = is_compressed(self.path) or self.path.lower().endswith((".zip", ".parquet"))
+        return self.size * (4 if is_packed else 1)
 
     def split(self, size: int) -> list["TextFile"]:
         """Byte ranges of about `size`, or the whole if it can only be read from its start."""
-        if is_compressed(self.path) or self.column or not self._is_utf8 or self._is_wikipedia:
+        if is_compressed(self.path) or not is_utf8(self.encoding):
             return [self]
         cuts, total = [0], self.size
         with open(self.path, "rb") as file:
+            if format_of(file, self.column, self.tokenizer is not None) != "plain":
+                return [self]
             while (cut := cuts[-1] + size) < total:
                 file.seek(cut)
                 while (chunk := file.read(1 << 16)) and not (end := _LINE_END.search(chunk)):
@@ -92,31 +82,38 @@ class TextFile:
 
     def chunks(self) -> Iterator[bytes]:
         """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
-        if self.column is not None:
-            for cell in column_cells(self.path, self.column, self.encoding):
-                yield to_utf8(cell) + b"\n"
-        elif self._is_wikipedia:
-            yield from self._articles()
-        elif self._is_utf8:
-            with open_input(self.path) as file:
-                if self.start:
-                    file.seek(self.start)
-                left = 1 << 62 if self.stop is None else self.size
-                while chunk := file.read(min(BLOCK_BYTES, left)):
-                    left -= len(chunk)
-                    yield chunk
-        else:
-            with open_input(self.path, self.encoding) as file:
-                yield from map(str.encode, iter(partial(file.read, BLOCK_BYTES // 4), ""))
+        if self.stream is not None and getattr(self.stream, "seekable", bool)():
+            self.stream.seek(0)
+        with open_input(self.path if self.stream is None else self.stream) as file:
+            if self.start:
+                file.seek(self.start)
+                chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
+            else:
+                raw = self.tokenizer is not None
+                chunks = text_chunks(file, self.encoding, self.column, raw, BLOCK_BYTES)
+            left = 1 << 62 if self.stop is None else self.size
+            for chunk in chunks:
+                yield chunk[:left]
+                if (left := left - len(chunk)) <= 0:
+                    break
 
-    def _articles(self) -> Iterator[bytes]:
-        with open_input(self.path) as file:
-            try:
-                for _, markup, _ in extract_pages(file, filter_namespaces=("0",)):
-                    if not markup.lstrip()[:9].upper().startswith("#REDIRECT"):
-                        yield _WIKI_LEFTOVERS.sub("", filter_wiki(markup)).encode() + b"\n"
-            except ParseError as error:
-                raise ValueError(f"{self.path} is not a whole Wikipedia dump: {error}") from error
+
+def text_files(
+    sources: Iterable[Source],
+    encoding: str,
+    tokenizer: Tokenizer | None = None,
+    column: str | None = None,
+) -> list[TextFile]:
+    """The files that paths, folders, URLs and open files stand for, in order."""
+    file, files = TextFile("", checked_encoding(encoding), tokenizer, column), []
+    source: Any
+    for source in sources:
+        if is_open_file(source):
+            as_read = encoding_of(source, encoding)
+            files.append(replace(file, path=name_of(source), encoding=as_read, stream=source))
+        else:
+            files += [replace(file, path=path) for path in files_under(existing_path(source))]
+    return files
 
 
 @dataclass(frozen=True)
@@ -142,7 +139,10 @@ class TextBlock:
 
 
 def too_long(where: str) -> ValueError:
-    return ValueError(f"{where} has a token past the limit of {MAX_TOKEN_BYTES:,} bytes")
+    return ValueError(
+        f"{where} has a token past the limit of {MAX_TOKEN_BYTES:,} bytes. "
+        "Break it up with spaces or line breaks, or remove it."
+    )
 
 
 def text_blocks(files: Iterable[TextFile]) -> Iterator[TextBlock]:
@@ -153,8 +153,6 @@ def text_blocks(files: Iterable[TextFile]) -> Iterator[TextBlock]:
     for file in files:
         origins.append((size, file))
         for chunk in file.chunks():
-            if b"\0" in chunk:
-                raise undecodable(file.path, file.encoding, has_nul=True)
             cut = 0
             if size + len(chunk) >= BLOCK_BYTES:
                 cut = chunk.rfind(b"\n") + 1 or max(map(chunk.rfind, b"\r \t")) + 1

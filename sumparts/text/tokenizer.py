@@ -149,6 +149,17 @@ class Tokenizer:
         # A lambda is a new object each time that its line runs, and so is an unpickled object.
         return self.is_missing or (self.name == other.name and self(_PROBE) == other(_PROBE))
 
+    def as_asked(self, rule: Rule | None, lowercase: bool | None) -> "Tokenizer":
+        """A model's tokenizer, after checking that a user's two arguments ask for no other."""
+        wanted = Tokenizer.of(rule, lowercase, self)
+        if not self.agrees_with(wanted):
+            raise ValueError(
+                f"The model's text was read with {self}, and {wanted} would give other words. "
+                "Leave out tokenizer= and lowercase= (--tokenizer and --keep-case on the command "
+                "line) to use the model's, or train a new model."
+            )
+        return wanted
+
     def to_json(self) -> dict[str, Any]:
         """Plain values for a model file. Of a function, only the name is kept."""
         saved: dict[str, Any] = {"rule": self.rule, "lowercase": self.lowercase}

@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import lzma
+import re
 import unicodedata
 
 import numpy as np
@@ -83,11 +84,14 @@ def test_compiled_reader_agrees_with_python(isa, tmp_path, text, block):
 def test_any_bytes_are_read_or_refused_by_name(tmp_path, data, raw):
     (path := tmp_path / "bytes").write_bytes(data)
     corpus = (RawText(path), None) if raw else (None, path)
-    if b"\0" in data or data.decode(errors="replace").encode() != data:
-        with pytest.raises(ValueError, match=r"bytes is not utf-8 text.*encoding"):
-            read(*corpus)
+    try:
+        sentences = read(*corpus)
+    except ValueError as error:
+        assert re.search(r"bytes is not (utf-8 )?text", str(error))
+        assert data.count(0) > 2 or data.decode(errors="replace").encode() != data
     else:
-        assert all(token for sentence in read(*corpus) for token in sentence)
+        assert all(token for sentence in sentences for token in sentence)
+        assert data.decode().encode() == data
 
 
 @pytest.mark.parametrize(

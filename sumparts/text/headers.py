@@ -1,0 +1,94 @@
+"""Finding a table's header among the titles above it and the rows below it."""
+
+import re
+import unicodedata
+
+Row = list[str]
+
+HEADER_WITHIN = 10  # rows: spreadsheets put titles above the header
+_NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\W\d]*")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
+
+
+def _places(names: Row, column: str) -> list[int]:
+    """Where `column` is, by its exact name or else ignoring case and spacing."""
+    exact = [place for place, name in enumerate(names) if name == column]
+    return exact or [place for place, name in enumerate(names) if _folded(name) == _folded(column)]
+
+
+def missing_column(path: str, names: Row, column: str | None) -> ValueError:
+    present = ", ".join(f"{name!r:.60}" for name in names[:50] if name.strip()) or "none"
+    if column is None:
+        option = "column= in Python, --column on the command line"
+        return ValueError(f"Name the column of {path} to read ({option}). It has {present}.")
+    return ValueError(f"{path} has no column {column!r}; its columns are {present}.")
+
+
+def find_column(path: str, names: Row, column: str | None) -> int:
+    places = [] if column is None else _places(names, column)
+    if not places:
+        raise missing_column(path, names, column)
+    if len(places) > 1:
+        raise ValueError(f"{path} has more than one column named {column!r}. Rename one of them.")
+    return places[0]
+
+
+def width(row: Row) -> int:
+    """How many cells are filled. The blank over a data frame's index counts too."""
+    filled = sum(bool(cell.strip()) for cell in row)
+    return len(row) if len(row) > 1 and all(map(str.strip, row[1:])) else filled
+
+
+def _has_numbers(row: Row) -> bool:
+    return any(len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) for cell in row)
+
+
+def _is_title(rows: list[Row], at: int, column: str) -> bool:
+    """Whether a better header follows it."""
+    row, below = rows[at], [row for row in rows[at + 1 : HEADER_WITHIN] if width(row)]
+    names = [other for other in below if not _has_numbers(other)]
+    if any(width(other) > width(row) and _places(other, column) for other in names):
+        return True
+    if width(row) > 1 or not below:
+        return False
+    if len(row) > 1:
+        return below[0] in names and width(below[0]) == len(row)
+    if len(below[0]) == 1:
+        return column not in row and below[0] == [column]
+    is_table = len(below) > 1 and all(len(other) == len(below[0]) for other in below)
+    return is_table and names == below[:1]
+
+
+def _is_data(rows: list[Row], at: int, column: str) -> bool:
+    """Whether a row above it is the header, so that this one only has the name in a cell."""
+    row = rows[at]
+    above = [other for other in rows[:at] if width(other) >= width(row) and not _has_numbers(other)]
+    above = [other for other in above if not _places(other, column)]  # those were titles
+    if not above or _has_numbers(row):
+        return bool(above)
+    follows_a_gap = not width(rows[at - 1])
+    if follows_a_gap or any(map(_has_numbers, rows[at + 1 : at + 2])):
+        return False
+    # One word alone is a column's name, where several are a title.
+    return any(width(other) > 1 or "".join(other).strip().isidentifier() for other in above)
+
+
+def find_header(rows: list[Row], column: str) -> int | None:
+    """Which of a table's first rows is a header that has `column`."""
+    for at, row in enumerate(rows[:HEADER_WITHIN]):
+        if (
+            _places(row, column)
+            and not _is_title(rows, at, column)
+            and not _is_data(rows, at, column)
+        ):
+            return at
+    return None
+
+
+def likely_header(rows: list[Row]) -> Row:
+    """For a message that lists the columns."""
+    first = rows[:HEADER_WITHIN]
+    return next((row for row in first if width(row) > 1), next(filter(width, first), []))
