@@ -32,9 +32,9 @@ _STAGES: dict[str, list[tuple[Any, str]]] = {
     "reading": [(counters, "read_text")],
     "counting": [(counters, "count_text")],
     "phrases": [(finders, "find_chunks"), (statistics, "add_phrases")],
-    "laying out X": [(Matrix, "__init__")],
+    "building the matrix": [(Matrix, "__init__")],
     "sparse products": [(Matrix, "matmul"), (Matrix, "transposed_matmul")],
-    "the steps' dense work": [(Trainer, "step"), (Trainer, "validation_recall")],
+    "dense work in training": [(Trainer, "step"), (Trainer, "validation_recall")],
 }
 _AVX2_ENVIRONMENT = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
 
@@ -104,23 +104,24 @@ def stage_table(section: Section, corpus: Prepared) -> None:
         "reading": ((corpus.tokens.stat().st_size + 4 * tokens) / bandwidth, "memory"),
         "counting": ((2 * recipe.counting.window + 5) * 4 * tokens / bandwidth, "memory"),
         "phrases": (8 * tokens / bandwidth, "memory"),
-        "laying out X": (12 * work["entries"] / bandwidth, "memory"),
+        "building the matrix": (12 * work["entries"] / bandwidth, "memory"),
         "sparse products": (work["product flops"] / flops, "arithmetic"),
-        "the steps' dense work": (dense / flops, "arithmetic"),
+        "dense work in training": (dense / flops, "arithmetic"),
     }
     rows = [
         [stage, f"{seconds[stage]:.2f}", f"{least:.3f}", kind]
         for stage, (least, kind) in limits.items()
     ]
     section.table(
-        ["stage", "seconds", "its limit", "set by"],
+        ["stage", "seconds", "least possible", "limited by"],
         [*rows, ["the rest", f"{seconds['the rest']:.2f}", "", ""]],
     )
     rate = work["product flops"] / seconds["sparse products"]
     section.text(
-        f"X has {work['entries'] / 1e6:.0f}M entries. "
+        f"The matrix has {work['entries'] / 1e6:.0f}M entries. "
         f"The sparse products run at {rate / 1e9:.0f} GFLOP/s, "
-        f"{rate / flops:.0%} of sgemm's {flops / 1e9:.0f}; memory moves {bandwidth / 1e9:.0f} GB/s."
+        f"{rate / flops:.0%} of a dense product's {flops / 1e9:.0f}; "
+        f"memory moves {bandwidth / 1e9:.0f} GB/s."
     )
 
 
@@ -176,7 +177,7 @@ def case_table(section: Section, corpus: Prepared, runs: dict[str, list[Run]]) -
             "sumparts",
             f"seconds, median of {len(runs['tokenised file'])}",
             "range",
-            "beside the first row",
+            "relative to the first row",
             "times as fast as skip-gram",
             "as CBOW",
             "peak MB",

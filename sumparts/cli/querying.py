@@ -15,6 +15,7 @@ from sumparts import evaluation
 from sumparts.cli import common
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
+from sumparts.runtime.files import local_path
 from sumparts.storage.container import Container
 
 
@@ -160,9 +161,10 @@ def evaluate(
 @common.json_option
 def info(model_path: str, as_json: bool) -> None:
     """Show a model's settings and size, and how its training went."""
+    local = local_path(model_path)
     facts = {
         "format_version": Container.open(model_path).version,
-        "bytes": os.path.getsize(model_path),
+        "bytes": os.path.getsize(local) if local else None,
         **SumModel.load(model_path, mmap="r").info(),
     }
     if as_json:

@@ -3,13 +3,13 @@
 import csv
 import re
 import unicodedata
-import warnings
 from collections import defaultdict
 from dataclasses import dataclass
 
 from sumparts.evaluation import layouts
 from sumparts.evaluation.layouts import Layout, number_in
 from sumparts.runtime.files import PathLike, text_lines
+from sumparts.runtime.warning import warn
 from sumparts.text.sources import checked_encoding
 
 Pair = tuple[str, str, float]
@@ -77,10 +77,9 @@ def _read_lines(path: PathLike, encoding: str) -> list[_Line]:
         elif text.strip(" \xa0" + _DELIMITERS) and not text.lstrip().startswith("#"):
             lines.append(_Line(path, number, text))
     if hashtags:
-        warnings.warn(
+        warn(
             f"{path}: Pairs that start with # were skipped as comments ({len(hashtags)} of them, "
-            f"from line {hashtags[0]}). If that word is a hashtag, put it in double quotes.",
-            stacklevel=3,
+            f"from line {hashtags[0]}). If that word is a hashtag, put it in double quotes."
         )
     return lines
 

@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from tempfile import TemporaryDirectory
@@ -17,6 +16,7 @@ from sumparts.arrays import Array, Key
 from sumparts.queries.filling import fill
 from sumparts.runtime.files import PathLike, local_path
 from sumparts.runtime.saving import open_output, replacing
+from sumparts.runtime.warning import warn
 
 # The keys that each kind of file can't hold, going by how it is read back.
 _NOT_IN_WORD2VEC_TEXT = re.compile(r"[ \n]")
@@ -38,11 +38,10 @@ def plain_vectors(
         if " " in str(key) and rows.setdefault(str(key).replace(" ", delimiter), row) != row:
             lost.append(key)
     if lost:
-        warnings.warn(
+        warn(
             f"Some phrases were left out ({len(lost)} of them), since joining their words with "
             f"{delimiter!r} spells a key that exists already. For example, {lost[0]!r} becomes "
-            f"{str(lost[0]).replace(' ', delimiter)!r}. To keep them, choose another delimiter.",
-            stacklevel=3,
+            f"{str(lost[0]).replace(' ', delimiter)!r}. To keep them, choose another delimiter."
         )
     names = sorted(rows, key=rows.__getitem__)
     kept = np.array([rows[name] for name in names], np.int64)
@@ -50,11 +49,6 @@ def plain_vectors(
     kept_attributes = {name: values[kept] for name, values in attributes.items()}
     fill(plain, names, np.asarray(vectors[kept]), kept_attributes)
     return plain
-
-
-def is_local(target: Any) -> bool:
-    """False for an open file or a remote URL, where nothing can be replaced in one step."""
-    return local_path(target) is not None
 
 
 def key_strings(kv: KeyedVectors) -> list[str]:
@@ -97,7 +91,7 @@ def _path_for_gensim(target: Any, append: bool) -> Iterator[Any]:
             yield (draft := os.path.join(folder, "draft"))
             with open(draft, "rb") as file:
                 shutil.copyfileobj(file, target)
-    elif is_local(target) and not append:
+    elif local_path(target) and not append:
         with replacing(target) as draft:
             yield draft
     else:

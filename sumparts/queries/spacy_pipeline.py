@@ -19,7 +19,7 @@ from gensim.models import KeyedVectors
 from sumparts.queries.export import key_strings
 from sumparts.runtime.files import PathLike, local_path
 from sumparts.runtime.saving import replacing
-from sumparts.text.tokenizer import NUMBER, Tokenizer
+from sumparts.text.tokenizer import NUMBER, PAPER, Tokenizer
 
 _ENTRIES = {"config.cfg", "meta.json", "tokenizer", "vocab"}  # of a pipeline with no components
 _MOST_NUMBERED_WORDS = 200
@@ -78,10 +78,9 @@ def _other_spellings(
     rows: dict[str, int], nlp: Any, tokenizer: Tokenizer | None
 ) -> Iterator[tuple[str, int]]:
     yield from ((key.replace("'", "’"), row) for key, row in rows.items() if "'" in key)
-    if tokenizer and not tokenizer.is_missing:
-        if tokenizer.rule == "paper":
-            yield from _numbers(rows)
-        yield from _pieces(rows, nlp, tokenizer)
+    if not any(map(str.isdecimal, rows)):  # or else NUMBER is only a word in capitals
+        yield from _numbers(rows)
+    yield from _pieces(rows, nlp, tokenizer if tokenizer and tokenizer.is_builtin else PAPER)
 
 
 def _capitalised(word: str) -> list[str]:
