@@ -86,3 +86,14 @@ def test_words_of_ready_tokens_are_found_as_written_or_in_lower_case():
     model = SumModel([["Sydney", "IL-6", "fire", "NUMBERs"]] * 9, **SMALL)
     found = SumVectorizer(model).fit([]).transform(["Sydney!", "(IL-6),", "FIRE.", "1990S"])
     assert_array_equal(found, model.wv[["Sydney", "IL-6", "fire", "NUMBERs"]])
+
+
+@pytest.mark.parametrize("tokenizer", ["technical", lambda text: text.strip("!").split()])
+def test_a_tokenizer(tokenizer):
+    vectorizer = SumVectorizer(tokenizer=tokenizer, lowercase=False, **SMALL)
+    vectorizer = clone(vectorizer).fit(["IL-6 binds\nIL-10"] * 9)
+    assert sorted(vectorizer.vectors_.index_to_key) == ["IL-10", "IL-6", "binds"]
+    for fitted in (vectorizer, SumVectorizer(vectorizer.model_).fit([])):
+        assert_array_equal(fitted.transform(["IL-6!"]), vectorizer.vectors_[["IL-6"]])
+    with pytest.raises(ValueError, match="would give other words"):
+        SumVectorizer(vectorizer.model_, tokenizer="paper").fit([])

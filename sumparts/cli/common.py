@@ -15,6 +15,7 @@ from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY, whole_number
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.files import existing_path, is_compressed, local_path, open_input
+from sumparts.runtime.printing import printable
 from sumparts.text.corpus import Corpus
 from sumparts.text.folders import is_model, walk
 from sumparts.text.rawtext import RawText
@@ -128,8 +129,7 @@ def _load_file(path: str, mmap: str | None) -> tuple[PhraseVectors, SumModel | N
 def show(line: str = "") -> None:
     """Users' words can't steer the terminal, or fail on one that lacks their script."""
     encoding = sys.stdout.encoding or "utf-8"
-    safe = "".join(ascii(c)[1:-1] if c < " " or "\x7f" <= c <= "\x9f" else c for c in line)
-    click.echo(safe.encode(encoding, "backslashreplace").decode(encoding))
+    click.echo(printable(line).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def show_json(value: Any) -> None:

@@ -17,6 +17,7 @@ from sumparts.runtime.files import existing_path
 from sumparts.text.rawtext import RawText
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
+_OF_A_RUN = ("epochs", "new_text")
 _RESOURCES = ("workers", "progress", "memory_limit", "temp_dir", "checkpoint", "executor")
 
 
@@ -24,7 +25,7 @@ def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ImportError('--scheduler needs Dask: pip install "sumparts[dask]"') from error
+        raise ImportError('--scheduler needs Dask. Run: pip install "sumparts[dask]"') from error
     return Client(address, set_as_default=False)
 
 
@@ -36,29 +37,48 @@ def _dask_client(address: str) -> Any:
 @click.option("--window", type=int, help="Context words on each side.  [default: 10]")
 @click.option("--min-count", type=int, help="Rarer words get no vector.  [default: 5]")
 @click.option("--max-final-vocab", type=int, help="Keep at most this many words.")
-@click.option("--epochs", type=int, help="Rounds of SGD steps.  [default: 5]")
+@click.option("--epochs", type=int, help="Rounds of training. 0 is the quickest.  [default: 5]")
 @click.option("--seed", type=int, help="The same seed gives the same vectors.  [default: 1]")
-@click.option("--recipe", type=click.Choice(list(RECIPES)), help="[default: tuned]")
+@click.option(
+    "--recipe", type=click.Choice(list(RECIPES)), help="The set of defaults.  [default: tuned]"
+)
 @click.option("--context-size", type=int, help="How many frequent words are contexts.")
-@click.option("--learning-rate", type=float, help="The size of a step.")
-@click.option("--phrase-negatives", type=int, help="Negatives for each phrase.")
-@click.option("--reconstruction-weight", type=float, help="Of the autoencoder's loss.")
+@click.option("--learning-rate", type=float, help="The size of each training step.")
+@click.option(
+    "--phrase-negatives", type=int, help="How many other words each phrase is ranked against."
+)
+@click.option(
+    "--reconstruction-weight",
+    type=float,
+    help="Higher favours word similarity, and lower favours recall.",
+)
 @click.option("--phrases", help=f"{', '.join(METHODS)}, or a file with a phrase on each line.")
 @click.option("--phrase-min-count", type=int, help="Rarer phrases are not trained on.")
 @click.option("--update", metavar="MODEL", help="Add the text to this model.")
+@click.option(
+    "--new-text/--no-new-text",
+    default=None,
+    help="With --update: count the text as new, or only train on it again.  [default: by the text]",
+)
 @click.option("--trainable/--no-trainable", default=True, help="Keep the counts, for updates.")
 @click.option("--workers", type=int, help="Threads.  [default: every core]")
-@click.option("--memory-limit", metavar="SIZE", help="Such as 4GB.")
-@click.option("--temp-dir", metavar="FOLDER", help="For what doesn't fit in memory.")
+@click.option("--memory-limit", metavar="SIZE", help="The most memory to use, such as 4GB.")
+@click.option("--temp-dir", metavar="FOLDER", help="Where to put what doesn't fit in memory.")
 @click.option("--checkpoint", metavar="FOLDER", help="Save there on the way, and resume from it.")
 @click.option("--scheduler", metavar="ADDRESS", help="Read and count on this Dask cluster.")
-@click.option("--progress/--no-progress", default=None, help="[default: on a terminal]")
+@click.option("--progress/--no-progress", default=None, help="Show bars.  [default: on a terminal]")
 @common.json_option
 def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
-    """Train on text: files, folders, compressed files or a Wikipedia dump."""
+    """Train a model on text, and save it.
+
+    Each INPUT is a file, a folder, a URL or a pipe. Files may be compressed, and may be zip
+    archives, HTML pages, Wikipedia dumps or, with --column, tables.
+    """
     trainable, update = options.pop("trainable"), options.pop("update")
     reading = {name: options.pop(name) for name in _READING}
     settings = {name: value for name, value in options.items() if value is not None}
+    if "new_text" in settings and not update:
+        raise click.UsageError("--new-text and --no-new-text are only for use with --update.")
     if settings.get("phrases", "auto") not in METHODS:
         common.check_output(output, [settings["phrases"]])
         settings["phrases"] = read_phrase_list(
@@ -71,7 +91,7 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
             settings["executor"] = stack.enter_context(_dask_client(address))
         if update:
             resources = {name: settings.pop(name) for name in _RESOURCES if name in settings}
-            if fixed := [name.replace("_", "-") for name in settings if name != "epochs"]:
+            if fixed := [name.replace("_", "-") for name in settings if name not in _OF_A_RUN]:
                 raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
             model = SumModel.load(update, **resources)
             model.train(common.corpus_of(inputs, **reading, model=model), **settings)

@@ -3,7 +3,6 @@
 import copy
 import errno
 import os
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +12,7 @@ from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSen
 
 from sumparts.arrays import Ragged
 from sumparts.runtime.files import Source, is_open_file, local_path
+from sumparts.runtime.warning import warn
 from sumparts.text.folders import only_text
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
@@ -35,9 +35,9 @@ class Corpus:
 
     @property
     def name(self) -> str:
-        if self.files is None:
-            return "it, or the iterator behind it if that was used up,"
-        return self.files[0].path if len(self.files) == 1 else f"its set of {len(self.files)} files"
+        """What a message calls its files."""
+        files = self.files or []
+        return files[0].path if len(files) == 1 else f"its set of {len(files)} files"
 
     @property
     def can_reopen(self) -> bool:
@@ -99,12 +99,11 @@ def _warn_if_words_change(tokenizer: Tokenizer, words: Ragged) -> None:
     splits = {key: tokenizer(str(key).replace(NUMBER, "0")) for key in keys if " " not in str(key)}
     changed = [f"{key!r} as {tokens}" for key, tokens in splits.items() if tokens != [key]]
     if changed:
-        warnings.warn(
+        warn(
             f"The model was trained on ready tokens, and RawText would not find {len(changed):,} "
             f"of its {len(keys):,} most frequent words: it reads {', '.join(changed[:3])}. "
             "Split the new text as the old was split and pass lists of tokens, or use "
-            "corpus_file= (--tokenized on the command line).",
-            stacklevel=2,
+            "corpus_file= (--tokenized on the command line)."
         )
 
 

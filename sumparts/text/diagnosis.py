@@ -1,6 +1,5 @@
 """Noticing that a tokeniser doesn't suit the text, from what one reading of it shows."""
 
-import warnings
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
@@ -8,6 +7,7 @@ import numpy as np
 import regex
 
 from sumparts.arrays import Array, Ragged
+from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import Tokenizer
 
 _PIECES_KEPT = 500
@@ -69,7 +69,7 @@ def warn_if_misread(
         _unsegmented(words, counts, tokenizer),
     ):
         if message:
-            warnings.warn(message, stacklevel=2)
+            warn(message)
 
 
 def _merged_terms(terms: NumberedTerms, tokens: int) -> str | None:

@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -11,6 +10,7 @@ from typing import IO
 
 from sumparts.runtime.files import head_of, inner_suffix, open_input, open_named, seekable
 from sumparts.runtime.signatures import check_is_text
+from sumparts.runtime.warning import warn
 from sumparts.text.folders import is_hidden, is_named_as_text, log_skipped
 from sumparts.text.keys import to_utf8
 from sumparts.text.markup import html_paragraphs, wikipedia_articles
@@ -75,10 +75,9 @@ def is_table_read_whole(file: IO[bytes], column: str | None) -> bool:
 
 
 def warn_if_read_whole(name: str) -> None:
-    warnings.warn(
+    warn(
         f"{name} is read as plain text, with all its columns. To read one, name it "
-        "(column='text' in Python, --column text on the command line).",
-        stacklevel=3,
+        "(column='text' in Python, --column text on the command line)."
     )
 
 
