@@ -1,0 +1,48 @@
+"""Files read so that each document is one line, and so one item of the corpus."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import fields, replace
+
+from sumparts.text.corpus import Corpus
+from sumparts.text.sources import TextFile
+
+DOCUMENTS = ("lines", "blocks", "files")
+
+_BLANK_LINES = re.compile(rb"\n\s*\n")
+_LINE_ENDS_TO_SPACES = bytes.maketrans(b"\r\n", b"  ")
+
+
+class _FileAsLine(TextFile):
+    def chunks(self) -> Iterator[bytes]:
+        return (chunk.translate(_LINE_ENDS_TO_SPACES) for chunk in super().chunks())
+
+
+class _BlocksAsLines(TextFile):
+    def chunks(self) -> Iterator[bytes]:
+        gap = b""  # white space at a chunk's end, which may go on in the next
+        for chunk in super().chunks():
+            chunk = gap + chunk
+            text = chunk.rstrip()
+            gap = chunk[len(text) :]
+            blocks = _BLANK_LINES.split(text.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+            yield b"\n".join(block.translate(_LINE_ENDS_TO_SPACES) for block in blocks)
+
+
+def as_documents(corpus: Corpus, documents: str) -> Corpus:
+    """The corpus with an item for each line, each block between blank lines, or each file."""
+    if documents not in DOCUMENTS:
+        raise ValueError(f"documents must be 'lines', 'blocks' or 'files', not {documents!r}.")
+    if documents == "lines":
+        return corpus
+    if corpus.files is None:
+        raise ValueError(
+            f"documents={documents!r} needs files, as RawText gives them. In any other corpus "
+            "each item is a document, so join the sentences of a document into one list of tokens."
+        )
+    reader = _FileAsLine if documents == "files" else _BlocksAsLines
+    files: list[TextFile] = [
+        reader(**{field.name: getattr(file, field.name) for field in fields(file)})
+        for file in corpus.files
+    ]
+    return replace(corpus, files=files)
