@@ -1,0 +1,146 @@
+"""Carrying what a corpus taught into the space of given vectors.
+
+The encoder is rotated onto the given vectors, and a ridge regression on the words' contexts takes
+up part of what the rotation can't. It stays linear, so inference and `explain` work as before.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import stats
+
+from sumparts.arrays import Array, set_lengths
+from sumparts.learning.encoder import Encoder
+from sumparts.learning.matrix import Matrix, aligned, padded, rounded
+
+_RIDGE = 3.0
+_RIDGE_STEPS = 4
+_TRUST = 4.0  # a word moves half way once the corpus has it this many times more often
+_LEAST_EVIDENCE = 3.0  # occurrences that count as the given vector's own, however rare it was
+_EVIDENCE_WITHOUT_FREQUENCIES = 60.0
+_GROWTH = 1.25
+_YIELDING = 0.7  # of a given vector, at most, goes to make room for the corpus's
+_WORDS_TO_JUDGE_ORDER = 50
+_LEAST_ORDER = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Pretrained:
+    """What a model keeps of its given vectors. Those that the vocabulary lacks are only in `wv`."""
+
+    ids: Array  # the vocabulary's words that have a given vector
+    vectors: Array  # theirs, as given
+    moves: Array  # how far each of them goes toward the corpus's vector, from 0 to 1
+
+
+def frequencies_of(counts: Array | None, words: int) -> Array:
+    """From counts, or else from the order, since most files list the frequent words first."""
+    if counts is None or not counts.all():
+        ranks = np.arange(words)
+        counts = 1 / ((ranks + 3) * (1 + ranks / 15_000))  # Zipf's law, with its steeper tail
+    return (counts / counts.sum()).astype(np.float32)
+
+
+def moves_for(counts: Array, expected: Array) -> Array:
+    """A word that the corpus has far more often than `expected` is one of its own, and moves far.
+
+    `expected` is zero where the given frequency is unknown; then only the count matters.
+    """
+    known = expected > 0
+    if known.sum() >= _WORDS_TO_JUDGE_ORDER and np.ptp(counts[known]):
+        # Vectors in alphabetical order, for instance, say nothing of frequencies.
+        ranks = stats.rankdata([counts[known], expected[known]], axis=1)
+        known &= bool(np.ptp(ranks[1])) and np.corrcoef(ranks)[0, 1] >= _LEAST_ORDER
+    doubt = np.where(known, _TRUST * expected + _LEAST_EVIDENCE, _EVIDENCE_WITHOUT_FREQUENCIES)
+    return (1 / (1 + (doubt / counts) ** 2)).astype(np.float32)
+
+
+def align(
+    vectors: Array,
+    encoder: Encoder,
+    matrix: Matrix,
+    counts: Array,
+    given: Pretrained,
+    length: float,
+) -> tuple[Array, Encoder]:
+    """The vectors and the encoder in the given space, whose vectors are about `length` long."""
+    ids, size = given.ids, vectors.shape[1]
+    targets = set_lengths(given.vectors.copy(), 1)
+    weights = np.log(counts[ids] + 0.1).astype(np.float32)
+    weights /= weights.mean() if len(ids) else 1
+    rotation = best_rotation(set_lengths(vectors[ids], weights), targets)
+    encoding = aligned(matrix.columns, padded(size))
+    encoding[:, :size], encoding[:, size:] = encoder.matrix @ rotation, 0
+    encoded = matrix.matmul(encoding, aligned(matrix.words, padded(size)))
+
+    # Only words that stay near their given vectors say where such contexts belong.
+    row_weights = np.zeros(matrix.words, np.float32)
+    row_weights[ids] = weights * (1 - given.moves) ** 2
+    misses = np.zeros_like(encoded)
+    misses[ids, :size] = targets * _median_length(encoded) - encoded[ids, :size]
+    encoding += ridge(matrix, misses, row_weights, _RIDGE, _RIDGE_STEPS)
+    directions = matrix.matmul(encoding, encoded)[:, :size].copy()
+    lonely = ~directions.any(axis=1)
+    directions[lonely] = vectors[lonely]
+
+    # As in word2vec, a subject's own words grow longer, and so stand out in a text's mean.
+    novelty = np.average(given.moves, weights=np.sqrt(counts[ids])) if len(ids) else 0
+    lengths = np.linalg.norm(vectors, axis=1)
+    lengths = np.append(lengths, np.median(lengths))
+    lengths *= (1 + _GROWTH * novelty) * length / lengths[-1]
+    encoder = replace(encoder, matrix=rounded(encoding)[:, :size].copy(), lengths=lengths)
+    return set_lengths(directions, lengths[:-1]), encoder
+
+
+def alignment_bytes(words: int, columns: int, size: int) -> int:
+    """What `align` works in, at its peak."""
+    return 4 * padded(size) * (5 * words + 6 * columns)
+
+
+def marks_of(vectors: Array) -> Array:
+    """Two numbers for each row's direction, by which a later change to it can be noticed."""
+    angles = np.arange(1, vectors.shape[1] + 1) ** 2.0
+    probes = np.array([np.cos(angles), np.sin(angles)], np.float32)
+    return np.einsum("ij,kj->ik", set_lengths(np.array(vectors, np.float32, order="C"), 1), probes)
+
+
+def blend(vectors: Array, given: Pretrained) -> None:
+    """Mix each given vector into the corpus's own, in place."""
+    moves = given.moves[:, None]
+    vectors[given.ids] = (1 - _YIELDING * moves) * given.vectors + moves * vectors[given.ids]
+
+
+def best_rotation(source: Array, target: Array) -> Array:
+    """Orthogonal Procrustes. Directions that the rows leave free are turned as little as may be."""
+    products = (source.T @ target).astype(np.float64)
+    slight = 1e-6 * (np.abs(products).max() or 1)
+    left, _, right = np.linalg.svd(products + slight * np.eye(len(products)))
+    return (left @ right).astype(np.float32)
+
+
+def ridge(matrix: Matrix, targets: Array, weights: Array, strength: float, steps: int) -> Array:
+    """Conjugate gradients toward the B that solves (XᵀWX + strength × I) B = XᵀW targets."""
+    residual = matrix.transposed_matmul(targets, aligned(matrix.columns, targets.shape[1]), weights)
+    solution, direction = np.zeros_like(residual), residual.copy()
+    by_word, pushed = aligned(*targets.shape), aligned(*residual.shape)
+    square = _dot(residual, residual)
+    for _ in range(steps):
+        if not square:
+            break
+        matrix.transposed_matmul(matrix.matmul(direction, by_word), pushed, weights)
+        pushed += strength * direction
+        step = square / _dot(direction, pushed)
+        solution += step * direction
+        residual -= step * pushed
+        square, before = _dot(residual, residual), square
+        direction *= square / before
+        direction += residual
+    return solution
+
+
+def _dot(first: Array, second: Array) -> float:
+    return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))
+
+
+def _median_length(vectors: Array) -> float:
+    return float(np.median(np.linalg.norm(vectors, axis=1)))

@@ -1,0 +1,170 @@
+"""Why two words are similar: their cosine, shared out exactly among their contexts.
+
+The encoder is linear, so a vector is a sum of parts: one for each context, and a few remainders.
+A part's share is its piece of one unit vector, dotted with the other, averaged both ways.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypedDict
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, Key
+from sumparts.counts.cooccurrence import row_reader
+from sumparts.limits import whole_number
+from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.lookup import Phrase
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.storage.state import ModelState
+
+OTHER_CONTEXTS = "(other contexts)"
+SPELLING = "(spelling)"
+PRETRAINED = "(pretrained)"
+REST = "(rest)"  # rounding, and whatever was locked or set by hand
+
+
+class Share(TypedDict):
+    """One context's part of a cosine. A remainder has a name in brackets, and no counts."""
+
+    context: Key
+    share: float
+    counts: tuple[float, ...] | None
+
+
+@dataclass(frozen=True, eq=False)
+class _Parts:
+    """A vector as the sum of the remainders and of weights[c] × the encoder's row for column c."""
+
+    weights: Array
+    remainders: dict[str, Array]
+    counts: Array  # in each column
+
+
+def explain(
+    state: ModelState, wv: PhraseVectors, targets: Sequence[Phrase], topn: int | None
+) -> list[Share]:
+    """The shares of the cosine between two targets, or between one and itself."""
+    topn = None if topn is None else whole_number("topn", topn, 0)
+    encoder, vocabulary = state.encoder, state.statistics.vocabulary
+    assert encoder is not None
+    if state.statistics.count_blocks is None:
+        raise RuntimeError(
+            "explain needs the counts, and this model was saved with trainable=False. "
+            "Use a file that was saved with them."
+        )
+    if len(vocabulary) > state.trained_words:
+        raise RuntimeError(
+            "The model has counted new words since it was trained. Call train first."
+        )
+    splitter = _Splitter(state, wv)
+    vectors, parts = zip(*map(splitter.split, targets), strict=True)
+    lengths = [float(np.linalg.norm(vector)) or 1 for vector in vectors]
+
+    by_column, remainders = np.zeros(encoder.window.columns), dict[str, float]()
+    for part, other in zip(parts, vectors[::-1], strict=True):
+        other = other / (lengths[0] * lengths[-1] * len(parts))
+        used = np.flatnonzero(part.weights)
+        by_column[used] += part.weights[used] * (splitter.rows(used) @ other)
+        for name, remainder in part.remainders.items():
+            remainders[name] = remainders.get(name, 0) + float(remainder @ other)
+
+    # A word may have further columns, as a left and as a right neighbour.
+    word_of_column = np.concatenate([np.arange(size + 1) for size in encoder.window.contexts])
+    shares = np.bincount(word_of_column, by_column)
+    shown = _most_telling(shares, topn, apart=len(targets) > 1)
+    if len(shown) < np.count_nonzero(shares):
+        remainders = {OTHER_CONTEXTS: float(shares.sum() - shares[shown].sum()), **remainders}
+    neighbour = float(encoder.window.weights[0].max())
+    records = [
+        Share(
+            context=vocabulary.keys[word],
+            share=float(shares[word]),
+            counts=tuple(float(part.counts[word]) / neighbour for part in parts),
+        )
+        for word in shown.tolist()
+    ]
+    names = [name for name in (OTHER_CONTEXTS, SPELLING, PRETRAINED, REST) if name in remainders]
+    return records + [Share(context=name, share=remainders[name], counts=None) for name in names]
+
+
+def _most_telling(shares: Array, topn: int | None, apart: bool) -> Array:
+    """Highest first. With `apart`, up to a third of them are the most negative."""
+    order = np.argsort(-shares, kind="stable")
+    order = order[shares[order] != 0]
+    if topn is None or topn >= len(order):
+        return order
+    negative = min(topn // 3, int((shares < 0).sum())) if apart else 0
+    return np.concatenate([order[: topn - negative], order[len(order) - negative :]])
+
+
+class _Splitter:
+    """Finds what a model's vectors are made of."""
+
+    def __init__(self, state: ModelState, wv: PhraseVectors) -> None:
+        assert state.encoder is not None and state.statistics.count_blocks is not None
+        self.state, self.wv, self.encoder = state, wv, state.encoder
+        self.read_counts = row_reader(state.statistics.count_blocks)
+        # The same weights, but left in the counts' columns, since some of X's are shared.
+        columns = self.encoder.weighting.columns
+        unmoved = np.where(columns >= 0, np.arange(len(columns)), -1).astype(np.int32)
+        self.weighting = replace(self.encoder.weighting, columns=unmoved)
+
+    def rows(self, columns: Array) -> Array:
+        return self.encoder.matrix[self.encoder.weighting.columns[columns]].astype(np.float64)
+
+    def split(self, target: Phrase) -> tuple[Array, _Parts]:
+        """A word's vector or a phrase's mean, and its parts."""
+        vector = self.wv.compose(target).astype(np.float64)
+        words = [self._word(key) for key in self.wv.tokens(target)]
+        return vector, _combined(words, [1 / len(words)] * len(words))
+
+    def _word(self, key: Key) -> _Parts:
+        state, row = self.state, self.wv.key_to_index.get(key)
+        vector, nothing = self.wv[key].astype(np.float64), np.zeros(self.encoder.window.columns)
+
+        def remainder(name: str, part: Array) -> _Parts:
+            return _Parts(nothing, {name: part.astype(np.float64)}, nothing)
+
+        try:
+            word = state.statistics.vocabulary.keys.index(key)
+        except ValueError:
+            frequencies = self.wv.expandos.get(GIVEN_FREQUENCY)
+            is_given = frequencies is not None and row is not None and frequencies[row] > 0
+            return remainder(SPELLING if row is None else PRETRAINED if is_given else REST, vector)
+        sources = [self._encoded(self.read_counts(slice(word, word + 1)))]
+        if state.pretrained and word in state.pretrained.ids:
+            given = state.pretrained.vectors[state.pretrained.ids.searchsorted(word)]
+            sources.append(remainder(PRETRAINED, given))
+        return self._mixture(vector, sources)
+
+    def _encoded(self, packed: tuple[Array, Array]) -> _Parts:
+        weights, counts = np.zeros((2, self.encoder.window.columns))
+        values, columns, _ = self.weighting.rows([packed])
+        weights[columns] = values
+        values, columns, _ = _fast.unpack_rows(*packed, len(counts))
+        counts[columns] = values
+        return _Parts(weights, {}, counts)
+
+    def _mixture(self, vector: Array, sources: list[_Parts]) -> _Parts:
+        """Training mixed these few vectors to make `vector`. Least squares finds how much of each,
+        whatever lengths, moves and locks came into it."""
+        sums = np.array([self._sum(source) for source in sources])
+        amounts = np.linalg.lstsq(sums.T, vector, rcond=None)[0]
+        mixed = _combined(sources, amounts.tolist())
+        mixed.remainders[REST] = mixed.remainders.get(REST, 0) + vector - amounts @ sums
+        return replace(mixed, counts=sources[0].counts)
+
+    def _sum(self, parts: _Parts) -> Array:
+        used = np.flatnonzero(parts.weights)
+        return sum(parts.remainders.values(), parts.weights[used] @ self.rows(used))
+
+
+def _combined(parts: list[_Parts], amounts: list[float]) -> _Parts:
+    remainders: dict[str, Array] = {}
+    for part, amount in zip(parts, amounts, strict=True):
+        for name, remainder in part.remainders.items():
+            remainders[name] = remainders.get(name, 0) + amount * remainder
+    weights = np.array(amounts) @ np.array([part.weights for part in parts])
+    return _Parts(weights, remainders, np.sum([part.counts for part in parts], axis=0))

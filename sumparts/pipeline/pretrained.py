@@ -1,0 +1,212 @@
+"""Vectors that the user brings, by `pretrained=` or by putting them in `wv`, and their locks."""
+
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from sumparts.arrays import Array, Key
+from sumparts.counts.contexts import MOST_COLUMNS
+from sumparts.learning.pretrained import (
+    Pretrained,
+    alignment_bytes,
+    blend,
+    frequencies_of,
+    marks_of,
+    moves_for,
+)
+from sumparts.queries.composing import word_counts
+from sumparts.queries.filling import fill
+from sumparts.queries.locks import GIVEN_FREQUENCY, row_locks
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.warning import warn
+from sumparts.storage import model_file
+from sumparts.storage.container import is_container
+from sumparts.storage.state import ModelState
+from sumparts.storage.vector_files import read_vectors
+from sumparts.text.keys import words_of
+from sumparts.text.sources import existing_path
+
+_MARK_TOLERANCE = 1e-4
+_SHARED_WORDS_PER_DIMENSION = 2  # with fewer, the rotation fits them and says little of the rest
+_MOST_LOST_TO_CASE = 0.1
+
+
+def starting_vectors(pretrained: Any, vector_size: int | None) -> PhraseVectors:
+    """A new model's `wv`, which holds a copy of the pretrained vectors."""
+    source = getattr(pretrained, "wv", pretrained)
+    from_file = isinstance(source, str | os.PathLike)
+    if from_file:
+        path = existing_path(source)
+        is_ours = os.path.isfile(path) and is_container(path)
+        source = model_file.load(path).wv if is_ours else read_vectors(path)
+    if not isinstance(source, KeyedVectors):
+        raise TypeError(
+            "pretrained must be a KeyedVectors, a model, or the path of a file of vectors, "
+            f"not {type(pretrained).__name__}."
+        )
+    if not source.key_to_index:
+        raise ValueError("The pretrained vectors are empty.")
+    # gensim leaves rows with no key where it was told to expect more words than it got.
+    rows = np.sort(np.fromiter(source.key_to_index.values(), np.int64))
+    keys = [source.index_to_key[row] for row in rows.tolist()]
+    words_of(keys)  # refuses a key that could not be saved
+    is_whole = len(rows) == len(source.vectors)
+    vectors = source.vectors if from_file and is_whole else source.vectors[rows]
+    size = vectors.shape[1]
+    if vector_size not in (None, size):
+        raise ValueError(
+            f"vector_size is {vector_size}, but the pretrained vectors have {size} dimensions. "
+            "Leave vector_size out, since the model takes theirs."
+        )
+    _check_finite(keys, vectors)
+    counts = word_counts(source) if is_whole else None
+    attributes = {
+        "count": np.zeros(len(keys), np.int64),  # in the model's own text
+        GIVEN_FREQUENCY: frequencies_of(counts, len(keys)),
+    }
+    wv = PhraseVectors(size)
+    fill(wv, keys, np.ascontiguousarray(vectors, np.float32), attributes)
+    return wv
+
+
+def _check_finite(keys: list[Key], vectors: Array) -> None:
+    if len(bad := np.flatnonzero(~np.isfinite(vectors.sum(axis=1, dtype=np.float64)))):
+        raise ValueError(
+            f"The given vector of {keys[bad[0]]!r} holds NaN or infinity. Remove or replace it."
+        )
+
+
+def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array]:
+    """Each word's row in `wv`, or -1, and whether someone other than the model put it there."""
+    keys = state.statistics.vocabulary.keys
+    rows = np.array([wv.key_to_index.get(key, -1) for key in keys], np.int64)
+    present, changed = np.flatnonzero(rows >= 0), np.zeros(len(keys), bool)
+    vectors = wv.vectors[rows[present]]
+    _check_finite([keys[word] for word in present.tolist()], vectors)
+    marks = np.full((len(keys), 2), np.nan, np.float32)
+    marks[: len(state.marks)] = state.marks
+    is_ours = (np.abs(marks_of(vectors) - marks[present]) < _MARK_TOLERANCE).all(axis=1)
+    changed[present] = ~is_ours & vectors.any(axis=1)  # zeros are how users write "no vector"
+    return rows, changed
+
+
+def marking_placeholders(state: ModelState, wv: KeyedVectors, placeholders: Array) -> ModelState:
+    """The state that knows `placeholders` for its own, in the rows that `wv` does not have yet."""
+    model_file.check_vectors(wv, [], state.recipe.vector_size, "trained")
+    keys, marks = state.statistics.vocabulary.keys, marks_of(placeholders)
+    known = np.flatnonzero([key in wv.key_to_index for key in keys[: len(state.marks)]])
+    marks[known] = state.marks[known]
+    return replace(state, marks=marks)
+
+
+def given_vectors(state: ModelState, wv: PhraseVectors) -> PhraseVectors:
+    """The `wv` for a model that starts afresh: only what the user brought."""
+    if not len(state.statistics.vocabulary):
+        return wv
+    fresh = PhraseVectors(wv.vector_size)
+    if state.encoder is not None and state.pretrained is None:
+        return fresh
+    rows, changed = _rows_and_changes(state, wv)
+    vectors, kept = np.array(wv.vectors, np.float32), np.ones(len(wv), bool)
+    kept[rows[(rows >= 0) & ~changed]] = False
+    if given := state.pretrained:
+        moved = (rows[given.ids] >= 0) & ~changed[given.ids]
+        vectors[rows[given.ids[moved]]], kept[rows[given.ids[moved]]] = given.vectors[moved], True
+    attributes = {name: values[kept] for name, values in wv.expandos.items()}
+    attributes["count"] = np.zeros(kept.sum(), np.int64)
+    fill(fresh, [wv.index_to_key[row] for row in np.flatnonzero(kept)], vectors[kept], attributes)
+    if kept.any() and np.size(wv.vectors_lockf) > 1:
+        fresh.vectors_lockf = row_locks(wv)[kept]
+    return fresh
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """What the vectors in `wv` ask of a run of training."""
+
+    pretrained: Pretrained | None
+    length: float  # of a typical pretrained vector
+    held_ids: Array  # words that are locked, or that were edited within the model's own space
+    held_vectors: Array
+    held_moves: Array
+    working_bytes: int
+
+    @classmethod
+    def of(cls, state: ModelState, wv: PhraseVectors) -> "Start":
+        vocabulary, size = state.statistics.vocabulary, state.recipe.vector_size
+        model_file.check_vectors(wv, [], size, "trained")
+        rows, changed = _rows_and_changes(state, wv)
+        moves = np.append(row_locks(wv), np.float32(1))[rows]
+        unset = np.flatnonzero((moves < 1) & ~changed)
+        if len(unset := unset[unset >= state.trained_words]):
+            warn(
+                f"vectors_lockf holds back {len(unset):,} words that have only their random "
+                f"starting vectors, such as {vocabulary.keys[unset[0]]!r}. Set it to 1 for them, "
+                "or they will mean nothing."
+            )
+        if state.encoder is None:
+            has_space = changed.any() or len(wv) > (rows >= 0).sum()
+        else:
+            has_space = bool(state.pretrained) or changed[: state.trained_words].sum() > size
+        pretrained, length, working = None, 0.0, 0
+        if has_space:
+            pretrained = _pretrained(state, wv, rows, changed)
+            # With no shared word, the others still show the scale.
+            others = np.delete(np.arange(len(wv)), rows[rows >= 0])[:10_000]
+            examples = pretrained.vectors if len(pretrained.ids) else wv.vectors[others]
+            lengths = np.linalg.norm(examples, axis=1)
+            length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+            contexts = min(len(state.statistics.context_ids), MOST_COLUMNS)
+            working = alignment_bytes(len(vocabulary), contexts, size)
+            if state.pretrained is None:
+                _warn_if_few_are_shared(vocabulary.keys, pretrained.ids, wv, size)
+        else:
+            moves[changed] *= moves_for(vocabulary.counts[changed], np.zeros(changed.sum()))
+        held = np.flatnonzero(moves < 1)
+        return cls(pretrained, length, held, wv.vectors[rows[held]], moves[held, None], working)
+
+    def mix_into(self, vectors: Array) -> None:
+        """Turn the corpus's own vectors into the result, in place."""
+        if self.pretrained:
+            blend(vectors, self.pretrained)
+        before, moves = self.held_vectors, self.held_moves
+        moved = before + moves * (vectors[self.held_ids] - before)
+        vectors[self.held_ids] = np.where(moves > 0, moved, before)
+
+
+def _pretrained(state: ModelState, wv: PhraseVectors, rows: Array, changed: Array) -> Pretrained:
+    """Every run starts from the vectors as they were given, so that updates don't drift."""
+    old, counts = state.pretrained, state.statistics.vocabulary.counts
+    ids = np.union1d(np.flatnonzero(changed), old.ids if old else []).astype(np.int64)
+    vectors = np.asarray(wv.vectors[rows[ids]], np.float32)
+    if old:
+        unchanged = ~changed[old.ids]
+        vectors[ids.searchsorted(old.ids[unchanged])] = old.vectors[unchanged]
+    frequencies = wv.expandos.get(GIVEN_FREQUENCY, np.zeros(len(wv)))[rows[ids]]
+    return Pretrained(ids, vectors, moves_for(counts[ids], frequencies * float(counts.sum())))
+
+
+def _warn_if_few_are_shared(keys: list[Key], shared: Array, wv: KeyedVectors, size: int) -> None:
+    in_corpus, problems = set(keys), []
+    if len(shared) < min(len(keys), _SHARED_WORDS_PER_DIMENSION * size):
+        problems.append(
+            f"Only {len(shared):,} of the corpus's {len(keys):,} words have a pretrained vector, "
+            f"which is too few to place the others in a space of {size} dimensions. Give vectors "
+            "that share more words with the corpus."
+        )
+    unused = {str(key).lower(): key for key in wv.index_to_key if key not in in_corpus}
+    lacking = [keys[word] for word in np.delete(np.arange(len(keys)), shared).tolist()]
+    pairs = [(key, unused[folded]) for key in lacking if (folded := str(key).lower()) in unused]
+    if len(pairs) > _MOST_LOST_TO_CASE * len(shared):
+        ours, theirs = pairs[0]
+        how = "case" if type(ours) is type(theirs) else "type"
+        problems.append(
+            f"{len(pairs):,} words of the corpus miss their pretrained vector only by their {how}, "
+            f"such as {ours!r} beside {theirs!r}. Write the tokens as the vectors' keys are written"
+            + (": RawText lower-cases unless it is given lowercase=False." * (how == "case") or ".")
+        )
+    if problems:
+        warn(" ".join(problems))
