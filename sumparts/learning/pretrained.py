@@ -41,18 +41,30 @@ def frequencies_of(counts: Array | None, words: int) -> Array:
     return (counts / counts.sum()).astype(np.float32)
 
 
-def moves_for(counts: Array, expected: Array) -> Array:
-    """A word that the corpus has far more often than `expected` is one of its own, and moves far.
-
-    `expected` is zero where the given frequency is unknown; then only the count matters.
-    """
-    known = expected > 0
+def expected_counts(frequencies: Array, counts: Array, tokens: int) -> Array:
+    """What `counts` would be in text of the given vectors' kind, or zero where that is unknown."""
+    known = frequencies > 0
     if known.sum() >= _WORDS_TO_JUDGE_ORDER and np.ptp(counts[known]):
         # Vectors in alphabetical order, for instance, say nothing of frequencies.
-        ranks = stats.rankdata([counts[known], expected[known]], axis=1)
+        ranks = stats.rankdata([counts[known], frequencies[known]], axis=1)
         known &= bool(np.ptp(ranks[1])) and np.corrcoef(ranks)[0, 1] >= _LEAST_ORDER
-    doubt = np.where(known, _TRUST * expected + _LEAST_EVIDENCE, _EVIDENCE_WITHOUT_FREQUENCIES)
+    return known * frequencies * float(tokens)
+
+
+def moves_for(counts: Array, expected: Array | float = 0.0) -> Array:
+    """A word that the corpus has far more often than `expected` is one of its own, and moves far.
+
+    Where nothing is expected, only the count matters.
+    """
+    doubt = np.where(expected, _TRUST * expected + _LEAST_EVIDENCE, _EVIDENCE_WITHOUT_FREQUENCIES)
     return (1 / (1 + (doubt / counts) ** 2)).astype(np.float32)
+
+
+def growth_for(counts: Array, expected: Array) -> float:
+    """As in word2vec, a subject's own words grow longer, and so stand out in a text's mean."""
+    weights = np.sqrt(counts)
+    novelty = (weights * (expected > 0)) @ moves_for(counts, expected) / (weights.sum() or 1)
+    return float(1 + _GROWTH * novelty)
 
 
 def align(
@@ -63,7 +75,7 @@ def align(
     given: Pretrained,
     length: float,
 ) -> tuple[Array, Encoder]:
-    """The vectors and the encoder in the given space, whose vectors are about `length` long."""
+    """The vectors and the encoder in the given space, and about `length` long."""
     ids, size = given.ids, vectors.shape[1]
     targets = set_lengths(given.vectors.copy(), 1)
     weights = np.log(counts[ids] + 0.1).astype(np.float32)
@@ -83,11 +95,9 @@ def align(
     lonely = ~directions.any(axis=1)
     directions[lonely] = vectors[lonely]
 
-    # As in word2vec, a subject's own words grow longer, and so stand out in a text's mean.
-    novelty = np.average(given.moves, weights=np.sqrt(counts[ids])) if len(ids) else 0
     lengths = np.linalg.norm(vectors, axis=1)
     lengths = np.append(lengths, np.median(lengths))
-    lengths *= (1 + _GROWTH * novelty) * length / lengths[-1]
+    lengths *= length / lengths[-1]
     encoder = replace(encoder, matrix=rounded(encoding)[:, :size].copy(), lengths=lengths)
     return set_lengths(directions, lengths[:-1]), encoder
 

@@ -40,7 +40,7 @@ class Dealer:
         observed, by_chance = float(distances[0]), distances[1:]
         mean = float(by_chance.sum()) / len(by_chance)
         variance = float((by_chance - mean) @ (by_chance - mean)) / len(by_chance)
-        as_far = np.count_nonzero(distances >= observed - 1e-4)  # rounding must not break ties
+        as_far = int((distances >= observed - 1e-4).sum())  # rounding must not break ties
         p_value = as_far / DEALS
         if as_far < _ENOUGH_AS_FAR and mean > 0 and variance > 0:
             tail = special.gammaincc(mean**2 / variance, observed * mean / variance)

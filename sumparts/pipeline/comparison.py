@@ -138,7 +138,7 @@ def _read(
 
 
 def _check_documents(texts: list[Array]) -> None:
-    first, second = (np.count_nonzero(ids == BREAK) - 1 for ids in texts)
+    first, second = (int((ids == BREAK).sum()) - 1 for ids in texts)
     few = min(first, _LEAST_DEALS), min(second, _LEAST_DEALS)
     if math.comb(sum(few), few[0]) < _LEAST_DEALS:
         raise ValueError(
@@ -200,5 +200,5 @@ def _nearest_words(
     found = candidates[best_words(units[candidates], vectors, depth, pool)].tolist()
     return [
         [other for other in others if other != word][:_NEAREST_WORDS] if has_contexts else []
-        for word, others, has_contexts in zip(compared, found, vectors.any(axis=1), strict=True)
+        for word, others, has_contexts in zip(compared, found, map(np.any, vectors), strict=True)
     ]

@@ -13,7 +13,9 @@ from sumparts.learning.pretrained import (
     Pretrained,
     alignment_bytes,
     blend,
+    expected_counts,
     frequencies_of,
+    growth_for,
     marks_of,
     moves_for,
 )
@@ -128,7 +130,7 @@ class Start:
     """What the vectors in `wv` ask of a run of training."""
 
     pretrained: Pretrained | None
-    length: float  # of a typical pretrained vector
+    length: float  # that a typical vector of the corpus is given in the pretrained space
     held_ids: Array  # words that are locked, or that were edited within the model's own space
     held_vectors: Array
     held_moves: Array
@@ -153,18 +155,13 @@ class Start:
             has_space = bool(state.pretrained) or changed[: state.trained_words].sum() > size
         pretrained, length, working = None, 0.0, 0
         if has_space:
-            pretrained = _pretrained(state, wv, rows, changed)
-            # With no shared word, the others still show the scale.
-            others = np.delete(np.arange(len(wv)), rows[rows >= 0])[:10_000]
-            examples = pretrained.vectors if len(pretrained.ids) else wv.vectors[others]
-            lengths = np.linalg.norm(examples, axis=1)
-            length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+            pretrained, length = _pretrained(state, wv, rows, changed)
             contexts = min(len(state.statistics.context_ids), MOST_COLUMNS)
             working = alignment_bytes(len(vocabulary), contexts, size)
             if state.pretrained is None:
                 _warn_if_few_are_shared(vocabulary.keys, pretrained.ids, wv, size)
         else:
-            moves[changed] *= moves_for(vocabulary.counts[changed], np.zeros(changed.sum()))
+            moves[changed] *= moves_for(vocabulary.counts[changed])
         held = np.flatnonzero(moves < 1)
         return cls(pretrained, length, held, wv.vectors[rows[held]], moves[held, None], working)
 
@@ -177,7 +174,9 @@ class Start:
         vectors[self.held_ids] = np.where(moves > 0, moved, before)
 
 
-def _pretrained(state: ModelState, wv: PhraseVectors, rows: Array, changed: Array) -> Pretrained:
+def _pretrained(
+    state: ModelState, wv: PhraseVectors, rows: Array, changed: Array
+) -> tuple[Pretrained, float]:
     """Every run starts from the vectors as they were given, so that updates don't drift."""
     old, counts = state.pretrained, state.statistics.vocabulary.counts
     ids = np.union1d(np.flatnonzero(changed), old.ids if old else []).astype(np.int64)
@@ -186,7 +185,13 @@ def _pretrained(state: ModelState, wv: PhraseVectors, rows: Array, changed: Arra
         unchanged = ~changed[old.ids]
         vectors[ids.searchsorted(old.ids[unchanged])] = old.vectors[unchanged]
     frequencies = wv.expandos.get(GIVEN_FREQUENCY, np.zeros(len(wv)))[rows[ids]]
-    return Pretrained(ids, vectors, moves_for(counts[ids], frequencies * float(counts.sum())))
+    expected = expected_counts(frequencies, counts[ids], counts.sum())
+    # With no shared word, the others still show the scale.
+    examples = vectors if len(ids) else wv.vectors[np.delete(np.arange(len(wv)), rows[rows >= 0])]
+    lengths = np.linalg.norm(examples, axis=1)
+    length = float(np.median(lengths[lengths > 0])) if lengths.any() else 1.0
+    pretrained = Pretrained(ids, vectors, moves_for(counts[ids], expected))
+    return pretrained, length * growth_for(counts[ids], expected)
 
 
 def _warn_if_few_are_shared(keys: list[Key], shared: Array, wv: KeyedVectors, size: int) -> None:

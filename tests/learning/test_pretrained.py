@@ -2,7 +2,14 @@ import numpy as np
 from builders import matrix_of, normal
 from scipy.stats import ortho_group
 
-from sumparts.learning.pretrained import best_rotation, frequencies_of, marks_of, moves_for, ridge
+from sumparts.learning.pretrained import (
+    best_rotation,
+    expected_counts,
+    frequencies_of,
+    marks_of,
+    moves_for,
+    ridge,
+)
 from sumparts.runtime.pool import Pool
 
 
@@ -30,10 +37,10 @@ def test_a_word_moves_by_its_excess_and_its_evidence():
 
 def test_an_order_that_is_not_by_frequency_is_ignored():
     counts = 10_000 // np.arange(1, 201)
-    expected = frequencies_of(None, 200) * counts.sum()
-    shuffled = np.random.default_rng(0).permutation(expected)
-    assert np.array_equal(moves_for(counts, shuffled), moves_for(counts, 0 * expected))
-    assert moves_for(counts, expected).max() < 0.5
+    frequencies = frequencies_of(None, 200)
+    shuffled = np.random.default_rng(0).permutation(frequencies)
+    assert not expected_counts(shuffled, counts, counts.sum()).any()
+    assert moves_for(counts, expected_counts(frequencies, counts, counts.sum())).max() < 0.5
 
 
 def test_marks_follow_the_direction_alone():
