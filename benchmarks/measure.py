@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
 
 import sumparts
 from sumparts.recipes import RECIPES
@@ -107,6 +108,8 @@ def _train_here(job: Job, folder: Path) -> None:
     plain.add_vectors(trained.index_to_key, trained.vectors)
     plain.expandos = {"count": trained.expandos["count"]}
     plain.save(str(folder / "vectors.kv"), separately=[])
+    if isinstance(trained, FastTextKeyedVectors):  # its n-grams give unknown words a vector
+        trained.save(str(folder / "subwords.kv"))
     (folder / "run.tmp").write_text(json.dumps(record))
     (folder / "run.tmp").replace(folder / "run.json")
 
