@@ -6,11 +6,8 @@ spellings that spaCy will produce ("1990", "n't", "Mr.") as more keys for our ve
 
 import json
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,7 +15,8 @@ from gensim.models import KeyedVectors
 
 from sumparts.queries.export import key_strings
 from sumparts.runtime.files import PathLike, local_path
-from sumparts.runtime.saving import replacing
+from sumparts.runtime.saving import draft_folder
+from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import NUMBER, PAPER, Tokenizer
 
 _ENTRIES = {"config.cfg", "meta.json", "tokenizer", "vocab"}  # of a pipeline with no components
@@ -123,15 +121,15 @@ def _look_up_in_lower_case(settings: Path) -> None:
 
 
 def _write(nlp: Any, folder: Path, ignores_case: bool) -> None:
-    """No file of an earlier export is replaced until all the new ones are written."""
-    with TemporaryDirectory() as scratch, ExitStack() as drafts:
-        nlp.to_disk(scratch)
+    """An earlier export is replaced only once the new one is whole."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with draft_folder(folder) as drafts:
+        nlp.to_disk(drafts / "new")
         if ignores_case:
-            _look_up_in_lower_case(Path(scratch, "vocab", "vectors.cfg"))
-        for file in filter(Path.is_file, Path(scratch).rglob("*")):
-            target = folder / file.relative_to(scratch)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, drafts.enter_context(replacing(target)))
+            _look_up_in_lower_case(drafts / "new" / "vocab" / "vectors.cfg")
+        if folder.exists():
+            folder.rename(drafts / "old")
+        (drafts / "new").rename(folder)
 
 
 def save_spacy(
@@ -144,6 +142,11 @@ def save_spacy(
     keys = key_strings(kv)
     rows = {key: row for row, key in enumerate(keys) if key}
     words = [key for key in rows if NUMBER not in key]
+    if language == "en" and 2 * sum(map(str.isascii, words)) < len(words):
+        warn(
+            "Most of the words don't look English, but the pipeline will split text by spaCy's "
+            "English rules. Name the language, as in --language zh."
+        )
     ignores_case = all(word == word.lower() for word in words)
     for spelling, row in list(_other_spellings(rows, nlp, tokenizer)):
         rows.setdefault(spelling.lower() if ignores_case else spelling, row)

@@ -17,7 +17,7 @@ DRAFT_PREFIX = ".draft-"
 
 
 @contextmanager
-def _draft_folder(target: Path) -> Iterator[Path]:
+def draft_folder(target: Path) -> Iterator[Path]:
     # Not mkdtemp: on Windows a file made in its folder stays private to its owner after a move.
     folder = target.with_name(f"{DRAFT_PREFIX}{target.name[:32]}-{secrets.token_hex(6)}")
     folder.mkdir()
@@ -40,7 +40,7 @@ def replacing(path: PathLike) -> Iterator[str]:
         return
     target = Path(os.path.realpath(local))
     try:
-        with _draft_folder(target) as folder:
+        with draft_folder(target) as folder:
             draft = folder / target.name
             yield str(draft)
             written = sorted(folder.iterdir(), key=lambda file: file == draft)

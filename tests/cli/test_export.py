@@ -93,6 +93,10 @@ def test_spacy_keeps_terms_and_case_and_spares_other_folders():
     assert [token.vector[0] for token in spacy.load("p")("(TNF-ALPHA) 3.5mg")] == [0, 1, 0, 2]
     save_spacy(vectors_of({"Essen": [1], "essen": [2]}), "p", None, "de")
     assert [token.vector[0] for token in spacy.load("p")("Essen essen")] == [1, 2]
+    save_spacy(vectors_of({"中": [3]}), "p", None, "zh")  # whose tokenizer is a folder, not a file
+    assert spacy.load("p")("中文")[0].vector == 3
+    with pytest.warns(UserWarning, match="--language"):
+        save_spacy(vectors_of({"中": [3]}), "p", None)
     Path("p/ner").mkdir()
     with pytest.raises(ValueError, match="Name a new folder"):
         save_spacy(wv, "p", None)
