@@ -17,6 +17,7 @@ from sumparts.runtime.warning import warn
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus
+from sumparts.text.diagnosis import warn_if_misread
 from sumparts.text.encoded import EncodedCorpus, read_text
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
@@ -70,6 +71,7 @@ def count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) -
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if old.tokens and not _is_new(old, text, call):
             return replace(state, statistics=_after_old_text(state, counter, call))
+        warn_if_misread(text.words, text.counts, text.merged_terms, corpus.tokenizer)
         return _add_new_text(state, counter, call, resources)
 
 

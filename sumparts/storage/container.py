@@ -63,11 +63,6 @@ def write(target: Any, header: dict[str, Any], arrays: Mapping[str, Any]) -> Non
         write_to(file, header, arrays)
 
 
-def is_container(path: Any) -> bool:
-    with open(path, "rb") as file:
-        return file.read(len(MAGIC)) == MAGIC
-
-
 def check(condition: Any, problem: str) -> None:
     if not condition:
         raise ValueError(problem)

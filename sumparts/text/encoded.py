@@ -12,6 +12,7 @@ from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.corpus import Corpus
+from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.numbering import TokenIds, number_sentences, number_text
 from sumparts.text.sample import SentenceSample
 from sumparts.text.sources import TextBlock, text_blocks
@@ -49,6 +50,7 @@ class EncodedCorpus:
     sentences: int
     fingerprint: int
     sample: SentenceSample = field(default_factory=SentenceSample.empty)
+    merged_terms: NumberedTerms = field(default_factory=NumberedTerms)
 
     @classmethod
     def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
@@ -70,6 +72,7 @@ def read_text(
     """Read the corpus once. Each block is numbered alone, and then joins the whole text's words."""
     table, blocks, sample = _fast.Table(), [], SentenceSample.empty()
     lead = np.full(2 * MARGIN, BREAK, np.int32)
+    terms = NumberedTerms()
     fingerprint = sentences = unfinished = table_bytes = 0
     with pool.bar("reading") as bar:
         for numbered, (hashes, open_hash) in _numbered_blocks(corpus, pool):
@@ -83,6 +86,7 @@ def read_text(
             fingerprint, unfinished = fingerprint + int(hashes.sum()), open_hash
             sentences += len(hashes) + numbered.blank_sentences
             sample = sample.plus(SentenceSample.of(hashes))
+            terms = terms.plus(numbered.merged_terms)
             if keep_ids:
                 blocks.append(TokenBlock(budget.keep(numbered.ids), budget.keep(word_ids), lead))
                 tail = np.append(word_ids, np.int32(BREAK))[numbered.ids[-len(lead) :]]
@@ -91,7 +95,9 @@ def read_text(
     if keep_ids:  # so that the last margin is covered too
         breaks = np.full(MARGIN, BREAK, np.int32)
         blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead))
-    return EncodedCorpus(*Ragged.of_table(table), blocks, sentences, fingerprint % 2**64, sample)
+    return EncodedCorpus(
+        *Ragged.of_table(table), blocks, sentences, fingerprint % 2**64, sample, terms
+    )
 
 
 def _sentence_hashes(block: TokenIds, unfinished: int) -> tuple[Array, int]:
@@ -111,9 +117,11 @@ def _numbered_blocks(corpus: Corpus, pool: Pool) -> Iterator[tuple[TokenIds, tup
 def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
     table, sentences, fingerprint, sample = _fast.Table(), 0, 0, SentenceSample.empty()
+    terms = NumberedTerms()
     for part in parts:
         table.add(*part.words.spans, part.counts)
         sentences += part.sentences
         fingerprint += part.fingerprint
         sample = sample.plus(part.sample)
-    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64, sample)
+        terms = terms.plus(part.merged_terms)
+    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64, sample, terms)

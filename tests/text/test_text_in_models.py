@@ -1,0 +1,142 @@
+"""A model keeps the way in which its text was read, and says when that doesn't suit the text."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from conftest import LEE
+from numpy.testing import assert_array_equal
+from reading import pipe
+
+from sumparts import RawText, SumModel
+from sumparts.cli import main
+
+TINY = {"vector_size": 4, "epochs": 0, "workers": 1, "min_count": 1}
+OLD, NEW = ["IL-6 binds the Cell."] * 5, ["IL-10 binds the Cell."] * 5
+GENES = [f"IL-{n} and p{n + 50} were measured, in 2001." for n in range(8)] * 3
+CHINESE = ["我们今天去图书馆看书，明天再去公园散步。", "图书馆里有很多人在看书。"] * 9
+QUICKLY = ["--vector-size=4", "--epochs=0", "--workers=1"]
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write(name, lines):
+    Path(name).write_text("\n".join(lines), "utf-8")
+    return name
+
+
+def messages(recwarn, about):
+    return [str(warning.message) for warning in recwarn if about in str(warning.message)]
+
+
+class Filtered(RawText):
+    def __iter__(self):
+        return (tokens for tokens in super().__iter__() if len(tokens) > 1)
+
+
+@pytest.mark.parametrize("rule", ["technical", re.compile(r"[\w-]+")])
+@pytest.mark.parametrize("kind", [RawText, Filtered])
+def test_updates_inference_and_queries_use_the_saved_tokenizer(rule, kind):
+    SumModel(kind.from_texts(OLD, rule, lowercase=False), **TINY).save("m")
+    model = SumModel.load("m", workers=1)
+    assert model.infer_vector("IL-10", kind.from_texts(NEW)).any()
+    model.train(kind.from_texts(NEW))
+    assert "IL-10" in model.wv.index_to_key
+    assert model.wv.tokens("(IL-10 Cell")[-2:] == ["IL-10", "Cell"]
+    for other in ({"tokenizer": "paper"}, {"lowercase": True}):
+        with pytest.raises(ValueError, match="would give other words"):
+            model.train(kind.from_texts(NEW, **other))
+
+
+def test_a_function_is_passed_again_to_load_or_to_an_update():
+    def split(text):
+        return text.strip(".").split()
+
+    with ThreadPoolExecutor(1) as executor:
+        SumModel(RawText(write("a", OLD), tokenizer=split), executor=executor, **TINY).save("m")
+    assert SumModel.load("m", tokenizer=split).wv.tokens("The Cell.") == ["the", "cell"]
+    model = SumModel.load("m", workers=1)
+    assert model.wv["cell"].any()
+    for call in (lambda: model.wv["the cell"], lambda: model.train(RawText.from_texts(NEW))):
+        with pytest.raises(ValueError, match=r"load\(path, tokenizer="):
+            call()
+    model.train(RawText.from_texts(NEW, split))
+    assert model.wv["IL-10 Cell."].any()
+
+
+def test_a_generator_is_read_once_for_build_vocab_and_train():
+    model, corpus = SumModel(**TINY), RawText.from_texts(iter(OLD))
+    model.build_vocab(corpus)
+    model.train(corpus)
+    assert_array_equal(model.wv.vectors, SumModel(RawText.from_texts(OLD), **TINY).wv.vectors)
+
+
+def test_raw_text_on_ready_tokens_warns_only_if_words_would_change(recwarn):
+    model = SumModel(list(RawText.from_texts(GENES)), **TINY)
+    model.train(RawText.from_texts(NEW))
+    assert not messages(recwarn, "ready tokens")
+    model = SumModel(map(str.split, OLD), **TINY)
+    model.train(RawText.from_texts(NEW))
+    assert "'IL-6' as ['il', '-', 'NUMBER']" in messages(recwarn, "ready tokens")[0]
+    assert not model.wv.tokenizes
+
+
+@pytest.mark.parametrize("options", [["--tokenized"], ["--tokenizer=technical", "--keep-case"]])
+def test_the_command_reads_new_text_as_it_read_the_old(options):
+    assert main(["train", write("old", OLD), "-o", "m", *QUICKLY, *options]) == 0
+    assert main(["infer", "m", "IL-10", "-c", write("new", NEW)]) == 0
+    for counted in ([], ["--no-new-text"], ["--new-text"]):
+        assert main(["train", "new", "--update", "m", "-o", "m", "--workers=1", *counted]) == 0
+    assert SumModel.load("m").wv.get_vecattr("IL-10", "count") == 10
+
+
+def test_no_input_is_overwritten_but_an_earlier_model_is(capsys):
+    Path("d").mkdir()
+    write("d/a.txt", OLD), write("phrases", ["the cell"])
+    Path("link").hardlink_to("d/a.txt")
+    for output in ("d/a.txt", "link", "phrases", f"file://{Path.cwd()}/d/../d/a.txt"):
+        assert main(["train", "d", "--phrases", "phrases", "-o", output, *QUICKLY]) == 1
+        assert "is an input too" in capsys.readouterr().err
+    for output in ("d/m.gz", "d/m.gz", "d/m", "d/m"):
+        assert main(["train", "d", "-o", output, *QUICKLY]) == 0
+
+
+def test_vectors_from_compressed_files_and_pipes(capsys):
+    model = SumModel(RawText.from_texts(OLD), **TINY)
+    for name in ("m", "m.gz"):
+        model.save(name)
+        model.wv.save_word2vec_format(f"v{name}")
+        with pipe(Path("m").read_bytes()) as ours, pipe(Path("vm").read_bytes()) as theirs:
+            for path in (name, f"v{name}", ours, theirs):
+                assert main(["similar", path, "cell"]) == 0
+                assert "binds" in capsys.readouterr().out
+    for header in ("2 99999999999999999999", "99999999999 2", "-1 2", "1 0"):
+        assert main(["similar", write("v", [header, "a 1 2"]), "a"]) == 1
+
+
+def test_merged_terms_are_warned_of_however_the_text_is_read(recwarn):
+    with ThreadPoolExecutor(2) as executor, pipe("\n".join(GENES).encode()) as path:
+        SumModel(RawText(write("a", GENES)), executor=executor, **TINY)
+        SumModel(RawText(path), **TINY)
+    found = messages(recwarn, "merges")
+    assert len(found) == 2
+    assert all(re.search("16 distinct.*'IL-0' and 'IL-1'.*technical", text) for text in found)
+
+
+@pytest.mark.parametrize("tokenizer", ["paper", "technical", "whitespace", str.split, None])
+def test_unsegmented_text_is_warned_of(tokenizer):
+    corpus = RawText.from_texts(CHINESE, tokenizer) if tokenizer else map(str.split, CHINESE[:2])
+    with pytest.warns(UserWarning, match="unsegmented.*图书馆.*icu"):
+        SumModel(corpus, **TINY)
+
+
+def test_text_that_is_read_well_gets_no_such_warning(recwarn):
+    SumModel(**TINY).build_vocab(RawText(LEE))
+    SumModel(RawText.from_texts(GENES, "technical"), **TINY)
+    SumModel(RawText.from_texts(CHINESE, "icu"), **TINY)
+    SumModel([CHINESE[:2]] * 9, **TINY)  # the names of two products
+    assert not messages(recwarn, "tokenizer=")
