@@ -9,8 +9,10 @@ from sumparts import _legacy
 from sumparts.arrays import Array, Key
 from sumparts.phrases.collection import PhraseList, phrase_source
 from sumparts.pipeline import (
+    comparison,
     counting,
     diagnosis,
+    explanation,
     gensim_arguments,
     given_vocabulary,
     inference,
@@ -20,12 +22,14 @@ from sumparts.pipeline import (
 from sumparts.pipeline.attributes import Attributes
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
 from sumparts.pipeline.one_shot import LastCorpus
+from sumparts.pipeline.pretrained import given_vectors, starting_vectors
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
+from sumparts.storage.pretrained import with_marks_on
 from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus, Sentences
 from sumparts.text.sources import checked_encoding
@@ -59,7 +63,7 @@ class SumModel(Attributes):
             or `RawText`.
         corpus_file: in place of `sentences`, a file with a sentence on each line and white space
             between the tokens. It may be compressed.
-        vector_size: how many numbers a vector has.
+        vector_size: how many numbers a vector has. Default: 100, or that of `pretrained`.
         window: how many words on each side of a word are its context.
         min_count: words that occur less often get no vector, and are skipped in the text.
         max_final_vocab: raises `min_count` until at most this many words are left.
@@ -86,6 +90,9 @@ class SumModel(Attributes):
         phrase_min_count: phrases that are found less often aren't trained on. By default it is 2,
             or 5 from 30 million tokens, and 10 from 300 million.
         holdout_phrases: phrases to keep out of the model altogether, so that you can test on them.
+        pretrained: vectors to start from: a `KeyedVectors`, or the path of a word2vec, GloVe,
+            fastText, gensim or sumparts file. The model's vectors then lie in their space, and
+            include the words that the corpus lacks.
         memory_limit: the most memory that the process may use, in bytes or as text such as
             ``"4GB"``. What doesn't fit waits on disk.
         temp_dir: the folder for what waits on disk. By default it is the system's.
@@ -117,7 +124,7 @@ class SumModel(Attributes):
         self,
         sentences: Sentences | None = None,
         corpus_file: PathLike | None = None,
-        vector_size: int = 100,
+        vector_size: int | None = None,
         *,
         window: int = 10,
         min_count: int = 5,
@@ -137,6 +144,7 @@ class SumModel(Attributes):
         phrases: Any = "auto",
         phrase_min_count: int | None = None,
         holdout_phrases: Iterable[Phrase] | None = None,
+        pretrained: Any = None,
         memory_limit: int | str | None = None,
         temp_dir: PathLike | None = None,
         executor: Any = None,
@@ -145,9 +153,10 @@ class SumModel(Attributes):
         **word2vec_settings: Any,
     ) -> None:
         gensim_arguments.ignore(word2vec_settings, WORD2VEC_SETTINGS, "SumModel")
+        given = None if pretrained is None else starting_vectors(pretrained, vector_size)
         settings = choose_recipe(
             recipe,
-            vector_size=vector_size,
+            vector_size=given.vector_size if given else vector_size,
             window=window,
             min_count=min_count,
             max_final_vocab=max_final_vocab,
@@ -167,7 +176,7 @@ class SumModel(Attributes):
         )
         self._resources = Resources(workers, progress, memory_limit, temp_dir, executor, checkpoint)
         self._last_corpus = LastCorpus()
-        self.wv = PhraseVectors(settings.vector_size)
+        self.wv = given or PhraseVectors(settings.vector_size)
         self.trim_rule, self.compute_loss = checked_rule(trim_rule), compute_loss
         self.callbacks = checked_callbacks(callbacks)
         self.__dict__.update(WORD2VEC_SETTINGS | word2vec_settings)
@@ -472,10 +481,9 @@ class SumModel(Attributes):
         before, after = (set(s.statistics.counted.fingerprints) for s in (self._state, state))
         if caller and not before <= after:
             warn(f"{caller} drops all that the model had learnt. To add to it, pass update=True.")
-        if not update and len(self.wv):
-            self.wv = PhraseVectors(self.vector_size)
-        training.publish_vocabulary(self.wv, state)
-        self._state = state
+        if not update:
+            self.wv = given_vectors(self._state, self._phrase_vectors())
+        self._state = training.publish_vocabulary(self.wv, state)
         self._last_corpus.kept()
 
     def _fit(self, state: ModelState, callbacks: list[Any]) -> None:
@@ -574,6 +582,72 @@ class SumModel(Attributes):
         state, self.wv = self._trained(), self._phrase_vectors()
         targets = [words] if isinstance(words, str) else words
         inference.add_words(state, self.wv, targets, source, self._resources)
+
+    def explain(
+        self, first: Phrase, second: Phrase | None = None, topn: int | None = 10
+    ) -> list[explanation.Share]:
+        """Share out the cosine of two words among the contexts that they occur near.
+
+        Args:
+            first: a word or a phrase.
+            second: another. Without it, you get the contexts that say most about `first`.
+            topn: how many contexts to list, or None for all. With two words, up to a third of
+                them are those that set the words apart.
+
+        Returns:
+            Dictionaries of `context`, `share` and `counts`, highest share first. Remainders such as
+            ``"(other contexts)"`` follow, so that the shares add up to the cosine.
+
+        Raises:
+            KeyError: if a word has no vector.
+            RuntimeError: if the model is not trained, or was saved with ``trainable=False``.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> text = datapath("lee_background.cor")
+            >>> model = SumModel(corpus_file=text, vector_size=8, epochs=0)
+            >>> total = sum(record["share"] for record in model.explain("police", "army"))
+            >>> bool(abs(total - model.wv.similarity("police", "army")) < 1e-5)
+            True
+        """
+        targets = [first] if second is None else [first, second]
+        return explanation.explain(self._trained(), self._phrase_vectors(), targets, topn)
+
+    def compare(
+        self,
+        corpus_a: Sentences,
+        corpus_b: Sentences,
+        min_count: int = 10,
+        documents: str = "lines",
+    ) -> list[comparison.Change]:
+        """Rank the words by how far their use differs between two corpora, beyond chance.
+
+        Args:
+            corpus_a: lists of tokens, each of which is a whole document, or `RawText`.
+            corpus_b: the same for the other side.
+            min_count: how often each corpus must have a word for it to be compared.
+            documents: what a document of `RawText` is: ``"lines"``, ``"blocks"`` between blank
+                lines, or ``"files"``. Chance is measured by dealing whole documents at random.
+
+        Returns:
+            Dictionaries of `word`, `change`, `p_value`, `count_a`, `count_b`, `nearest_a` and
+            `nearest_b`, most changed first. `change` is in about standard deviations.
+
+        Raises:
+            ValueError: if the corpora have too few documents, or no word reaches `min_count`.
+            RuntimeError: if the model is not trained.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> from sumparts import RawText
+            >>> news = list(RawText(datapath("lee_background.cor")))
+            >>> model = SumModel(news, vector_size=16, epochs=0)
+            >>> later = [[w.replace("palestinian", "company") for w in s] for s in news[1::2]]
+            >>> model.compare(news[::2], later)[0]["word"]
+            'company'
+        """
+        state, wv, corpora = self._trained(), self._phrase_vectors(), (corpus_a, corpus_b)
+        return comparison.compare(state, wv, corpora, min_count, documents, self._resources)
 
     # Queries
 
@@ -697,7 +771,8 @@ class SumModel(Attributes):
     def __setstate__(self, pickled: dict[str, Any]) -> None:
         self.__dict__.update(pickled)
         if contents := self.__dict__.pop("_contents", None):
-            self._state, self.wv = _legacy.state_of(contents), contents.wv
+            self.wv = contents.wv
+            self._state = with_marks_on(_legacy.state_of(contents), self.wv)
         else:
             self._state = pickling.unpickled_state(pickled["_state"])
         self._resources, self._last_corpus = Resources(**pickled["_resources"]), LastCorpus()

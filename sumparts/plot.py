@@ -4,6 +4,7 @@ Each function draws on a matplotlib `Axes` and returns it. Save it with `ax.figu
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ except ImportError as error:
     raise ImportError('Pictures need matplotlib. Run: pip install "sumparts[plot]"') from error
 
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" is a word like any other
+_MOST_CHANGES = 30
 _LABEL_PLACES = [(4, 3), (4, -11), (-4, 3), (-4, -11), (4, 14), (4, -22), (-4, 14), (-4, -22)]
 
 
@@ -227,4 +229,36 @@ def training_curves(history: Any, ax: Axes | None = None) -> Axes:
     ax.set(xlabel="epoch", ylim=(0, 1.05))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.legend(frameon=False)
+    return ax
+
+
+def changes(records: Iterable[Mapping[str, Any]], ax: Axes | None = None) -> Axes:
+    """Draw a bar for each changed word, beside its nearest words in the two corpora.
+
+    Args:
+        records: What `model.compare` returned, or a slice of it. The first 30 are drawn.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        ValueError: There are no records.
+
+    Example:
+        >>> record = {"word": "cell", "change": 9, "nearest_a": ["jail"], "nearest_b": ["phone"]}
+        >>> changes([record]).figure.savefig("changes.png")
+    """
+    shown = list(islice(records, _MOST_CHANGES))
+    if not shown:
+        raise ValueError("There are no records to draw. Pass what model.compare returned.")
+    ax, rows = _axes(ax, 1 + 0.3 * len(shown)), range(len(shown))
+    ax.barh(rows, [record["change"] for record in shown], color="#c6dbef")
+    ax.set_yticks(rows, [printable(str(record["word"])) for record in shown], **_AS_TEXT)
+    for row, record in enumerate(shown):
+        sides = (", ".join(map(str, record[side][:3])) for side in ("nearest_a", "nearest_b"))
+        label, place = printable("  →  ".join(sides)), ax.get_yaxis_transform()
+        ax.text(0.01, row, label, transform=place, va="center", size=9, clip_on=True, **_AS_TEXT)
+    ax.set(xlabel="change beyond chance", ylim=(len(shown) - 0.4, -0.6))
+    ax.set_title("nearest words in the first corpus  →  in the second", loc="left", size=9)
     return ax

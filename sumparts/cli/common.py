@@ -1,21 +1,27 @@
 """What the subcommands share: options, reading their inputs, and printing."""
 
+import io
 import json
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from tempfile import TemporaryDirectory
+from importlib import import_module
+from types import ModuleType
 from typing import Any
 
 import click
-from gensim.models import KeyedVectors
 
-from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY, whole_number
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.files import existing_path, is_compressed, local_path, open_input
+from sumparts.runtime.files import (
+    existing_path,
+    inner_suffix,
+    is_compressed,
+    local_path,
+)
 from sumparts.runtime.printing import printable
+from sumparts.runtime.saving import open_output
+from sumparts.storage.vector_files import as_local_file, read_vectors
 from sumparts.text.corpus import Corpus
 from sumparts.text.folders import is_model, walk
 from sumparts.text.rawtext import RawText
@@ -93,37 +99,28 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
 
 def load_vectors(path: str) -> tuple[PhraseVectors, SumModel | None]:
     """One of our models or another program's vectors, from a file, a URL or a pipe."""
-    local = local_path(existing_path(path))
-    if local is not None and (os.path.isfile(local) or os.path.isdir(local)):
-        return _load_file(local, mmap=None if is_compressed(local) else "r")
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:  # it is read more than once
-        copy = os.path.join(folder, "vectors")
-        with open_input(path) as source, open(copy, "wb") as target:
-            shutil.copyfileobj(source, target)
-        try:
-            return _load_file(copy, mmap=None)
-        except ValueError as error:
-            raise ValueError(str(error).replace(copy, path)) from error
-
-
-def _load_file(path: str, mmap: str | None) -> tuple[PhraseVectors, SumModel | None]:
-    if is_model(path):
-        model = SumModel.load(path, mmap)
+    with as_local_file(path) as file:
+        if not is_model(file):
+            return PhraseVectors.from_keyedvectors(read_vectors(file)), None
+        can_map = file == existing_path(path) and not is_compressed(file)
+        model = SumModel.load(file, "r" if can_map else None)
         return model.wv, model
-    try:
-        with open_input(path) as file:
-            words, size = map(int, file.readline(100).split())
-            whole_number("words", words, 0, MAX_VOCABULARY)
-            numbers = file.readline(
-                64 * whole_number("size", size, 1, MAX_VECTOR_SIZE) + 4096
-            ).split()[1:]
-        is_text = len(numbers) == size and not b"".join(numbers).translate(None, b"0123456789.-+eE")
-        vectors = KeyedVectors.load_word2vec_format(path, binary=not is_text)
-    except (ValueError, EOFError, MemoryError) as error:
-        raise ValueError(
-            f"{path} is not a sumparts model file, nor a whole word2vec file."
-        ) from error
-    return PhraseVectors.from_keyedvectors(vectors), None
+
+
+def pictures() -> ModuleType:
+    """`sumparts.plot`, which is slow to import, set to draw without a screen."""
+    module = import_module("sumparts.plot")
+    module.pyplot.switch_backend("agg")
+    return module
+
+
+def save_picture(ax: Any, path: str) -> None:
+    # Drawn in memory, since matplotlib's writers don't recover from a failed write.
+    picture = io.BytesIO()
+    ax.figure.savefig(picture, dpi=150, format=inner_suffix(path)[1:] or "png")
+    pictures().pyplot.close(ax.figure)
+    with open_output(path) as file:
+        file.write(picture.getvalue())
 
 
 def show(line: str = "") -> None:

@@ -54,6 +54,7 @@ def _dask_client(address: str) -> Any:
 )
 @click.option("--phrases", help=f"{', '.join(METHODS)}, or a file with a phrase on each line.")
 @click.option("--phrase-min-count", type=int, help="Rarer phrases are not trained on.")
+@click.option("--pretrained", metavar="FILE", help="Start from these vectors, in their space.")
 @click.option("--update", metavar="MODEL", help="Add the text to this model.")
 @click.option(
     "--new-text/--no-new-text",
@@ -79,6 +80,8 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
     settings = {name: value for name, value in options.items() if value is not None}
     if "new_text" in settings and not update:
         raise click.UsageError("--new-text and --no-new-text are only for use with --update.")
+    if "pretrained" in settings:
+        common.check_output(output, [settings["pretrained"]])
     if settings.get("phrases", "auto") not in METHODS:
         common.check_output(output, [settings["phrases"]])
         settings["phrases"] = read_phrase_list(

@@ -1,15 +1,11 @@
 """`sumparts export` and `sumparts plot`."""
 
-import io
-from importlib import import_module
-
 import click
 
 from sumparts.cli import common
 from sumparts.queries import export as formats
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.runtime.files import inner_suffix
-from sumparts.runtime.saving import open_output
 
 _FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy")
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".npy": "numpy", ".tsv": "projector"}
@@ -97,8 +93,7 @@ def plot(
         raise click.UsageError("--pair has an effect only with --kind map.")
     if words and kind in ("recall", "training"):
         raise click.UsageError(f"--kind {kind} draws no words, so leave them out.")
-    pictures = import_module("sumparts.plot")
-    pictures.pyplot.switch_backend("agg")
+    pictures = common.pictures()
     wv, model = common.load_vectors(model_path)
     common.check_output(output, [model_path])
     shown = words if words or pairs else wv.index_to_key[:140][-40:]
@@ -110,12 +105,7 @@ def plot(
         raise click.UsageError(f"--kind {kind} needs a sumparts model, not a word2vec file.")
     else:
         ax = (pictures.recall_by_length if kind == "recall" else pictures.training_curves)(model)
-    # Drawn in memory, since matplotlib's writers don't recover from a failed write.
-    picture = io.BytesIO()
-    ax.figure.savefig(picture, dpi=150, format=inner_suffix(output)[1:] or "png")
-    pictures.pyplot.close(ax.figure)
-    with open_output(output) as file:
-        file.write(picture.getvalue())
+    common.save_picture(ax, output)
 
 
 COMMANDS = (export, plot)

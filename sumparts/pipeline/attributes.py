@@ -27,6 +27,10 @@ class Setting:
                 raise RuntimeError(
                     f"{self.name} can't change once text is counted. Pass it to a new model."
                 )
+            if self.name == "vector_size" and len(model.wv) and model.wv.vector_size != value:
+                raise RuntimeError(
+                    "vector_size can't change once wv holds vectors of another size."
+                )
             if self.name == "context_size":
                 changes["contexts"] = "capped"
         model._state = replace(state, recipe=state.recipe.changed(**changes))

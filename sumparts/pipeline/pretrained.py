@@ -25,11 +25,10 @@ from sumparts.queries.locks import GIVEN_FREQUENCY, row_locks
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
-from sumparts.storage.container import is_container
 from sumparts.storage.state import ModelState
-from sumparts.storage.vector_files import read_vectors
+from sumparts.storage.vector_files import as_local_file, read_vectors
+from sumparts.text.folders import is_model
 from sumparts.text.keys import words_of
-from sumparts.text.sources import existing_path
 
 _MARK_TOLERANCE = 1e-4
 _SHARED_WORDS_PER_DIMENSION = 2  # with fewer, the rotation fits them and says little of the rest
@@ -39,11 +38,9 @@ _MOST_LOST_TO_CASE = 0.1
 def starting_vectors(pretrained: Any, vector_size: int | None) -> PhraseVectors:
     """A new model's `wv`, which holds a copy of the pretrained vectors."""
     source = getattr(pretrained, "wv", pretrained)
-    from_file = isinstance(source, str | os.PathLike)
-    if from_file:
-        path = existing_path(source)
-        is_ours = os.path.isfile(path) and is_container(path)
-        source = model_file.load(path).wv if is_ours else read_vectors(path)
+    if isinstance(source, str | os.PathLike):
+        with as_local_file(source) as path:
+            source = model_file.load(path).wv if is_model(path) else read_vectors(path)
     if not isinstance(source, KeyedVectors):
         raise TypeError(
             "pretrained must be a KeyedVectors, a model, or the path of a file of vectors, "
@@ -56,7 +53,7 @@ def starting_vectors(pretrained: Any, vector_size: int | None) -> PhraseVectors:
     keys = [source.index_to_key[row] for row in rows.tolist()]
     words_of(keys)  # refuses a key that could not be saved
     is_whole = len(rows) == len(source.vectors)
-    vectors = source.vectors if from_file and is_whole else source.vectors[rows]
+    vectors = source.vectors[rows]
     size = vectors.shape[1]
     if vector_size not in (None, size):
         raise ValueError(

@@ -10,7 +10,9 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
+from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.start import PreviousRun
+from sumparts.pipeline.pretrained import Start, marking_placeholders
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
@@ -40,9 +42,10 @@ def train(
     """One run of training. It reads the previous vectors from `wv`, and changes neither."""
     statistics, recipe, run = state.statistics, state.recipe, state.train_count + 1
     words, phrases, began = len(statistics.vocabulary), statistics.phrases, time.perf_counter()
-    previous = _previous_run(state, wv)
+    previous, start = _previous_run(state, wv), Start.of(state, wv)
     purpose = f"for {words:,} words and {len(phrases):,} phrases"
-    need = training_need(recipe, words, len(statistics.context_ids), phrases.ids.nbytes, purpose)
+    beside = phrases.ids.nbytes + start.working_bytes
+    need = training_need(recipe, words, len(statistics.context_ids), beside, purpose)
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
         resources.pool(need) as pool,
@@ -55,7 +58,7 @@ def train(
         def tell(event: str, changed: bool = False) -> None:
             nonlocal result
             if listener:
-                result = _result(state, fit, epochs) if changed else result
+                result = _result(state, start, fit, epochs) if changed else result
                 listener(event, result if changed else None)
 
         tell("on_train_begin", changed=True)
@@ -65,7 +68,7 @@ def train(
             if checkpoint:
                 checkpoint.save_training(state, fit.trainer.state, epochs)
             tell("on_epoch_end", changed=True)
-        result = result or _result(state, fit, epochs)
+        result = result or _result(state, start, fit, epochs)
     seconds = state.total_train_time + time.perf_counter() - began
     return replace(result, state=replace(result.state, train_count=run, total_train_time=seconds))
 
@@ -79,12 +82,20 @@ def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
     return PreviousRun(vectors, state.encoder)
 
 
-def _result(state: ModelState, fit: Fit, epochs: list[dict[str, Any]]) -> Trained:
+def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, Any]]) -> Trained:
     """The model that the run has reached."""
     vectors, encoder = fit.result()
+    if start.pretrained:
+        counts = state.statistics.vocabulary.counts
+        vectors, encoder = align(
+            vectors, encoder, fit.matrix, counts, start.pretrained, start.length
+        )
+    start.mix_into(vectors)
     state = replace(
         state,
         encoder=encoder,
+        pretrained=start.pretrained,
+        marks=marks_of(vectors),
         trained_words=len(vectors),
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),
@@ -101,8 +112,10 @@ def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> 
     wv.forget_caches()
 
 
-def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> None:
+def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> ModelState:
     """As in gensim, new words are in `wv` before they are trained, with random vectors."""
     recipe, words = state.recipe, len(state.statistics.vocabulary)
     vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
+    state = marking_placeholders(state, wv, vectors)
     publish(wv, Trained(state, vectors), keep_vectors=True)
+    return state

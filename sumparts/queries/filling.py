@@ -6,6 +6,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
+from sumparts.queries.locks import move_locks
 
 
 def fill(
@@ -37,4 +38,5 @@ def replace_vectors(
         attributes[name] = np.zeros(len(old_rows), values.dtype)
         attributes[name][known] = values[old_rows[known]]
     attributes["count"][: len(keys)] = counts
+    move_locks(kv, old_rows)
     fill(kv, keys + others, vectors, attributes)

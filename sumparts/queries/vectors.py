@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
 from sumparts.phrases.collection import PhraseCollection, PhraseList
-from sumparts.queries import composing, export, lookup, pickling, recovery, searching
+from sumparts.queries import composing, export, locks, lookup, pickling, recovery, searching
 from sumparts.queries.caches import CACHED_FROM, Caches
 from sumparts.queries.filling import fill
 from sumparts.queries.lookup import Phrase
@@ -68,6 +69,8 @@ class PhraseVectors(KeyedVectors):
         result = cls(kv.vector_size)
         attributes = {name: np.array(values) for name, values in kv.expandos.items()}
         fill(result, kv.index_to_key, np.array(kv.vectors, np.float32, order="C"), attributes)
+        if "vectors_lockf" in vars(kv):
+            result.vectors_lockf = np.array(kv.vectors_lockf)
         if isinstance(kv, PhraseVectors):
             result.tokenizer, result.collection = kv.tokenizer, kv.collection
         if phrases is not None:
@@ -322,10 +325,14 @@ class PhraseVectors(KeyedVectors):
         self.forget_caches()
         return super().add_vector(key, vector)
 
-    def intersect_word2vec_format(self, *args: Any, **kwargs: Any) -> None:
-        """As in gensim."""
-        self.vectors = np.require(self.vectors, requirements="W")  # they may be a mapped file
-        super().intersect_word2vec_format(*args, **kwargs)
+    @cached_property
+    def vectors_lockf(self) -> Array:
+        """As in gensim: how freely training moves each row, from 0 to 1, or one number for all."""
+        return np.ones(1, np.float32)
+
+    def intersect_word2vec_format(self, fname: Any, *args: Any, **kwargs: Any) -> None:
+        """As in gensim. It gives `vectors_lockf` a number for each row by itself."""
+        locks.intersect(self, fname, *args, **kwargs)
 
     # Copying and saving
 

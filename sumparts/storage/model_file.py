@@ -12,6 +12,7 @@ from sumparts.recipes import Recipe
 from sumparts.storage import container, format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.container import Arrays, Container, check
+from sumparts.storage.pretrained import get_given, put_given
 from sumparts.storage.state import ModelState
 from sumparts.storage.statistics import get_statistics, put_statistics
 from sumparts.text.tokenizer import Tokenizer
@@ -116,6 +117,7 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "attributes": put_attributes(saved.attributes, arrays),
         **{name: kind(getattr(state, name)) for name, kind in _PLAIN_FIELDS.items()},
     }
+    put_given(state, saved.wv, arrays)
     for name, phrases in (("given_phrases", source), ("holdout_phrases", state.holdout)):
         if trainable and isinstance(phrases, PhraseList):
             parts.put_phrase_list(name, phrases, arrays)
@@ -139,4 +141,4 @@ def _get(file: Container, mmap: str | None) -> Saved:
     wv = None
     if header["vectors"]:
         wv = parts.get_vectors(file, recipe.vector_size, statistics, mmap)
-    return Saved(state, wv, get_attributes(file))
+    return Saved(get_given(file, state, wv), wv, get_attributes(file))

@@ -12,7 +12,7 @@ from sumparts.runtime.spillable import BytesFile, OpenFile
 
 MAGIC = b"SUMPARTS"
 
-_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 # A pickle begins with its class's module and name. Reading them runs nothing.
 _PICKLED_CLASS = re.compile(rb"\x80.{1,12}?((?:gensim|sumparts)[a-z0-9_.]+)[^A-Z]{1,4}(\w+)", re.S)
 
@@ -53,7 +53,7 @@ def what_else_it_is(start: bytes) -> str:
             return f"It is gensim's {kind}: open it with {module}.{kind}.load. {phrases}"
         opener = "sumparts.PhraseVectors.load" if kind == "PhraseVectors" else "pickle.load"
         return f"It is a pickled {kind}: open it with {opener}."
-    if start.startswith(_FASTTEXT_MAGIC):
+    if start.startswith(FASTTEXT_MAGIC):
         opener = "gensim.models.fasttext.load_facebook_vectors"
         return f"It is fastText's: open it with {opener}. {phrases}"
     if re.match(rb"\d+ \d+ ?\r?\n", start):

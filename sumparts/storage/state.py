@@ -3,8 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
+from sumparts.arrays import Array
 from sumparts.counts.statistics import Statistics
 from sumparts.learning.encoder import Encoder
+from sumparts.learning.pretrained import Pretrained
 from sumparts.phrases.collection import PhraseList, PhraseSource
 from sumparts.recipes import Recipe
 
@@ -27,6 +31,9 @@ class ModelState:
     corpus_count: int = 0
     corpus_total_words: int = 0
     had_trim_rule: bool = False
+    pretrained: Pretrained | None = None
+    # Of the vector that the model last gave each word. Any other was put in `wv` by the user.
+    marks: Array = field(default_factory=lambda: np.zeros((0, 2), np.float32))
 
     def emptied(self) -> "ModelState":
         """With the same settings, and no text."""

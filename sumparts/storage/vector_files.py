@@ -8,7 +8,8 @@ import re
 import shutil
 import struct
 import tempfile
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -17,9 +18,16 @@ from gensim.utils import SaveLoad
 
 from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from sumparts.queries.filling import fill
-from sumparts.runtime.files import inner_suffix, is_compressed, open_input
+from sumparts.runtime.files import (
+    PathLike,
+    existing_path,
+    inner_suffix,
+    is_compressed,
+    local_path,
+    open_input,
+)
+from sumparts.storage.opening import FASTTEXT_MAGIC
 
-_FASTTEXT_MARK = 793712314
 _PICKLE_MARK = b"\x80"
 _GENSIM_SUFFIXES = (".kv", ".model", ".wordvectors")
 _LONGEST_LINE = 1 << 20
@@ -30,6 +38,30 @@ _UNREADABLE = (
     *(ValueError, EOFError, MemoryError, AssertionError, NotImplementedError, AttributeError),
     *(struct.error, pickle.UnpicklingError),
 )
+
+
+@contextmanager
+def as_local_file(path: PathLike) -> Iterator[str]:
+    """A path that can be read more than once: the file's own, or a copy's for a URL or a pipe."""
+    local = local_path(existing_path(path))
+    if local is not None and (os.path.isfile(local) or os.path.isdir(local)):
+        yield local
+    else:
+        with _plain_copy(os.fspath(path)) as copy:
+            yield copy
+
+
+@contextmanager
+def _plain_copy(path: str) -> Iterator[str]:
+    """Decompressed, and with no suffix, so that a downloaded pickle is never loaded."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        copy = os.path.join(folder, "vectors")
+        with open_input(path) as source, open(copy, "wb") as target:
+            shutil.copyfileobj(source, target)
+        try:
+            yield copy
+        except ValueError as error:
+            raise ValueError(str(error).replace(copy, path)) from error
 
 
 def read_vectors(path: str) -> KeyedVectors:
@@ -43,7 +75,7 @@ def read_vectors(path: str) -> KeyedVectors:
     try:
         if first.startswith(_PICKLE_MARK):
             return _read_gensim(path)
-        if leading == _FASTTEXT_MARK or (len(first + second) > 4 and leading <= MAX_VECTOR_SIZE):
+        if first[:4] == FASTTEXT_MAGIC or (len(first + second) > 4 and leading <= MAX_VECTOR_SIZE):
             return _read_fasttext(path)
         return _read_word2vec(path, first, second)
     except UnicodeError as error:
@@ -62,8 +94,8 @@ def _read_gensim(path: str) -> KeyedVectors:
     # Loading a pickle runs its code, so one that poses as plain vectors is refused.
     if inner_suffix(path) not in _GENSIM_SUFFIXES:
         raise ValueError(
-            "it is a pickle, which can run code. If you trust it, give it a name that ends with "
-            ".kv or .model, or load it with gensim"
+            "it is a pickle, which can run code. If you trust it, keep it on this machine under a "
+            "name that ends with .kv or .model, or load it with gensim"
         )
     saved = SaveLoad.load(path)
     vectors = getattr(saved, "wv", saved)
@@ -75,7 +107,7 @@ def _read_gensim(path: str) -> KeyedVectors:
 def _check_fasttext_words(path: str) -> None:
     """gensim's reader never returns from a file that ends within its list of words."""
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        has_mark = struct.unpack_from("<i", data)[0] == _FASTTEXT_MARK
+        has_mark = data[:4] == FASTTEXT_MAGIC
         (words,), position = struct.unpack_from("<i", data, 56 + 8 * has_mark), 76 + 16 * has_mark
         for _ in range(words):
             if (end := data.find(b"\0", position)) < 0:
@@ -84,14 +116,10 @@ def _check_fasttext_words(path: str) -> None:
 
 
 def _read_fasttext(path: str) -> KeyedVectors:
-    with ExitStack() as stack:
-        if is_compressed(path):  # gensim reads the matrix straight from the disk
-            plain = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "vectors.bin")
-            with open_input(path) as source, open(plain, "wb") as target:
-                shutil.copyfileobj(source, target)
-            path = plain
-        _check_fasttext_words(path)
-        return load_facebook_vectors(path)
+    # gensim reads the matrix straight from the disk.
+    with _plain_copy(path) if is_compressed(path) else nullcontext(path) as plain:
+        _check_fasttext_words(plain)
+        return load_facebook_vectors(plain)
 
 
 def _read_word2vec(path: str, first: bytes, second: bytes) -> KeyedVectors:
