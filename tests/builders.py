@@ -34,3 +34,19 @@ def matrix_of(counts, pool):
     ones = np.ones(counts.shape[1], np.float32)
     dense = twins.weigh_rows(counts, ones, ones, 0, 0)
     return matrix.Matrix(count_blocks, hellinger(counts.shape[1]), pool, MemoryBudget()), dense
+
+
+def baskets(prefix, groups, each, seed=0):
+    """So many baskets for each group of ten items, which hold the group in any order."""
+    random = np.random.default_rng(seed)
+    order = random.permutation(np.repeat(np.arange(groups), each))
+    return [[f"{prefix}{group}_{item}" for item in random.permutation(10)] for group in order]
+
+
+def purity(wv, prefix):
+    """How often the nearest neighbour of an item from `baskets` is of its own group."""
+    rows = [row for row, key in enumerate(wv.index_to_key) if key.startswith(prefix)]
+    groups, unit = np.array([key.split("_")[0] for key in wv.index_to_key]), wv.get_normed_vectors()
+    cosines = unit[rows] @ unit.T
+    cosines[range(len(rows)), rows] = -1
+    return np.mean(groups[cosines.argmax(axis=1)] == groups[rows])

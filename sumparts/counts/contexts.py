@@ -14,7 +14,7 @@ from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 
 MOST_COLUMNS = 1 << 17  # training's time and memory grow with them, so past this contexts share
-_MOST_UNUSED_SHARE = 0.3  # of a word's counts; beyond it, the word depends on rare company
+_MOST_UNUSED_SHARE = 0.2  # of a word's counts; beyond it, the word depends on rare company
 
 
 def choose_contexts(

@@ -77,10 +77,10 @@ class Fit:
             "entries": matrix.entries,
         }
         logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
-        state = state or warm_start(
-            recipe, matrix, self.window, self.weighting, vocabulary.counts, previous
-        )
-        if previous and previous.is_a_start_for(len(vocabulary)):
+        old_encoder = previous.start_for(matrix, self.window, self.weighting) if previous else None
+        old_vectors = previous.vectors if previous else None
+        state = state or warm_start(recipe, matrix, vocabulary.counts, old_vectors, old_encoder)
+        if old_encoder is not None:
             recipe = recipe.changed(learning_rate=_RATE_GOING_ON * recipe.optimiser.learning_rate)
         self.trainer = training.Trainer(
             recipe, matrix, vocabulary.counts, trained, held, state, run

@@ -1,5 +1,6 @@
 """The warm start: an encoder from the SVD, which is already a minimum of eq. 5."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
 from sumparts.learning.encoder import Encoder
-from sumparts.learning.matrix import Matrix, aligned, by_rows
+from sumparts.learning.matrix import Matrix, aligned, by_rows, padded
 from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for, singular_vectors
 from sumparts.recipes import Recipe
@@ -23,10 +24,20 @@ class PreviousRun:
     vectors: Array
     encoder: Encoder
 
-    def is_a_start_for(self, words: int) -> bool:
-        """Going on from the old encoder keeps words where they were, but one that knew few of them
-        would hold the run back. Then only the SVD starts from their subspace."""
-        return len(self.vectors) > max(4 * self.vectors.shape[1], words // 3)
+    def start_for(self, matrix: Matrix, window: Window, weighting: Weighting) -> Array | None:
+        """The old encoder in the new layout, if the run should go on from it.
+
+        That keeps words where they were. But an encoder that knew few of the words would hold the
+        run back, unless the new ones keep to themselves. Then only the SVD starts from the old run.
+        """
+        known, size = self.vectors.shape
+        encoder = np.zeros((matrix.columns, padded(size)), np.float32)
+        encoder[:, :size] = self.encoder.matrix_for(window, weighting)
+        if known > max(4 * size, matrix.words // 3):
+            return encoder
+        lengths = _lengths(matrix, encoder)
+        unseen = lengths[known:] < _FAINT * lengths[:known].mean()
+        return encoder if 2 * unseen.sum() > len(unseen) else None
 
 
 def frequency_weights(counts: Array, power: float) -> Array:
@@ -37,44 +48,42 @@ def frequency_weights(counts: Array, power: float) -> Array:
 def warm_start(
     recipe: Recipe,
     matrix: Matrix,
-    window: Window,
-    weighting: Weighting,
     word_counts: Array,
-    previous: PreviousRun | None,
+    previous_vectors: Array | None,
+    previous_encoder: Array | None,
 ) -> TrainingState:
-    size, rank = recipe.vector_size, rank_for(recipe.vector_size)
     weights = frequency_weights(word_counts, recipe.reconstruction.row_power)
-    start = previous.vectors if previous else None
-    with matrix.pool.bar("warm start", recipe.optimiser.svd_iterations + 1, " steps") as bar:
-        basis, values = singular_vectors(
-            matrix,
-            weights,
-            rank,
-            recipe.optimiser.svd_iterations,
-            recipe.seed,
-            start,
-            bar.update,
-        )
+    basis, values = _svd(recipe, matrix, weights, previous_vectors)
     state = TrainingState.zeros(recipe, matrix.words, matrix.columns)
     state.basis, state.singular_values[:] = basis, values
-    if previous and previous.is_a_start_for(matrix.words):
-        state.encoder[:, :size] = previous.encoder.matrix_for(window, weighting)
+    if previous_encoder is None:
+        _start_from_svd(recipe, matrix, weights, basis, values, state.encoder)
     else:
-        _start_from_svd(recipe, matrix, weights, values, state)
-    _reach_every_word(recipe, matrix, weights, state.encoder)
+        state.encoder = previous_encoder
+    for make_start in (_svd_of_some, _random_of_some):
+        if not _start_unseen_words(recipe, matrix, weights, state.encoder, make_start):
+            break
     return state
 
 
+def _svd(
+    recipe: Recipe, matrix: Matrix, weights: Array, start: Array | None
+) -> tuple[Array, Array]:
+    rank, iterations = rank_for(recipe.vector_size), recipe.optimiser.svd_iterations
+    with matrix.pool.bar("warm start", iterations + 1, " steps") as bar:
+        return singular_vectors(matrix, weights, rank, iterations, recipe.seed, start, bar.update)
+
+
 def _start_from_svd(
-    recipe: Recipe, matrix: Matrix, weights: Array, values: Array, state: TrainingState
+    recipe: Recipe, matrix: Matrix, weights: Array, basis: Array, values: Array, encoder: Array
 ) -> None:
-    size, basis, power = recipe.vector_size, state.basis, recipe.optimiser.spectrum_power
+    size, power = recipe.vector_size, recipe.optimiser.spectrum_power
     # A softmax knows each context's overall rate, so the words' mean would be a wasted dimension.
     centred = bool(recipe.reconstruction.decoder == "softmax" and values[2])
     used = values[: size + centred]
     used = used[used > 0]
     # Whitening nearly all of a small vocabulary's directions would make all words orthogonal.
-    crowding = min(1.0, 4 * size / matrix.words) ** 2
+    crowding = min(1.0, 4 * size / np.count_nonzero(weights)) ** 2
     spectrum = used ** (power + (1 - power) * crowding)
     mixing = np.diag(spectrum / used)
     if centred:
@@ -85,34 +94,57 @@ def _start_from_svd(
     )
 
     def mix(rows: slice) -> None:
-        state.encoder[rows, : mixing.shape[1]] = basis[rows, : len(used)] @ mixing
+        encoder[rows, : mixing.shape[1]] = basis[rows, : len(used)] @ mixing
 
     by_rows(matrix.pool, matrix.columns, mix)
 
 
-def _reach_every_word(recipe: Recipe, matrix: Matrix, weights: Array, encoder: Array) -> None:
-    """Give the words that the encoder hardly sees a start of their own.
+def _lengths(matrix: Matrix, encoder: Array) -> Array:
+    vectors = matrix.matmul(encoder, aligned(matrix.words, encoder.shape[1]))
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def _start_unseen_words(
+    recipe: Recipe,
+    matrix: Matrix,
+    weights: Array,
+    encoder: Array,
+    make_start: Callable[[Recipe, Matrix, Array], Array],
+) -> bool:
+    """Give the words that `encoder` hardly sees a start of their own, and say if there were any.
 
     The leading singular vectors miss a small group that keeps to itself, and an old encoder misses
-    new contexts. Such words get random vectors, and their contexts the sum of those, so words that
-    keep the same company begin together.
+    new contexts. Training can't make up for that, since it turns a vector but doesn't create one.
     """
-    vectors = matrix.matmul(encoder, aligned(matrix.words, encoder.shape[1]))
-    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+    lengths = _lengths(matrix, encoder)
     usual = np.sqrt(weights @ lengths**2) or recipe.ranking.length
-    faint = (lengths < _FAINT * usual) & matrix.has_contexts
-    if not faint.any():
-        return
+    unseen = (lengths < _FAINT * usual) & matrix.has_contexts
+    if not unseen.any():
+        return False
     # Contexts that mostly serve other words stay as they are.
-    theirs = matrix.column_sums(np.where(faint, 1, -1).astype(np.float32)) > 0
+    theirs = matrix.column_sums(np.where(unseen, 1, -1).astype(np.float32)) > 0
     if not theirs.any():
-        return
-    random, size = np.random.default_rng([recipe.seed, matrix.words]), recipe.vector_size
-    vectors[:] = 0
-    vectors[faint, :size] = random.standard_normal((int(faint.sum()), size), np.float32)
-    start = matrix.transposed_matmul(vectors, aligned(*encoder.shape))
+        return False
+    start = make_start(recipe, matrix, weights * unseen / (weights * unseen).sum())
     start[~theirs] = 0
-    matrix.matmul(start, vectors)
-    reached = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[faint]
-    start *= np.float32(usual / np.median(reached[reached > 0]))
-    encoder += start
+    if reached := np.sqrt((_lengths(matrix, start)[unseen] ** 2).mean()):
+        encoder += start * np.float32(usual / reached)
+    return True
+
+
+def _svd_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:
+    """For the words that have a weight, if they are many: a new language, or a new catalogue."""
+    start = np.zeros((matrix.columns, padded(recipe.vector_size)), np.float32)
+    if np.count_nonzero(weights) > 4 * recipe.vector_size:
+        _start_from_svd(recipe, matrix, weights, *_svd(recipe, matrix, weights, None), start)
+    return start
+
+
+def _random_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:
+    """Those words get random vectors, and their contexts the sum of them, so words that keep the
+    same company begin together."""
+    size, chosen = recipe.vector_size, np.flatnonzero(weights)
+    vectors = np.zeros((matrix.words, padded(size)), np.float32)
+    random = np.random.default_rng([recipe.seed, matrix.words])
+    vectors[chosen, :size] = random.standard_normal((len(chosen), size), np.float32)
+    return matrix.transposed_matmul(vectors, aligned(matrix.columns, padded(size)))
