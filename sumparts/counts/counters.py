@@ -32,6 +32,7 @@ class Request:
     words: Ragged
     window: Window | None
     finder: Finder | None
+    phrase_words: Ragged | None = None  # `words` and more, if phrases may hold those too
 
 
 class LocalCounter:
@@ -50,6 +51,8 @@ class LocalCounter:
             previous = count_text(
                 text, ids, len(request.words), request.window, previous, pool, budget
             )
+        if request.phrase_words is not None:
+            ids = text.ids_among(request.phrase_words)
         return previous, request.finder(text, ids, pool, budget) if request.finder else []
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sumparts.arrays import Array, Ragged
+from sumparts.counts.cooccurrence import Window
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseSource
@@ -27,6 +28,7 @@ class PhraseStatistics:
     collection: PhraseCollection = field(default_factory=PhraseCollection.empty)
     pending: list[PendingPhrases] = field(default_factory=list)
     pending_pairs: list[PendingPhrases] = field(default_factory=list)  # would-be collocations
+    pending_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))  # which they index
 
 
 def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSource | None:
@@ -37,13 +39,22 @@ def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSou
     return source
 
 
-def first_finder(source: PhraseSource | None, vocabulary: Vocabulary) -> finders.Finder | None:
-    """What looks for phrases in the pass that counts the contexts."""
+def first_request(
+    source: PhraseSource | None, vocabulary: Vocabulary, window: Window | None, text: EncodedCorpus
+) -> Request:
+    """To look for phrases in the pass that counts the contexts."""
+    # A rare word may be admitted later, and then its phrases should have their whole counts.
+    all_words = vocabulary.all_words if text.tokens < _LARGE_TEXT else None
+    finder: finders.Finder
     if source == "chunks":
-        return finders.find_chunks
-    if source == "collocations":
-        return finders.pair_finder(vocabulary)
-    return finders.FindByFunction(source) if callable(source) else None
+        finder = finders.find_chunks
+    elif source == "collocations":
+        finder = finders.pair_finder(all_words or vocabulary.words)
+    elif callable(source):
+        finder = finders.FindByFunction(source)
+    else:
+        return Request(vocabulary.words, window, None)
+    return Request(vocabulary.words, window, finder, all_words)
 
 
 def add_phrases(
@@ -54,12 +65,19 @@ def add_phrases(
     least: int,
     counter: LocalCounter | ClusterCounter,
 ) -> PhraseStatistics:
-    """`old` plus what the `first_finder` has `found`. Phrases seen `least` times are kept."""
+    """`old` plus what the `first_request` has `found`. Phrases seen `least` times are kept."""
     if not (isinstance(source, str) or callable(source)):
         return replace(old, collection=replace(old.collection, keys=vocabulary.keys))
     budget, phrases, counts = counter.budget, old.collection.ids, old.collection.counts + _KEPT
     least_pending = 1 if counter.text.tokens < _LARGE_TEXT else 2
     budget.grant(Need(SORTING_COPIES * (phrases.nbytes + counts.nbytes), 0))
+
+    all_words = vocabulary.all_words
+    new_ids = np.zeros(0, np.int32)
+    if len(old.pending_words):
+        new_ids = all_words.table().find(*old.pending_words.spans)
+        if (new_ids < 0).any():
+            raise ValueError("The model's counts of phrases are damaged.")
 
     def remember(pending: list[PendingPhrases], phrases: Ragged, counts: Array) -> None:
         if least_pending > 1:
@@ -70,9 +88,14 @@ def add_phrases(
         parts: list[PhraseCounts], waiting: list[PendingPhrases]
     ) -> tuple[Ragged, Array, list[PendingPhrases]]:
         pending: list[PendingPhrases] = []
-        parts = parts + [part.by_bucket(len(vocabulary), budget) for part in waiting]
+        parts = parts + [part.by_bucket(new_ids, budget) for part in waiting]
         kept = frequent_phrases(
-            parts, least, counter.pool, budget, lambda *rare: remember(pending, *rare)
+            parts,
+            least,
+            counter.pool,
+            budget,
+            lambda *rare: remember(pending, *rare),
+            len(vocabulary),
         )
         return *kept, sorted(pending, key=_content_order)
 
@@ -92,7 +115,7 @@ def add_phrases(
     )
     order = np.argsort(-(counts % _KEPT), kind="stable")
     collection = PhraseCollection(vocabulary.keys, phrases.take(order), counts[order] % _KEPT)
-    return PhraseStatistics(collection, pending, pending_pairs)
+    return PhraseStatistics(collection, pending, pending_pairs, all_words)
 
 
 def _where(kept: Array, phrases: Ragged, counts: Array) -> tuple[Ragged, Array]:

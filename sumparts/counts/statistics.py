@@ -9,7 +9,7 @@ from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import choose_contexts
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
-from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_finder
+from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
 from sumparts.counts.weighting import window_of
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
@@ -68,7 +68,7 @@ def add_text(
     text, tokens = counter.text, old.tokens + counter.text.tokens
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window = _grown_window(old, recipe, len(vocabulary))
-    request = Request(vocabulary.words, window, first_finder(source, vocabulary))
+    request = first_request(source, vocabulary, window, text)
     count_blocks, found = counter.count(request, _widened(old, window, counter))
 
     least = recipe.counting.least_phrase_count(tokens)

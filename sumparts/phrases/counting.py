@@ -78,13 +78,13 @@ class PendingPhrases:
     def of(cls, phrases: Ragged, counts: Array, budget: MemoryBudget) -> "PendingPhrases":
         return cls(budget.keep(phrases.values), _keep_sizes(phrases, counts, budget))
 
-    def by_bucket(self, words: int, budget: MemoryBudget) -> PhraseCounts:
+    def by_bucket(self, new_ids: Array, budget: MemoryBudget) -> PhraseCounts:
         ids, sizes = self.ids.read(), self.sizes.read().astype(np.int64)
         offsets = offsets_of(sizes & 0xFF)
-        known = ((ids >= 0) & (ids < words)).all()  # they may come from a file
+        known = ((ids >= 0) & (ids < len(new_ids))).all()  # they may come from a file
         if not (known and offsets[-1] == len(ids) and (sizes & 0xFF > 1).all()):
             raise ValueError("The model's counts of phrases are damaged.")
-        return PhraseCounts.of(Ragged(ids, offsets), sizes >> 8, budget)
+        return PhraseCounts.of(Ragged(new_ids[ids], offsets), sizes >> 8, budget)
 
 
 def frequent_phrases(
@@ -93,10 +93,12 @@ def frequent_phrases(
     pool: Pool,
     budget: MemoryBudget,
     on_rare: Callable[[Ragged, Array], object] | None = None,
+    words: int | None = None,
 ) -> tuple[Ragged, Array]:
     """The phrases seen `min_count` times in all, most frequent first, and their counts.
 
-    `on_rare` is given the others, in parts, on any thread.
+    With `words`, they are only those whose ids are all below it. `on_rare` is given the others, in
+    parts, on any thread.
     """
     # A bucket that is too large for a thread's share of the room is split by more bits of the hash.
     bucket_bytes = _BYTES_PER_ENTRY * sum(
@@ -123,9 +125,12 @@ def frequent_phrases(
                 phrases, sizes = phrases.take(in_part), sizes[in_part]
             table.add(*phrases.spans, sizes >> 8)
         phrases, counts = Ragged.of_table(table, np.int32)
-        if on_rare and len(rare := np.flatnonzero(counts < min_count)):
+        frequent = counts >= min_count
+        if words is not None:
+            frequent &= ~phrases.any(phrases.values >= words)
+        if on_rare and len(rare := np.flatnonzero(~frequent)):
             on_rare(phrases.take(rare), counts[rare])
-        kept = np.flatnonzero(counts >= min_count)
+        kept = np.flatnonzero(frequent)
         kept = kept[np.argsort(phrases.take(kept).hashes())]  # an order that no sharding changes
         return phrases.take(kept), counts[kept]
 

@@ -15,7 +15,6 @@ from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
 from sumparts.text.keys import keys_of
-from sumparts.text.vocabulary import Vocabulary
 
 LONGEST = 8
 _LONGEST_FROM_FUNCTION = 255
@@ -104,9 +103,14 @@ class FindChains:
         return _count_in_blocks(find, text, pool, budget)
 
 
-def pair_finder(vocabulary: Vocabulary) -> FindPairs:
-    is_word = [not isinstance(key, str) or any(map(str.isalnum, key)) for key in vocabulary.keys]
-    return FindPairs(np.array(is_word, bool))
+def pair_finder(words: Ragged) -> FindPairs:
+    lowered = words.values | 32
+    is_word = words.any(
+        (lowered - np.uint8(ord("a")) < 26) | (words.values - np.uint8(ord("0")) < 10)
+    )
+    others = np.flatnonzero(~is_word)  # integer keys have digits, so these are strings
+    is_word[others] = [any(map(str.isalnum, str(key))) for key in keys_of(words.take(others))]
+    return FindPairs(is_word)
 
 
 def are_associated(pairs: Ragged, counts: Array, word_counts: Array) -> Array:

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from sumparts.arrays import Key
-from sumparts.counts.counters import LocalCounter, Request
-from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_finder
+from sumparts.counts.counters import LocalCounter
+from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.limits import whole_number
 from sumparts.phrases.collection import PhraseList, phrase_source
 from sumparts.runtime.budget import MemoryBudget
@@ -47,9 +47,7 @@ def extract_phrases(
             return Counter()
         vocabulary = Vocabulary.empty().grown(counter.text, min_count, None, None)
         method = chosen_source(source, counter.text)
-        _, counts = counter.count(
-            Request(vocabulary.words, None, first_finder(method, vocabulary)), []
-        )
+        _, counts = counter.count(first_request(method, vocabulary, None, counter.text), [])
         found = add_phrases(PhraseStatistics(), counts, method, vocabulary, min_count, counter)
     return Counter(
         dict(zip(found.collection.tuples, found.collection.counts.tolist(), strict=True))

@@ -53,6 +53,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         for number, block in enumerate(statistics.count_blocks or []):
             arrays[f"counts.{number}.groups"] = block.groups
             arrays[f"counts.{number}.offsets"] = block.offsets
+        arrays |= ragged_arrays("pending_words", statistics.phrase_statistics.pending_words)
         for name in ("pending", "pending_pairs"):
             for number, part in enumerate(getattr(statistics.phrase_statistics, name)):
                 arrays |= {f"{name}.{number}.ids": part.ids, f"{name}.{number}.sizes": part.sizes}
@@ -133,11 +134,16 @@ def _get_phrases(file: Container, vocabulary: Vocabulary) -> PhraseStatistics:
     check(known.all(), "a phrase has an unknown word")
     check((ids.lengths > 0).all(), "a phrase is empty")
     counts = file.array("phrase_counts", np.int64, len(ids))
-    pending = (
+    pending, pending_pairs = (
         [
             PendingPhrases(file.stored(f"{part}.ids", np.int32), file.stored(f"{part}.sizes", None))
             for part in _parts(file, name, "ids")
         ]
         for name in ("pending", "pending_pairs")
     )
-    return PhraseStatistics(PhraseCollection(vocabulary.keys, ids, counts), *pending)
+    collection = PhraseCollection(vocabulary.keys, ids, counts)
+    if "pending_words.values" not in file:
+        return PhraseStatistics(collection)
+    return PhraseStatistics(
+        collection, pending, pending_pairs, file.ragged("pending_words", np.uint8)
+    )

@@ -43,9 +43,14 @@ class Vocabulary:
     def keys(self) -> list[Key]:
         return keys_of(self.words)
 
+    @property
+    def all_words(self) -> Ragged:
+        """The words, and then the rare ones."""
+        return Ragged.joined([self.words, self.rare_words])
+
     def lacks_any(self, words: Ragged) -> bool:
         """Whether any of `words` has never been seen, even as a rare one."""
-        seen = Ragged.joined([self.words, self.rare_words]).table()
+        seen = self.all_words.table()
         return bool((seen.find(*words.spans) < 0).any())
 
     def grown(

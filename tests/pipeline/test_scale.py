@@ -255,3 +255,14 @@ def test_a_checkpoint_of_another_run_is_refused(lee, tmp_path):
     ]:
         with pytest.raises(ValueError, match=message):
             SumModel(**{"sentences": lee} | change, checkpoint=tmp_path, **SMALL)
+
+
+def test_a_file_that_changes_between_the_workers_passes_is_refused(lee, tmp_path):
+    class Rewriting(ThreadPoolExecutor):
+        def submit(self, work, *arguments):
+            if work is not counters._survey:
+                write_tokens(tmp_path / "text", lee[:10])
+            return super().submit(work, *arguments)
+
+    with Rewriting(1) as executor, pytest.raises(RuntimeError, match="changed while"):
+        SumModel(corpus_file=write_tokens(tmp_path / "text", lee[:40]), executor=executor)
