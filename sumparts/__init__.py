@@ -2,7 +2,14 @@
 
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from typing import Any
+
+if not find_spec("sumparts._fast"):
+    raise ImportError(
+        f"This is sumparts' source folder, {__path__[0]}, which isn't compiled. Start Python in "
+        'another folder, or run "pip install -e ." in this clone.'
+    )
 
 from sumparts import _legacy
 from sumparts.model import SumModel
