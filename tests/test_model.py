@@ -352,3 +352,20 @@ def test_training_in_a_child_process(lee, small, method):
         with multiprocessing.get_context(method).Pool(1) as children:
             assert_same(children.apply_async(SumModel, (lee,), SMALL).get(120), small)
     assert_same(pickle.loads(pickle.dumps(small)), small)
+
+
+@tiny_is_fine
+def test_gensims_attributes(lee):
+    model = SumModel(lee[:30], min_count=2.5, max_final_vocab=100, vector_size=8, epochs=2)
+    assert (model.min_count, model.layer1_size) == (3, 8)
+    assert model.effective_min_count == model.wv.expandos["count"].min() > 3
+    first_time = model.total_train_time
+    model.train(epochs=1)
+    last = model.history[-1]
+    loss = last["ranking_loss"] + model.reconstruction_weight * last["reconstruction_loss"]
+    assert model.get_latest_training_loss() == pytest.approx(loss)
+    model.running_training_loss = 0
+    assert model.get_latest_training_loss() == 0
+    assert model.total_train_time > first_time > 0
+    assert model.estimate_memory(10**6)["total"] > model.estimate_memory()["total"]
+    assert (hasattr(model, "most_similar"), hasattr(SumModel(), "most_similar")) == (True, False)

@@ -151,3 +151,37 @@ def hinge(vectors, phrases, negatives):
 def best(scores, k):
     """keep_best"""
     return np.argsort(-scores, axis=1, kind="stable")[:, :k]
+
+
+def optimiser_step(state, settings, number, gradient, scarcity):
+    """Step's three moves. The lengths' gradient is the start of the first column."""
+    size, length, taken = settings["vector_size"], settings["length"], number + 1
+    schedule = min(1, (1 - number / (settings["epochs"] * settings["steps_per_epoch"])) / 0.7)
+    shorter = min(1, 5 / settings["epochs"])
+
+    def adam(momentum, squares, gradient, square, kept):
+        momentum[:], squares[:] = kept * momentum + gradient, 0.9 * squares + square
+        return momentum * (1 - kept) / (1 - kept**taken), np.sqrt(squares * 0.1 / (1 - 0.9**taken))
+
+    basis, least = state.basis, state.singular_values[-1]
+    shrinking = settings["leading_rate"] * (least / state.singular_values) ** 2
+    shrunk = gradient + (basis * (shrinking - 1)) @ basis.T @ gradient
+    moments = state.encoder_momentum, state.encoder_squares
+    mean, scale = adam(*moments, shrunk, (shrunk**2).sum(), settings["momentum"])
+    left, values, right = np.linalg.svd(mean[:, :size], full_matrices=False)
+    even = (left * values / np.sqrt(values**2 + 1e-3 * (values**2).mean())) @ right
+    even *= np.linalg.norm(mean) / np.linalg.norm(even)
+    rate = settings["learning_rate"] * length / least * schedule * shorter
+    state.encoder[:, :size] -= rate * even / scale
+
+    decay = settings["decoder_decay"] * scarcity * length**2 / len(gradient)
+    decayed = gradient + decay * state.decoder
+    moments = state.decoder_momentum, state.decoder_squares
+    mean, scale = adam(*moments, decayed, (decayed**2).sum(axis=1), 0.7)
+    rate = settings["decoder_rate"] / length * schedule * shorter**0.5
+    state.decoder -= rate * mean / scale[:, None]
+
+    along = gradient[: len(state.log_lengths), 0]
+    mean, scale = adam(state.length_momentum, state.length_squares, along, along**2, 0.7)
+    floor = 1e-3 * np.sqrt(0.1 / (1 - 0.9**taken))
+    state.log_lengths -= settings["length_rate"] * schedule * shorter**0.5 * mean / (scale + floor)
