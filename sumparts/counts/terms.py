@@ -1,0 +1,86 @@
+"""A model's terms with more text counted: old ones add up, and new ones join."""
+
+import logging
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from sumparts.arrays import Array
+from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
+from sumparts.counts.counters import ClusterCounter, LocalCounter
+from sumparts.counts.term_contexts import count_term_contexts
+from sumparts.phrases import term_scores
+from sumparts.phrases.english import is_english
+from sumparts.phrases.term_candidates import Search, add_candidates, add_sketches
+from sumparts.phrases.terms import TermList, tokens_of
+from sumparts.phrases.word_kinds import is_language, word_kinds
+from sumparts.text.vocabulary import Vocabulary
+
+logger = logging.getLogger(__name__)
+
+_LEAST_OCCURRENCES = 3
+_TOKENS_PER_OCCURRENCE = 1 << 24  # a term must be this frequent too, which bounds the memory
+
+
+@dataclass(frozen=True, eq=False)
+class TermStatistics:
+    terms: TermList = field(default_factory=lambda: TermList.of([]))
+    counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))  # a listed one's may be 0
+    window: Window | None = None  # that the rows were counted with
+    count_blocks: list[CountBlock] = field(default_factory=list)
+
+
+def find_terms(
+    known: TermList, counter: LocalCounter | ClusterCounter, vocabulary: Vocabulary, min_count: int
+) -> TermList:
+    """The counter's terms that aren't `known`, most frequent first.
+
+    The best are taken until there are as many terms in all as there are words.
+    """
+    text, room = counter.text, len(vocabulary) - len(known)
+    if room <= 0:
+        return TermList.of([])
+    if not is_language(vocabulary):
+        logger.info("The corpus doesn't look like language, so no terms are looked for.")
+        return TermList.of([])
+    english = is_english(vocabulary.words, vocabulary.counts)
+    rule = term_scores.ENGLISH if english else term_scores.ANY_LANGUAGE
+    kinds = word_kinds(vocabulary, english)
+    least = max(min_count, _LEAST_OCCURRENCES, text.tokens // _TOKENS_PER_OCCURRENCE)
+    search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens)
+    sketch = add_sketches(counter.map_shards(search.sketch, search.cells))
+    parts = counter.map_shards(partial(search.tally, sketch), search.candidate_bytes)
+    candidates = add_candidates(parts).seen_at_least(least)
+
+    ids, word_counts = text.ids_among(vocabulary.words)[:-1], np.zeros(len(vocabulary), np.int64)
+    word_counts[ids[ids >= 0]] = text.counts[ids >= 0]
+    runs, counts = term_scores.choose_terms(candidates, rule, kinds, word_counts, vocabulary.keys)
+    found = TermList.of(tokens_of(runs, vocabulary.keys))
+    new = np.flatnonzero(~known.has(found))[:room]
+    return found.take(new[np.argsort(-counts[new], kind="stable")])
+
+
+def add_terms(
+    old: TermStatistics,
+    new_terms: TermList,
+    counter: LocalCounter | ClusterCounter,
+    vocabulary: Vocabulary,
+    window: Window,
+) -> TermStatistics:
+    """`old` and the `new_terms`, with their occurrences in the counter's text counted."""
+    terms, pool, budget = old.terms + new_terms, counter.pool, counter.budget
+    if not len(terms):
+        return old
+    counts = np.append(old.counts, np.zeros(len(new_terms), np.int64))
+    total = widen_counts(old.count_blocks, old.window, window, pool, budget) if old.window else []
+    job = partial(count_term_contexts, terms, vocabulary.words, window)
+    for more, count_blocks in counter.map_shards(job):
+        counts += more
+        if total or counter.arriving:  # which also puts what has arrived under the budget
+            count_blocks = add_counts(
+                [total, count_blocks], len(terms), window, pool, budget, counter.arriving
+            )
+        total = count_blocks
+    logger.info("%d terms.", np.count_nonzero(counts))
+    return TermStatistics(terms, counts, window, total)

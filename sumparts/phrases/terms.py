@@ -1,0 +1,96 @@
+"""A list of terms, and where they occur in a stream of token ids."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, Key, Ragged, byte_spans
+from sumparts.text.encoded import MARGIN
+from sumparts.text.keys import key_to_bytes, keys_of
+
+LONGEST_LISTED = MARGIN
+
+_TOKEN_END = b"\xfe"  # no key has this byte
+_MARKS_PER_TERM = 32
+
+
+@dataclass(frozen=True, eq=False)
+class TermList:
+    """Distinct terms. They are spelt out, since a listed one may hold a word that has no id."""
+
+    spellings: Ragged  # each token's bytes, and then _TOKEN_END
+
+    @classmethod
+    def of(cls, terms: Iterable[Sequence[Key]]) -> "TermList":
+        spelt = (_TOKEN_END.join(map(key_to_bytes, term)) + _TOKEN_END for term in terms)
+        return cls(Ragged.of_bytes(dict.fromkeys(spelt)))
+
+    def __len__(self) -> int:
+        return len(self.spellings)
+
+    def take(self, rows: Array) -> "TermList":
+        return TermList(self.spellings.take(rows))
+
+    def __add__(self, other: "TermList") -> "TermList":
+        return TermList(Ragged.joined([self.spellings, other.spellings]))
+
+    def has(self, other: "TermList") -> Array:
+        return self.spellings.table().find(*other.spellings.spans) >= 0
+
+    def numbered(self, words: _fast.Table) -> Ragged:
+        """Each term as ids in `words`, to which its words are added if they are missing."""
+        data = self.spellings.values
+        stops = np.flatnonzero(data == _TOKEN_END[0])
+        ids = words.add(data, np.append(0, stops + 1)[:-1], stops, np.zeros(len(stops), np.int64))
+        return Ragged(ids, np.searchsorted(stops, self.spellings.offsets))
+
+    def tokens(self) -> list[list[Key]]:
+        ids = self.numbered(words := _fast.Table())
+        return tokens_of(ids, keys_of(Ragged.of_table(words)[0]))
+
+    def is_well_formed(self) -> bool:
+        """A file's may not be."""
+        data, offsets = self.spellings.values, self.spellings.offsets
+        lengths = self.numbered(_fast.Table()).lengths
+        fitting = ((lengths > 1) & (lengths <= LONGEST_LISTED)).all()
+        return bool(fitting and (data[offsets[1:] - 1] == _TOKEN_END[0]).all())
+
+
+def tokens_of(ids: Ragged, keys: list[Key]) -> list[list[Key]]:
+    tokens, offsets = [keys[word] for word in ids.values.tolist()], ids.offsets.tolist()
+    return [tokens[start:stop] for start, stop in pairwise(offsets)]
+
+
+class TermMatcher:
+    """Finds every occurrence of some terms, given as ids, even within a longer one."""
+
+    def __init__(self, terms: Ragged) -> None:
+        starts, lengths = terms.offsets[:-1], terms.lengths
+        self.marks = np.zeros(1 << (_MARKS_PER_TERM * len(terms)).bit_length(), np.uint8)
+        _fast.mark_pairs(terms.values, starts, self.marks)
+        # The terms come first, so a beginning that is a whole term has that term's number.
+        self.beginnings, self.terms = terms.table(), len(terms)
+        continued = [np.zeros(0, np.int32)]
+        for length in range(2, lengths.max()):
+            longer = starts[lengths > length]
+            spans = byte_spans(terms.values, longer, longer + length)
+            continued.append(self.beginnings.add(*spans, np.zeros(len(longer), np.int64)))
+        self.is_continued = np.zeros(len(self.beginnings), bool)
+        self.is_continued[np.concatenate(continued)] = True
+
+    def find(self, ids: Array) -> tuple[Array, Array, Array]:
+        """Each occurrence's term, start and stop."""
+        starts, length = _fast.find_marked_pairs(ids, self.marks), 2
+        found: list[tuple[Array, Array, Array]] = []
+        while len(starts) or not found:
+            rows = self.beginnings.find(*byte_spans(ids, starts, starts + length))
+            starts, rows = starts[rows >= 0], rows[rows >= 0]
+            whole = rows < self.terms
+            found.append((rows[whole], starts[whole], starts[whole] + length))
+            length += 1
+            starts = starts[self.is_continued[rows] & (starts + length <= len(ids))]
+        terms, starts, stops = map(np.concatenate, zip(*found, strict=True))
+        return terms, starts, stops

@@ -1,0 +1,121 @@
+"""What each word can be in a term, from the English lexicon or else from spelling and frequency."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from sumparts.arrays import Array, Key, Ragged
+from sumparts.phrases.english import Tag, tag_words
+from sumparts.text.keys import words_of
+from sumparts.text.tokenizer import NUMBER
+from sumparts.text.vocabulary import Vocabulary
+
+
+class Kind(IntEnum):
+    """kernels/terms.pxi tells the three groups apart by these numbers."""
+
+    # No term holds these.
+    PUNCTUATION = 0  # or the edge of a sentence
+    RARE = 1  # outside the vocabulary
+    GRAMMAR = 2
+    DETERMINER = 3
+    AUXILIARY = 4  # or another word that comes before verbs
+    # Connectors, which may stand inside a term.
+    OF = 8
+    THE = 9
+    AND = 10
+    LINK = 11
+    HYPHEN = 12
+    DIGITS = 13
+    # Content words.
+    NOUN = 16  # outside English, any word that isn't common
+    PLURAL = 17
+    ADJECTIVE = 18
+    VERB = 19
+    PARTICIPLE = 20
+    FINITE = 21  # a verb such as "took" or "rose", which is seldom part of a name
+    LETTER = 22  # "a" or "i", as in "vitamin a"
+    SYMBOL = 23  # a word with a digit in it, such as a gene's name
+    COMMON = 24  # outside English, a word so frequent that it may be grammar
+
+
+FIRST_CONTENT = Kind.NOUN
+
+_ENGLISH_TAGS = {
+    Kind.DETERMINER: "ARTICLE THAT MY HER QUANTIFIER",
+    Kind.AUXILIARY: "TO MODAL BE HAVE DO SUBJECT ADVERB DEGREE NOT",
+    Kind.NOUN: "NOUN NOUN_VERB TODAY",
+    Kind.PLURAL: "PLURAL PLURAL_VERBS",
+    Kind.ADJECTIVE: "ADJECTIVE LAST",
+    Kind.VERB: "VERB VERB_NOUN VERBS_PLURAL",
+    Kind.PARTICIPLE: "PARTICIPLE GERUND",
+    Kind.FINITE: "PAST VERBS",
+}
+_ENGLISH_WORDS = {
+    Kind.OF: "of de",
+    Kind.THE: "the",
+    Kind.AND: "and",
+    Kind.LINK: "in for on 's",
+    Kind.LETTER: "a i",
+    Kind.NOUN: "north south northeast northwest southeast southwest anti mars bears",
+    # Adjectives that go with any noun.
+    Kind.GRAMMAR: "many several other various same different certain few own important significant "
+    "previous recent present possible similar entire numerous notable particular former following",
+}
+_MARKS = {"-": Kind.HYPHEN, "–": Kind.HYPHEN, "'": Kind.LINK, "&": Kind.LINK}
+
+# Shares of the text. In most languages a few dozen words pass the first, and 200 the second.
+_CONNECTOR_SHARE = 3e-3
+_COMMON_SHARE = 5e-4
+_WORDS_JUDGED = 2_000
+
+
+def is_language(vocabulary: Vocabulary) -> bool:
+    """Language is mostly words without digits, and its frequent words are shorter than the others.
+
+    Ids fail the first test, and the names of products, places or songs fail the second.
+    """
+    keys, counts = vocabulary.keys[:_WORDS_JUDGED], vocabulary.counts[:_WORDS_JUDGED]
+    lettered = np.array([_kind_by_spelling(key) == Kind.NOUN for key in keys])
+    lettered &= ~_has_digit(vocabulary.words)[:_WORDS_JUDGED]
+    lengths = np.concatenate([vocabulary.words.lengths, vocabulary.rare_words.lengths])
+    weights = np.concatenate([vocabulary.counts, vocabulary.rare_counts])
+    return bool(
+        counts[lettered].sum() > 0.4 * counts.sum()
+        and np.average(lengths, weights=weights) < 0.9 * lengths.mean()
+    )
+
+
+def _has_digit(words: Ragged) -> Array:
+    return words.any(words.values - np.uint8(ord("0")) < 10)
+
+
+def _kind_by_spelling(key: Key) -> Kind:
+    if isinstance(key, int):
+        return Kind.DIGITS
+    if NUMBER in key:
+        return Kind.GRAMMAR
+    if key.isalpha() or any(map(str.isalpha, key)):
+        return Kind.NOUN
+    return Kind.DIGITS if key.isdigit() else _MARKS.get(key, Kind.PUNCTUATION)
+
+
+def word_kinds(vocabulary: Vocabulary, english: bool) -> Array:
+    """The kinds of UNKNOWN, of BREAK and then of each word, so that an id's is at id + 2."""
+    kinds = np.array([_kind_by_spelling(key) for key in vocabulary.keys], np.uint8)
+    words = kinds == Kind.NOUN
+    if english:
+        by_tag = np.full(len(Tag), Kind.GRAMMAR, np.uint8)
+        for kind, names in _ENGLISH_TAGS.items():
+            by_tag[[Tag[name] for name in names.split()]] = kind
+        kinds[words] = by_tag[tag_words(vocabulary.words)[words]]
+        kinds[words & _has_digit(vocabulary.words)] = Kind.SYMBOL
+        table = vocabulary.words.table()
+        for kind, listed in _ENGLISH_WORDS.items():
+            rows = table.find(*words_of(f"{listed} {listed.title()}".split()).spans)
+            kinds[rows[rows >= 0]] = kind
+    else:
+        shares = vocabulary.counts / vocabulary.counts.sum()
+        kinds[words & (shares > _COMMON_SHARE)] = Kind.COMMON
+        kinds[words & (shares > _CONNECTOR_SHARE)] = Kind.LINK
+    return np.concatenate([np.array([Kind.RARE, Kind.PUNCTUATION], np.uint8), kinds])

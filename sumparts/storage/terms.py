@@ -1,0 +1,67 @@
+"""A model's terms in a container. A file that has none has no array of theirs."""
+
+import numpy as np
+
+from sumparts.arrays import Array
+from sumparts.counts.cooccurrence import Window
+from sumparts.counts.terms import TermStatistics
+from sumparts.limits import MAX_VOCABULARY
+from sumparts.phrases.glossary import Glossary
+from sumparts.phrases.terms import TermList
+from sumparts.queries.terms import EncodedTerms
+from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.storage.counts import get_blocks, get_window, put_blocks, put_window
+
+
+def _put_list(name: str, terms: EncodedTerms | TermStatistics, arrays: Arrays) -> None:
+    arrays |= ragged_arrays(name, terms.terms.spellings) | {f"{name}.counts": terms.counts}
+
+
+def _get_list(file: Container, name: str) -> tuple[TermList, Array]:
+    terms = TermList(file.ragged(name, np.uint8))
+    check(terms.is_well_formed(), "a term is spelt wrongly")
+    return terms, file.array(f"{name}.counts", np.int64, len(terms))
+
+
+def put_term_statistics(counted: TermStatistics, arrays: Arrays) -> None:
+    if counted.window:
+        _put_list("counted_terms", counted, arrays)
+        put_window("counted_terms.window", counted.window, arrays)
+        put_blocks("counted_terms", counted.count_blocks, arrays)
+
+
+def get_term_statistics(file: Container, words_window: Window | None) -> TermStatistics:
+    if "counted_terms.counts" not in file:
+        return TermStatistics()
+    terms, counts = _get_list(file, "counted_terms")
+    window = get_window(file, "counted_terms.window", MAX_VOCABULARY)
+    check(
+        words_window
+        and np.array_equal(window.weights, words_window.weights)
+        and (window.contexts <= words_window.contexts).all(),
+        "the terms have unknown contexts",
+    )
+    count_blocks = get_blocks(file, "counted_terms")
+    check(sum(block.rows for block in count_blocks) == len(terms) > 0, "a term has no counts")
+    return TermStatistics(terms, counts, window, count_blocks)
+
+
+def put_terms(encoded: EncodedTerms, glossary: Glossary | None, arrays: Arrays) -> None:
+    if len(encoded.terms):
+        _put_list("terms", encoded, arrays)
+        arrays["terms.vectors"] = encoded.vectors
+    if glossary:
+        arrays["glossary"] = glossary.entries
+
+
+def get_encoded_terms(file: Container, vector_size: int) -> EncodedTerms:
+    if "terms.vectors" not in file:
+        return EncodedTerms()
+    terms, counts = _get_list(file, "terms")
+    vectors = file.stored("terms.vectors", np.float32)
+    check(len(vectors) == len(terms) * vector_size, "a term has no vector")
+    return EncodedTerms(terms, counts, vectors)
+
+
+def get_glossary(file: Container) -> Glossary | None:
+    return Glossary(file.stored("glossary", np.uint8)) if "glossary" in file else None
