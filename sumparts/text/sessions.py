@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array, Key
-from sumparts.runtime.files import inner_suffix
-from sumparts.text.sources import checked_encoding, existing_path
+from sumparts.runtime.files import existing_path, inner_suffix
+from sumparts.text.sources import checked_encoding
 from sumparts.text.tables import column_cells
 
 _PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -138,7 +138,7 @@ def _complete_rows(codes: tuple[Array, ...], names: list[str]) -> Array:
         raise ValueError(f"The table has no row with all of {', '.join(map(repr, names))}.")
     if len(lost := np.flatnonzero(incomplete & ~empty.all(axis=0))):
         warnings.warn(
-            f"{len(lost):,} of {len(incomplete):,} rows have an empty cell and are left out. The "
+            f"{len(lost):,} of {len(codes[0]):,} rows have an empty cell and are left out. The "
             f"first is row {lost[0] + 1:,}, which has no {names[empty[:, lost[0]].argmax()]!r}.",
             stacklevel=3,
         )
