@@ -145,6 +145,8 @@ def evaluate(
     tested: list[Any] = model.validation_phrases if model and not sets else []
     if phrases:
         tested = read_phrase_list(phrases, encoding)
+        if not tested:
+            raise ValueError(f"{phrases} has no phrases. Write one on each line.")
     scores = evaluation.evaluate(wv, sets or None, tested, encoding, restrict_vocab)
     if as_json:
         common.show_json({name: asdict(s) | {"coverage": s.coverage} for name, s in scores.items()})
@@ -154,6 +156,10 @@ def evaluate(
         for name, s in scores.items()
     ]
     common.show_table([("set", "score", "95% interval", "coverage"), *rows])
+
+
+def _readable(value: Any) -> str:
+    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 @click.command()
@@ -171,9 +177,9 @@ def info(model_path: str, as_json: bool) -> None:
         common.show_json(facts)
         return
     history = facts.pop("history")
-    common.show_table(list(facts.items()))
+    common.show_table([(name, _readable(value)) for name, value in facts.items()])
     if history:
-        rows = [["-" if x is None else f"{x:.4g}" for x in epoch.values()] for epoch in history]
+        rows = [list(map(_readable, epoch.values())) for epoch in history]
         common.show()
         common.show_table([list(history[0]), *rows])
 

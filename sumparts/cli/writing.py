@@ -6,6 +6,7 @@ from sumparts.cli import common
 from sumparts.queries import export as formats
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.runtime.files import inner_suffix
+from sumparts.runtime.warning import warn
 
 _FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy")
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".npy": "numpy", ".tsv": "projector"}
@@ -90,9 +91,9 @@ def plot(
     If no words are given, the map and the dendrogram show some frequent ones.
     """
     if pairs and kind != "map":
-        raise click.UsageError("--pair has an effect only with --kind map.")
+        warn("--pair is ignored, since only --kind map draws arrows.")
     if words and kind in ("recall", "training"):
-        raise click.UsageError(f"--kind {kind} draws no words, so leave them out.")
+        warn(f"The words are ignored, since --kind {kind} draws none.")
     pictures = common.pictures()
     wv, model = common.load_vectors(model_path)
     common.check_output(output, [model_path])

@@ -126,7 +126,7 @@ def test_demo(run):
         ("evaluate MODEL t.csv", "line 1"),
         ("export MODEL -o v.txt --language de", "only with --format spacy"),
         ("plot MODEL -o p.xyz", "'xyz' is not supported"),
-        ("plot MODEL police --kind recall -o p.png", "draws no words"),
+        ("evaluate MODEL --phrases empty", "has no phrases"),
     ],
 )
 def test_an_error_is_one_line(run, capsys, tmp_path, model_path, arguments, message):
