@@ -11,10 +11,9 @@ from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_c
 from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.term_contexts import count_term_contexts
 from sumparts.phrases import term_scores
-from sumparts.phrases.english import is_english
 from sumparts.phrases.term_candidates import Search, add_candidates, add_sketches
 from sumparts.phrases.terms import TermList, tokens_of
-from sumparts.phrases.word_kinds import is_language, word_kinds
+from sumparts.phrases.word_kinds import Style, style_of, word_kinds
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -39,14 +38,11 @@ def find_terms(
     The best are taken until there are as many terms in all as there are words.
     """
     text, room = counter.text, len(vocabulary) - len(known)
-    if room <= 0:
+    style = style_of(vocabulary)
+    logger.info("For finding terms, the corpus is taken to be %s.", style.value)
+    if room <= 0 or style is Style.NOT_LANGUAGE:
         return TermList.of([])
-    if not is_language(vocabulary):
-        logger.info("The corpus doesn't look like language, so no terms are looked for.")
-        return TermList.of([])
-    english = is_english(vocabulary.words, vocabulary.counts)
-    rule = term_scores.ENGLISH if english else term_scores.ANY_LANGUAGE
-    kinds = word_kinds(vocabulary, english)
+    rule, kinds = term_scores.RULES[style], word_kinds(vocabulary, style)
     least = max(min_count, _LEAST_OCCURRENCES, text.tokens // _TOKENS_PER_OCCURRENCE)
     search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens)
     sketch = add_sketches(counter.map_shards(search.sketch, search.cells))

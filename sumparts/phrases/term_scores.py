@@ -5,16 +5,16 @@ loses points for the kinds of word in it and beside it. The points follow logist
 English on model-labelled candidates, and for other languages on what the English rule accepts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged, byte_spans
 from sumparts.phrases.term_candidates import Candidates
-from sumparts.phrases.word_kinds import FIRST_CONTENT, Kind
+from sumparts.phrases.word_kinds import FIRST_CONTENT, Kind, Style
 
-_ENOUGH_OCCURRENCES = 100  # more don't raise the score
-_LEAST_ALONE = 0.04  # "york city" is hardly ever seen without a word that continues it
+_CHANCE_OCCURRENCES = 3  # one writer may repeat any phrase so often
+_ENOUGH_OCCURRENCES = 300  # more don't raise the score
 _MOST_WITHIN_ONE_LONGER = 0.85  # "signal transducer" goes on with "and activator"
 
 
@@ -36,13 +36,14 @@ class Rule:
     inside: Array
     last: Array
     needed: int
+    least_alone: float = 0.04  # "york city" is hardly ever seen without a word that continues it
 
     @property
     def neighbours(self) -> Array:
         return self.before[:, None] + self.after
 
 
-ENGLISH = Rule(
+_ENGLISH = Rule(
     association=80,
     frequency=8,
     before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, PLURAL=-15, HYPHEN=-30),
@@ -52,9 +53,9 @@ ENGLISH = Rule(
     first=_by_kind(VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, LETTER=-20, SYMBOL=-7),
     inside=_by_kind(OF=3, THE=-6, AND=-35, LINK=-5, HYPHEN=-10, DIGITS=-10),
     last=_by_kind(PLURAL=-6, ADJECTIVE=-7, VERB=-13, PARTICIPLE=-15, FINITE=-30),
-    needed=47,
+    needed=46,
 )
-ANY_LANGUAGE = Rule(
+_OTHER_LANGUAGE = Rule(
     association=100,
     frequency=8,
     before=_by_kind(HYPHEN=-45, COMMON=-17, LINK=9, RARE=-8, GRAMMAR=-5),
@@ -62,8 +63,17 @@ ANY_LANGUAGE = Rule(
     first=_by_kind(COMMON=-16),
     inside=_by_kind(LINK=-16, HYPHEN=-12, DIGITS=-20),
     last=_by_kind(COMMON=-4),
-    needed=76,
+    needed=74,
 )
+# Here nearly every neighbour is a content word, which says nothing.
+_NO_SMALL_WORDS = replace(
+    _OTHER_LANGUAGE, before=_by_kind(), after=_by_kind(), needed=70, least_alone=-1
+)
+RULES = {
+    Style.ENGLISH: _ENGLISH,
+    Style.OTHER_LANGUAGE: _OTHER_LANGUAGE,
+    Style.NO_SMALL_WORDS: _NO_SMALL_WORDS,
+}
 
 
 def choose_terms(
@@ -77,13 +87,13 @@ def choose_terms(
     association, longer_counts = _joints(runs, counts, kind_at >= FIRST_CONTENT, word_counts)
     scores = (
         rule.association * association
-        + rule.frequency * np.log(counts.clip(max=_ENOUGH_OCCURRENCES))
+        + rule.frequency * np.log((counts - _CHANCE_OCCURRENCES).clip(1, _ENOUGH_OCCURRENCES))
         + candidates.evidence / counts
         + rule.first[kind_at[firsts]]
         + np.add.reduceat(rule.inside[kind_at], firsts)
         + rule.last[kind_at[runs.offsets[1:] - 1]]
     ).round(6)  # a logarithm's last bit may depend on its place in the array
-    whole = candidates.alone > _LEAST_ALONE * counts
+    whole = candidates.alone > rule.least_alone * counts
     whole &= longer_counts < _MOST_WITHIN_ONE_LONGER * counts
     scores = _best_of_any_case(runs, np.where(whole, scores, -np.inf), keys)
     rows = np.flatnonzero(whole & (scores >= rule.needed))

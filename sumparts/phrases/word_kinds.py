@@ -1,11 +1,11 @@
 """What each word can be in a term, from the English lexicon or else from spelling and frequency."""
 
-from enum import IntEnum
+from enum import Enum, IntEnum
 
 import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged
-from sumparts.phrases.english import Tag, tag_words
+from sumparts.phrases.english import Tag, is_english, tag_words
 from sumparts.text.keys import words_of
 from sumparts.text.tokenizer import NUMBER
 from sumparts.text.vocabulary import Vocabulary
@@ -67,22 +67,44 @@ _MARKS = {"-": Kind.HYPHEN, "–": Kind.HYPHEN, "'": Kind.LINK, "&": Kind.LINK}
 # Shares of the text. In most languages a few dozen words pass the first, and 200 the second.
 _CONNECTOR_SHARE = 3e-3
 _COMMON_SHARE = 5e-4
+_LEAST_TOP_SHARE = 0.02  # of the most frequent token, if stop words have not been removed
 _WORDS_JUDGED = 2_000
+_ID_MARKS = frozenset("0123456789_ ")
 
 
-def is_language(vocabulary: Vocabulary) -> bool:
-    """Language is mostly words without digits, and its frequent words are shorter than the others.
+class Style(Enum):
+    ENGLISH = "English"
+    OTHER_LANGUAGE = "a language other than English"
+    NO_SMALL_WORDS = "language without its stop words"
+    NOT_LANGUAGE = "not language"
 
-    Ids fail the first test, and the names of products, places or songs fail the second.
+
+def style_of(vocabulary: Vocabulary) -> Style:
+    if is_english(vocabulary.words, vocabulary.counts):
+        return Style.ENGLISH
+    if not _is_language(vocabulary):
+        return Style.NOT_LANGUAGE
+    has_small_words = vocabulary.counts.max() > _LEAST_TOP_SHARE * vocabulary.counts.sum()
+    return Style.OTHER_LANGUAGE if has_small_words else Style.NO_SMALL_WORDS
+
+
+def _is_language(vocabulary: Vocabulary) -> bool:
+    """Language is mostly plain words, and its frequent words are shorter than the others.
+
+    Ids fail the first test, and the names of products, places or songs fail one or the other.
     """
     keys, counts = vocabulary.keys[:_WORDS_JUDGED], vocabulary.counts[:_WORDS_JUDGED]
-    lettered = np.array([_kind_by_spelling(key) == Kind.NOUN for key in keys])
-    lettered &= ~_has_digit(vocabulary.words)[:_WORDS_JUDGED]
+    is_plain = [
+        _kind_by_spelling(key) == Kind.NOUN and not _ID_MARKS & set(str(key)) for key in keys
+    ]
     lengths = np.concatenate([vocabulary.words.lengths, vocabulary.rare_words.lengths])
-    weights = np.concatenate([vocabulary.counts, vocabulary.rare_counts])
+    all_counts = np.concatenate([vocabulary.counts, vocabulary.rare_counts])
+    # Without its stop words a language's frequent words are barely shorter, but it still has the
+    # long tail that a catalogue lacks.
+    bar = 0.95 if np.mean(all_counts <= 2) > 0.3 else 0.8
     return bool(
-        counts[lettered].sum() > 0.4 * counts.sum()
-        and np.average(lengths, weights=weights) < 0.9 * lengths.mean()
+        counts[is_plain].sum() > 0.5 * counts.sum()
+        and np.average(lengths, weights=all_counts) < bar * lengths.mean()
     )
 
 
@@ -100,11 +122,11 @@ def _kind_by_spelling(key: Key) -> Kind:
     return Kind.DIGITS if key.isdigit() else _MARKS.get(key, Kind.PUNCTUATION)
 
 
-def word_kinds(vocabulary: Vocabulary, english: bool) -> Array:
+def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
     """The kinds of UNKNOWN, of BREAK and then of each word, so that an id's is at id + 2."""
     kinds = np.array([_kind_by_spelling(key) for key in vocabulary.keys], np.uint8)
     words = kinds == Kind.NOUN
-    if english:
+    if style is Style.ENGLISH:
         by_tag = np.full(len(Tag), Kind.GRAMMAR, np.uint8)
         for kind, names in _ENGLISH_TAGS.items():
             by_tag[[Tag[name] for name in names.split()]] = kind
@@ -114,7 +136,7 @@ def word_kinds(vocabulary: Vocabulary, english: bool) -> Array:
         for kind, listed in _ENGLISH_WORDS.items():
             rows = table.find(*words_of(f"{listed} {listed.title()}".split()).spans)
             kinds[rows[rows >= 0]] = kind
-    else:
+    elif style is Style.OTHER_LANGUAGE:
         shares = vocabulary.counts / vocabulary.counts.sum()
         kinds[words & (shares > _COMMON_SHARE)] = Kind.COMMON
         kinds[words & (shares > _CONNECTOR_SHARE)] = Kind.LINK

@@ -5,14 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array
+from sumparts.arrays import Array, offsets_of
 from sumparts.counts.cooccurrence import CountBlock, block_need
 from sumparts.counts.statistics import Counter, Statistics
-from sumparts.counts.terms import TermStatistics, add_terms, find_terms
+from sumparts.counts.terms import add_terms, find_terms
 from sumparts.learning.encoder import Encoder
+from sumparts.learning.terms import TermEncoder
 from sumparts.phrases.glossary import Glossary
 from sumparts.phrases.terms import TermList
-from sumparts.queries.terms import EncodedTerms
+from sumparts.queries.terms import TrainedTerms, key_of
 from sumparts.recipes import Recipe
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
@@ -31,7 +32,7 @@ def count_terms(
         new_terms = glossary.terms(vocabulary.keys, statistics.tokenizer)
     new = add_terms(old, new_terms, counter, vocabulary, statistics.window)
     if len(new_terms) and len(unseen := np.flatnonzero(new.counts == 0)):
-        example = " ".join(map(str, new.terms.take(unseen[:1]).tokens()[0]))
+        example = key_of(new.terms.take(unseen[:1]).tokens()[0])
         warn(
             f"{len(unseen):,} of the {len(new.terms):,} listed terms, such as {example!r}, don't "
             "occur in the corpus, and get no vector until an update has them. If they should "
@@ -41,23 +42,30 @@ def count_terms(
 
 
 def encode_terms(
-    counted: TermStatistics, encoder: Encoder, pool: Pool, budget: MemoryBudget
-) -> EncodedTerms:
+    statistics: Statistics, encoder: Encoder, word_vectors: Array, pool: Pool, budget: MemoryBudget
+) -> TrainedTerms:
+    """`word_vectors` are the vocabulary's, as the user will have them."""
+    counted, vocabulary = statistics.terms, statistics.vocabulary
     if counted.window is None:
-        return EncodedTerms()
+        return TrainedTerms()
+    term_encoder = TermEncoder(encoder, word_vectors, vocabulary.counts)
+    words = counted.terms.numbered(vocabulary.words.table())
     # Words may have been admitted since the terms were counted.
     is_narrower = counted.window.columns < encoder.window.columns
     columns = counted.window.places_in(encoder.window)
 
-    def encode(block: CountBlock) -> tuple[Array, Array]:
-        rows = _fast.move_columns(*block.read(), columns) if is_narrower else block.read()
-        vectors = encoder.encode(rows)
-        has_contexts = np.asarray(vectors.any(axis=1))
-        return has_contexts, vectors[has_contexts].ravel()
+    def encode(task: tuple[int, CountBlock]) -> tuple[Array, Array, Array]:
+        first, block = task
+        rows = np.arange(first, first + block.rows)
+        packed = _fast.move_columns(*block.read(), columns) if is_narrower else block.read()
+        vectors, cosines = term_encoder.encode(packed, words.take(rows), counted.counts[rows])
+        kept = (counted.counts[rows] > 0) & vectors.any(axis=1)
+        return rows[kept], cosines[kept], vectors[kept].ravel()
 
-    copies = 2 * np.count_nonzero(counted.counts) * encoder.matrix[0].nbytes
-    ahead = budget.grant(block_need([counted.count_blocks], copies), pool.workers)
-    parts = zip(*pool.map(encode, counted.count_blocks, ahead), strict=True)
-    has_contexts, vectors = map(np.concatenate, parts)
-    rows = np.flatnonzero(has_contexts)
-    return EncodedTerms(counted.terms.take(rows), counted.counts[rows], budget.keep(vectors))
+    blocks, copies = counted.count_blocks, 2 * np.count_nonzero(counted.counts)
+    ahead = budget.grant(block_need([blocks] * 4, copies * word_vectors[0].nbytes), pool.workers)
+    tasks = zip(offsets_of([block.rows for block in blocks]), blocks, strict=False)
+    rows, cosines, vectors = map(np.concatenate, zip(*pool.map(encode, tasks, ahead), strict=True))
+    return TrainedTerms(
+        counted.terms.take(rows), counted.counts[rows], cosines, budget.keep(vectors)
+    )

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from sumparts.arrays import Array, Key, set_lengths
+from sumparts.arrays import Array, Key
 from sumparts.phrases.terms import TermList
 from sumparts.queries.filling import fill
 from sumparts.queries.lookup import Phrase
@@ -16,35 +16,25 @@ from sumparts.runtime.spillable import SpillableArray
 
 ORDERS = ("best", "count", "compositionality")
 
-# The mean of a term's words counts as much as so many occurrences of the term.
-_WEIGHT_OF_MEAN = 5.0
-
 
 @dataclass(frozen=True, eq=False)
-class EncodedTerms:
-    """The encoder's vector for each term that has contexts. A loaded model leaves them on disk."""
+class TrainedTerms:
+    """The terms that occur in a model's text. A loaded model leaves their vectors on disk."""
 
     terms: TermList = field(default_factory=lambda: TermList.of([]))
     counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
+    cosines: Array = field(default_factory=lambda: np.zeros(0, np.float32))  # NaN for unknown
     vectors: SpillableArray = field(default_factory=lambda: SpillableArray.of(np.zeros(0, "f4")))
 
     @cached_property
-    def tokens(self) -> list[list[Key]]:
-        return self.terms.tokens()
-
-    @cached_property
     def rows(self) -> dict[str, int]:
-        """By key."""
-        return {_key(tokens): row for row, tokens in enumerate(self.tokens)}
-
-    def beside_means(self, wv: PhraseVectors, rows: Any) -> tuple[Array, Array]:
-        """Some terms' own vectors, of unit length, and the means of their known words."""
-        vectors = self.vectors.read().reshape(-1, wv.vector_size)[rows]
-        means = wv.compose_many([self.tokens[row] for row in rows], ignore_missing=True, workers=1)
-        return set_lengths(vectors, 1), means
+        """By key, the most frequent first."""
+        tokens = self.terms.tokens()
+        order = np.argsort(-self.counts, kind="stable").tolist()
+        return {key_of(tokens[row]): row for row in order}
 
 
-def _key(tokens: list[Key]) -> str:
+def key_of(tokens: list[Key]) -> str:
     return " ".join(map(str, tokens))
 
 
@@ -75,74 +65,67 @@ class TermVectors(PhraseVectors):
 _built: "WeakKeyDictionary[PhraseVectors, tuple[Any, ...]]" = WeakKeyDictionary()
 
 
-def words_and_terms(wv: PhraseVectors, encoded: EncodedTerms) -> TermVectors:
+def words_and_terms(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
     """The same object is returned until the model is trained again, or `wv` gets new vectors."""
     kept = _built.get(wv)
-    if kept is None or kept[0] is not encoded or kept[1] is not wv.vectors:
-        kept = _built[wv] = encoded, wv.vectors, _build(wv, encoded)
+    if kept is None or kept[0] is not trained or kept[1] is not wv.vectors:
+        kept = _built[wv] = trained, wv.vectors, _build(wv, trained)
     return kept[2]
 
 
-def _build(wv: PhraseVectors, encoded: EncodedTerms) -> TermVectors:
-    rows = {key: row for key, row in encoded.rows.items() if key not in wv.key_to_index}
+def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
+    rows = {key: row for key, row in trained.rows.items() if key not in wv.key_to_index}
     chosen = np.fromiter(rows.values(), np.int64)
-    chosen = chosen[np.argsort(-encoded.counts[chosen], kind="stable")]
-    counts = encoded.counts[chosen]
-    vectors, means = encoded.beside_means(wv, chosen)
-    blended = set_lengths(vectors, counts) + set_lengths(means, _WEIGHT_OF_MEAN)
+    vectors = trained.vectors.read().reshape(-1, wv.vector_size)[chosen]
     word_counts = wv.expandos.get("count", np.zeros(len(wv), np.int64))
-    set_lengths(blended, float(np.median(np.linalg.norm(wv.vectors, axis=1))))
-
     result = TermVectors(wv.vector_size)
+    # How `wv` reads a query holds here too, but its locks are for training.
     result.__dict__.update(wv.__dict__)
+    result.__dict__.pop("vectors_lockf", None)
     fill(
         result,
-        wv.index_to_key + [_key(encoded.tokens[row]) for row in chosen],
-        np.concatenate([wv.vectors, blended], dtype=np.float32),
-        {"count": np.concatenate([word_counts, counts])},
+        [*wv.index_to_key, *rows],
+        np.concatenate([wv.vectors, vectors], dtype=np.float32),
+        {"count": np.concatenate([word_counts, trained.counts[chosen]])},
     )
     return result
 
 
-def compositionalities(wv: PhraseVectors, encoded: EncodedTerms, rows: Any) -> Array:
-    vectors, means = encoded.beside_means(wv, rows)
-    return np.einsum("ij,ij->i", vectors, set_lengths(means, 1))
-
-
-def compositionality(wv: PhraseVectors, encoded: EncodedTerms, term: Phrase) -> float:
-    row = encoded.rows.get(_key(wv.tokens(term)))
+def compositionality(wv: PhraseVectors, trained: TrainedTerms, term: Phrase) -> float:
+    row = trained.rows.get(key_of(wv.tokens(term)))
     if row is None:
         raise KeyError(
             f"{term!r} is not one of the model's terms. To make it one, train with it in a list, "
             "as terms=[...]."
         )
-    if not any(token in wv.key_to_index for token in encoded.tokens[row]):
-        raise KeyError(f"No word of {term!r} has a vector to compare it with. Lower min_count.")
-    return float(compositionalities(wv, encoded, [row])[0])
+    if np.isnan(trained.cosines[row]):
+        raise KeyError(
+            f"{term!r} can't be compared with its words, since they or all the words around it "
+            "are too rare. Lower min_count."
+        )
+    return float(trained.cosines[row])
 
 
 def term_records(
-    wv: PhraseVectors, encoded: EncodedTerms, order: str, min_count: int, topn: int
+    wv: PhraseVectors, trained: TrainedTerms, order: str, min_count: int, topn: int
 ) -> list[dict[str, Any]]:
     """The first terms in one of the ORDERS, each with what a table shows of it."""
-    rows = np.flatnonzero(encoded.counts >= min_count)
-    counts, cosines = encoded.counts[rows], compositionalities(wv, encoded, rows)
+    counts, tokens, terms = trained.counts, trained.terms.tokens(), words_and_terms(wv, trained)
     if order == "best":
-        word_counts = dict(zip(wv.index_to_key, wv.expandos["count"].tolist(), strict=False))
-        rarest = [min(word_counts.get(word, 0) for word in encoded.tokens[row]) for row in rows]
+        word_counts = dict(zip(terms.index_to_key, terms.expandos["count"].tolist(), strict=True))
+        rarest = [min(word_counts.get(word, 0) for word in term) for term in tokens]
         ranking = -counts * (counts / np.maximum(rarest, counts))
     else:
-        ranking = -counts if order == "count" else cosines
-    terms, records = words_and_terms(wv, encoded), []
-    for place in np.argsort(ranking, kind="stable")[:topn]:
-        tokens = encoded.tokens[rows[place]]
-        near = wv.similar_by_vector(terms[_key(tokens)], len(tokens) + 1)
+        ranking = -counts if order == "count" else trained.cosines
+    rows, records = np.argsort(ranking, kind="stable"), []
+    for row in rows[counts[rows] >= min_count][:topn]:
+        near = wv.similar_by_vector(terms[key_of(tokens[row])], len(tokens[row]) + 1)
         records.append(
             {
-                "term": _key(tokens),
-                "count": int(counts[place]),
-                "compositionality": float(cosines[place]),
-                "nearest_word": next((word for word, _ in near if word not in tokens), None),
+                "term": key_of(tokens[row]),
+                "count": int(counts[row]),
+                "compositionality": float(trained.cosines[row]),
+                "nearest_word": next((word for word, _ in near if word not in tokens[row]), None),
             }
         )
     return records

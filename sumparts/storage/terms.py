@@ -8,12 +8,12 @@ from sumparts.counts.terms import TermStatistics
 from sumparts.limits import MAX_VOCABULARY
 from sumparts.phrases.glossary import Glossary
 from sumparts.phrases.terms import TermList
-from sumparts.queries.terms import EncodedTerms
+from sumparts.queries.terms import TrainedTerms
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, put_blocks, put_window
 
 
-def _put_list(name: str, terms: EncodedTerms | TermStatistics, arrays: Arrays) -> None:
+def _put_list(name: str, terms: TrainedTerms | TermStatistics, arrays: Arrays) -> None:
     arrays |= ragged_arrays(name, terms.terms.spellings) | {f"{name}.counts": terms.counts}
 
 
@@ -46,21 +46,21 @@ def get_term_statistics(file: Container, words_window: Window | None) -> TermSta
     return TermStatistics(terms, counts, window, count_blocks)
 
 
-def put_terms(encoded: EncodedTerms, glossary: Glossary | None, arrays: Arrays) -> None:
-    if len(encoded.terms):
-        _put_list("terms", encoded, arrays)
-        arrays["terms.vectors"] = encoded.vectors
+def put_terms(trained: TrainedTerms, glossary: Glossary | None, arrays: Arrays) -> None:
+    if len(trained.terms):
+        _put_list("terms", trained, arrays)
+        arrays |= {"terms.cosines": trained.cosines, "terms.vectors": trained.vectors}
     if glossary:
         arrays["glossary"] = glossary.entries
 
 
-def get_encoded_terms(file: Container, vector_size: int) -> EncodedTerms:
+def get_terms(file: Container, vector_size: int) -> TrainedTerms:
     if "terms.vectors" not in file:
-        return EncodedTerms()
+        return TrainedTerms()
     terms, counts = _get_list(file, "terms")
     vectors = file.stored("terms.vectors", np.float32)
     check(len(vectors) == len(terms) * vector_size, "a term has no vector")
-    return EncodedTerms(terms, counts, vectors)
+    return TrainedTerms(terms, counts, file.array("terms.cosines", np.float32, len(terms)), vectors)
 
 
 def get_glossary(file: Container) -> Glossary | None:
