@@ -8,6 +8,7 @@ from typing import Any
 from sumparts import _legacy
 from sumparts.arrays import Array, Key
 from sumparts.phrases.collection import PhraseList, phrase_source
+from sumparts.phrases.glossary import term_source
 from sumparts.pipeline import (
     comparison,
     counting,
@@ -23,6 +24,7 @@ from sumparts.pipeline.attributes import Attributes
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
 from sumparts.pipeline.one_shot import LastCorpus
 from sumparts.pipeline.pretrained import given_vectors, starting_vectors
+from sumparts.queries.terms import TermVectors, compositionality, words_and_terms
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
 from sumparts.runtime.files import PathLike
@@ -93,6 +95,9 @@ class SumModel(Attributes):
         pretrained: vectors to start from: a `KeyedVectors`, or the path of a word2vec, GloVe,
             fastText, gensim or sumparts file. The model's vectors then lie in their space, and
             include the words that the corpus lacks.
+        terms: which multi-word terms get vectors of their own, in `model.terms`: ``"auto"`` to
+            find them, your own list of them, or None. By default ``"auto"``, and None for the
+            paper's recipe. They don't change the words' vectors.
         memory_limit: the most memory that the process may use, in bytes or as text such as
             ``"4GB"``. What doesn't fit waits on disk.
         temp_dir: the folder for what waits on disk. By default it is the system's.
@@ -145,6 +150,7 @@ class SumModel(Attributes):
         phrase_min_count: int | None = None,
         holdout_phrases: Iterable[Phrase] | None = None,
         pretrained: Any = None,
+        terms: Any = ...,
         memory_limit: int | str | None = None,
         temp_dir: PathLike | None = None,
         executor: Any = None,
@@ -154,6 +160,7 @@ class SumModel(Attributes):
     ) -> None:
         gensim_arguments.ignore(word2vec_settings, WORD2VEC_SETTINGS, "SumModel")
         given = None if pretrained is None else starting_vectors(pretrained, vector_size)
+        term_setting, glossary = (None, None) if terms is ... else term_source(terms)
         settings = choose_recipe(
             recipe,
             vector_size=given.vector_size if given else vector_size,
@@ -167,12 +174,14 @@ class SumModel(Attributes):
             reconstruction_weight=reconstruction_weight,
             context_size=context_size,
             phrase_min_count=phrase_min_count,
+            terms=term_setting,
         )
         self._state = ModelState(
             settings,
             phrase_source(phrases),
             None if holdout_phrases is None else PhraseList.of(holdout_phrases, "holdout_phrases"),
             checked_encoding(encoding),
+            glossary,
         )
         self._resources = Resources(workers, progress, memory_limit, temp_dir, executor, checkpoint)
         self._last_corpus = LastCorpus()
@@ -194,8 +203,8 @@ class SumModel(Attributes):
         """Describe what the model holds and how it was made.
 
         Returns:
-            Plain values by name: how many `words`, `phrases`, `contexts` and `tokens` it has, its
-            main settings and its `history`. Three figures tell a useless run:
+            Plain values by name: how many `words`, `phrases`, `terms`, `contexts` and `tokens` it
+            has, its main settings and its `history`. Three figures tell a useless run:
             `words_without_contexts`, whose vectors are random; `share_of_tokens_kept`, which
             `min_count` lowers; and `tokens_per_sentence`.
 
@@ -210,6 +219,7 @@ class SumModel(Attributes):
         return {
             "words": len(self.wv),
             "phrases": len(statistics.phrases),
+            "terms": len(self._state.terms.terms),
             "contexts": len(statistics.context_ids),
             "tokens": statistics.tokens,
             **diagnosis.figures(statistics),
@@ -648,6 +658,44 @@ class SumModel(Attributes):
         """
         state, wv, corpora = self._trained(), self._phrase_vectors(), (corpus_a, corpus_b)
         return comparison.compare(state, wv, corpora, min_count, documents, self._resources)
+
+    # Terms
+
+    @property
+    def terms(self) -> TermVectors:
+        """The words and the multi-word terms in one `KeyedVectors`, made when it is first used.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> from sumparts import RawText
+            >>> model = SumModel(RawText(datapath("lee_background.cor")), vector_size=8, epochs=0)
+            >>> "new south wales" in model.terms, "of the" in model.terms
+            (True, False)
+        """
+        return words_and_terms(self._phrase_vectors(), self._state.terms)
+
+    def compositionality(self, term: Phrase) -> float:
+        """Measure how far a term means what its words mean.
+
+        Args:
+            term: one of the model's terms, as a string or a list of tokens.
+
+        Returns:
+            The cosine between the vector of the term's own contexts and the mean of its words. It
+            is low for "hot dog", and high for "apple juice".
+
+        Raises:
+            KeyError: if it is not one of the model's terms.
+            RuntimeError: if the model is not trained.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> from sumparts import RawText
+            >>> model = SumModel(RawText(datapath("lee_background.cor")), vector_size=8, epochs=0)
+            >>> -1 <= model.compositionality("prime minister") <= 1
+            True
+        """
+        return compositionality(self._phrase_vectors(), self._trained().terms, term)
 
     # Queries
 

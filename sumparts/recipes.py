@@ -71,6 +71,7 @@ class CountingSettings(_Settings):
     side_contexts: int = _whole(0, 0, limits.MAX_VOCABULARY)
     side_reach: int = _whole(1, most=limits.MAX_WINDOW)
     phrase_min_count: int | None = _whole(None)  # None suits it to the corpus's size
+    terms: str = _choice("none", "auto", "listed")
 
     def least_phrase_count(self, tokens: int) -> int:
         return self.phrase_min_count or (2 if tokens < 3e7 else 5 if tokens < 3e8 else 10)
@@ -179,6 +180,7 @@ RECIPES = {
             context_size=30_000,
             side_contexts=1_500,
             side_reach=2,
+            terms="auto",
         ),
         weighting=WeightingSettings(
             context_power=0.9, root_shift=2.0, least_ratio=1.0, side_weight=1.5

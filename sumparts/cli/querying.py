@@ -13,6 +13,7 @@ import click
 
 from sumparts import evaluation
 from sumparts.cli import common
+from sumparts.cli.terms import load_terms
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
 from sumparts.runtime.files import local_path
@@ -24,6 +25,7 @@ from sumparts.storage.container import Container
 @click.argument("positive", metavar="QUERY...", nargs=-1, required=True)
 @click.option("--negative", multiple=True, metavar="QUERY", help="A word or phrase to subtract.")
 @click.option("--phrases", is_flag=True, help="Search the model's phrases, not its words.")
+@click.option("--terms", is_flag=True, help="Search its multi-word terms and its words together.")
 @common.topn_option
 @common.json_option
 def similar(
@@ -31,6 +33,7 @@ def similar(
     positive: tuple[str, ...],
     negative: tuple[str, ...],
     phrases: bool,
+    terms: bool,
     topn: int,
     as_json: bool,
 ) -> None:
@@ -38,7 +41,9 @@ def similar(
 
     MODEL is a sumparts model or a word2vec file. Put a phrase in quotes.
     """
-    wv, _ = common.load_vectors(model_path)
+    if terms and phrases:
+        raise click.UsageError("--terms can't be used with --phrases.")
+    wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
     if not phrases:
         found = wv.most_similar(list(positive), list(negative), topn)
     elif negative:

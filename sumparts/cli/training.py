@@ -10,6 +10,7 @@ from gensim.test.utils import datapath
 from sumparts import _fast
 from sumparts.cli import common
 from sumparts.cli.common import show
+from sumparts.cli.terms import terms_argument
 from sumparts.model import SumModel
 from sumparts.phrases.collection import METHODS, read_phrase_list
 from sumparts.recipes import RECIPES
@@ -55,6 +56,11 @@ def _dask_client(address: str) -> Any:
 @click.option("--phrases", help=f"{', '.join(METHODS)}, or a file with a phrase on each line.")
 @click.option("--phrase-min-count", type=int, help="Rarer phrases are not trained on.")
 @click.option("--pretrained", metavar="FILE", help="Start from these vectors, in their space.")
+@click.option(
+    "--terms",
+    help="Which multi-word terms get vectors: auto, none, or a file with a term on each line.  "
+    "[default: auto, or none for --recipe paper]",
+)
 @click.option("--update", metavar="MODEL", help="Add the text to this model.")
 @click.option(
     "--new-text/--no-new-text",
@@ -87,6 +93,8 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
         settings["phrases"] = read_phrase_list(
             existing_path(settings["phrases"]), reading["encoding"]
         )
+    if "terms" in settings:
+        settings["terms"] = terms_argument(settings["terms"], reading["encoding"], output)
     common.check_output(output, inputs)
     began = time.perf_counter()
     with ExitStack() as stack:

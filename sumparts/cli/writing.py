@@ -3,6 +3,7 @@
 import click
 
 from sumparts.cli import common
+from sumparts.cli.terms import load_terms
 from sumparts.queries import export as formats
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.runtime.files import inner_suffix
@@ -28,6 +29,7 @@ _FILES_OF = {"numpy": formats.numpy_files, "projector": formats.projector_files}
 @click.option(
     "--phrases", is_flag=True, help="Also write a vector for each of the model's phrases."
 )
+@click.option("--terms", is_flag=True, help="Also write the vectors of its multi-word terms.")
 @click.option("--delimiter", default="_", help="What joins the words of a phrase in its key.")
 @click.option(
     "--language",
@@ -39,6 +41,7 @@ def export(
     output: str,
     form: str | None,
     phrases: bool,
+    terms: bool,
     delimiter: str,
     language: str | None,
 ) -> None:
@@ -52,7 +55,7 @@ def export(
     form = form or _FORMAT_BY_SUFFIX.get(inner_suffix(output), "text")
     if language and form != "spacy":
         raise click.UsageError("--language has an effect only with --format spacy.")
-    wv, _ = common.load_vectors(model_path)
+    wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
     plain = wv.to_keyedvectors(phrases, delimiter)
     if form == "spacy":
         save_spacy(plain, output, wv.tokenizer, language or "en")

@@ -1,7 +1,7 @@
 """Reading and counting a corpus, on this process's threads or in shards on an executor."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
-from sumparts.runtime.pool import Pool
+from sumparts.runtime.pool import Pool, Result
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
 from sumparts.text.sample import SentenceSample
@@ -23,6 +23,8 @@ from sumparts.text.sources import TextFile
 _MOST_SHARD_BYTES = 256 * MEGABYTE
 _LEAST_SHARD_BYTES = 4 * MEGABYTE
 _BLOCKS_PER_SHARD = 8
+
+Job = Callable[[EncodedCorpus, Pool, MemoryBudget], Result]
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class LocalCounter:
 
     def __init__(self, source: Corpus | EncodedCorpus, pool: Pool, budget: MemoryBudget) -> None:
         self.pool, self.budget = pool, budget
+        self.arriving = 0  # bytes, of results on their way from other processes
         self.text = source if isinstance(source, EncodedCorpus) else read_text(source, pool, budget)
 
     def count(
@@ -55,24 +58,32 @@ class LocalCounter:
             ids = text.ids_among(request.phrase_words)
         return previous, request.finder(text, ids, pool, budget) if request.finder else []
 
+    def map_shards(self, job: Job[Result], result_bytes: int = 0) -> Iterator[Result]:
+        """Here the whole text is one shard."""
+        yield job(self.text, self.pool, self.budget)
+
 
 def _survey(files: list[TextFile]) -> EncodedCorpus:
     return read_text(Corpus(files), Pool(), MemoryBudget(), keep_ids=False)
 
 
-def _count(
-    request: Request, folder: PathLike | None, shard: list[TextFile] | EncodedCorpus
-) -> tuple[list[CountBlock], list[PhraseCounts], int]:
-    """A shard's counts, and the fingerprint of the text that they are of."""
+def _run_job(
+    job: Job[Result], folder: PathLike | None, shard: list[TextFile] | EncodedCorpus
+) -> tuple[Result, int]:
+    """The job's result, and the fingerprint of the text that it is of."""
     budget = MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
     source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
-    counter = LocalCounter(source, Pool(), budget)
-    count_blocks, phrase_counts = counter.count(request, [])
+    text = LocalCounter(source, Pool(), budget).text
+    return job(text, Pool(), budget), text.fingerprint
+
+
+def _count(
+    request: Request, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
+) -> tuple[list[CountBlock], list[PhraseCounts]]:
+    count_blocks, phrase_counts = LocalCounter(text, pool, budget).count(request, [])
     if phrase_counts:
-        phrase_counts = [
-            PhraseCounts.of(*frequent_phrases(phrase_counts, 1, Pool(), budget), budget)
-        ]
-    return count_blocks, phrase_counts, counter.text.fingerprint
+        phrase_counts = [PhraseCounts.of(*frequent_phrases(phrase_counts, 1, pool, budget), budget)]
+    return count_blocks, phrase_counts
 
 
 class ClusterCounter:
@@ -89,6 +100,7 @@ class ClusterCounter:
         self.shard_bytes = min(
             max(spare // (8 * self.ahead), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES
         )
+        self.arriving = 6 * self.ahead * self.shard_bytes
         self.shards: list[list[TextFile]] | list[EncodedCorpus]
         if corpus.files is None or not corpus.can_reopen:
             self.text = read_text(corpus, pool, budget)
@@ -124,26 +136,30 @@ class ClusterCounter:
             self._check_unchanged(here.text.fingerprint)
             phrase_counts = here.count(replace(request, window=None), [])[1]
             request = replace(request, finder=None)
-        arriving = 6 * self.ahead * self.shard_bytes
-        budget.grant(Need(arriving), pool.workers)
-        results = self.cluster.map(partial(_count, request, budget.folder), self.shards, self.ahead)
-        fingerprints = []
-        for count_blocks, found, fingerprint in self._with_bar("counting", results):
-            fingerprints.append(fingerprint)
+        for count_blocks, found in self.map_shards(partial(_count, request)):
             phrase_counts += [part.kept_in(budget) for part in found]
             if request.window and previous:
                 words = len(request.words)
                 previous = add_counts(
-                    [previous, count_blocks], words, request.window, pool, budget, arriving
+                    [previous, count_blocks], words, request.window, pool, budget, self.arriving
                 )
             elif request.window:
                 previous = [
                     CountBlock(budget.keep(block.groups.read()), block.offsets)
                     for block in count_blocks
                 ]
+        return previous, phrase_counts
+
+    def map_shards(self, job: Job[Result], result_bytes: int = 0) -> Iterator[Result]:
+        """Each shard's result, in order. Give their size if it may be more than a shard's."""
+        self.budget.grant(Need(self.arriving + 3 * self.ahead * result_bytes), self.pool.workers)
+        run, fingerprints = partial(_run_job, job, self.budget.folder), []
+        results = self.cluster.map(run, self.shards, self.ahead)
+        for result, fingerprint in self._with_bar("counting", results):
+            fingerprints.append(fingerprint)
+            yield result
         if not self.text.blocks:  # the workers read the files again
             self._check_unchanged(sum(fingerprints) % 2**64)
-        return previous, phrase_counts
 
     def _check_unchanged(self, fingerprint: int) -> None:
         if fingerprint != self.text.fingerprint:

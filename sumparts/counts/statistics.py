@@ -11,6 +11,7 @@ from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_c
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
+from sumparts.counts.terms import TermStatistics
 from sumparts.counts.weighting import window_of
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
 from sumparts.recipes import Recipe
@@ -34,6 +35,7 @@ class Statistics:
     context_ids: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     phrase_statistics: PhraseStatistics = field(default_factory=PhraseStatistics)
     phrase_method: str = "auto"  # what "auto" turned out to mean
+    terms: TermStatistics = field(default_factory=TermStatistics)
     counted: CountedText = field(default_factory=CountedText)
     tokens: int = 0
     sentences: int | None = 0  # None where an old file doesn't say

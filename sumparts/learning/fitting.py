@@ -59,7 +59,7 @@ class Fit:
         budget: MemoryBudget,
     ) -> None:
         assert statistics.count_blocks is not None and statistics.window is not None
-        self.recipe, self.previous, self.pool = recipe, previous, pool
+        self.recipe, self.previous, self.pool, self.budget = recipe, previous, pool, budget
         vocabulary, phrases, context_ids = (
             statistics.vocabulary,
             statistics.phrases,

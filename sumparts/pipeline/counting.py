@@ -9,6 +9,7 @@ from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.repeats import Verdict
 from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
+from sumparts.pipeline.terms import count_terms
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.pool import Pool
@@ -149,6 +150,7 @@ def _add_new_text(
         recipe, new = checkpoint.load_counts(planned) if checkpoint else (state.recipe, None)
         if new is None:
             new = add_text(old, counter, vocabulary, recipe, state.phrase_source, state.holdout)
+            new = count_terms(new, counter, recipe, state.glossary)
             if checkpoint:
                 checkpoint.save_counts(replace(state, statistics=new))
         else:

@@ -13,6 +13,7 @@ from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
 from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.start import PreviousRun
 from sumparts.pipeline.pretrained import Start, marking_placeholders
+from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
@@ -96,6 +97,7 @@ def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, An
         encoder=encoder,
         pretrained=start.pretrained,
         marks=marks_of(vectors),
+        terms=encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget),
         trained_words=len(vectors),
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),

@@ -24,7 +24,7 @@ from sumparts.storage.statistics import get_statistics, put_statistics
 
 logger = logging.getLogger(__name__)
 
-_NOT_SETTINGS = ("the corpus", "the vocabulary", "phrases", "holdout_phrases")
+_NOT_SETTINGS = ("the corpus", "the vocabulary", "phrases", "holdout_phrases", "the listed terms")
 
 
 @contextmanager
@@ -63,6 +63,7 @@ def _identity(state: ModelState) -> dict[str, Any]:
         **settings,
         "phrases": describe(state.phrase_source),
         "holdout_phrases": describe(state.holdout),
+        "the listed terms": state.glossary and str(state.glossary),
         "the vocabulary": f"{len(vocabulary)} words {zlib.crc32(vocabulary.words.values.data):08x}",
     }
 

@@ -15,6 +15,7 @@ from sumparts.storage.container import Arrays, Container, check
 from sumparts.storage.pretrained import get_given, put_given
 from sumparts.storage.state import ModelState
 from sumparts.storage.statistics import get_statistics, put_statistics
+from sumparts.storage.terms import get_glossary, get_terms, put_terms
 from sumparts.text.tokenizer import Tokenizer
 
 _PLAIN_FIELDS = {
@@ -118,6 +119,7 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         **{name: kind(getattr(state, name)) for name, kind in _PLAIN_FIELDS.items()},
     }
     put_given(state, saved.wv, arrays)
+    put_terms(state.terms, state.glossary if trainable else None, arrays)
     for name, phrases in (("given_phrases", source), ("holdout_phrases", state.holdout)):
         if trainable and isinstance(phrases, PhraseList):
             parts.put_phrase_list(name, phrases, arrays)
@@ -133,6 +135,8 @@ def _get(file: Container, mmap: str | None) -> Saved:
         phrase_source=header["phrases"] or parts.get_phrase_list(file, "given_phrases"),
         holdout=parts.get_phrase_list(file, "holdout_phrases"),
         statistics=statistics,
+        glossary=get_glossary(file),
+        terms=get_terms(file, recipe.vector_size),
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
         history=list(map(dict, header["history"])),
         **{name: kind(header[name]) for name, kind in _PLAIN_FIELDS.items()},

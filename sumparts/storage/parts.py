@@ -13,7 +13,8 @@ from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
-from sumparts.storage.statistics import get_tokenizer, get_window, put_window
+from sumparts.storage.counts import get_window, put_window
+from sumparts.storage.statistics import get_tokenizer
 from sumparts.text.keys import keys_of, words_of
 
 

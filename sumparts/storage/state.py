@@ -10,6 +10,8 @@ from sumparts.counts.statistics import Statistics
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.pretrained import Pretrained
 from sumparts.phrases.collection import PhraseList, PhraseSource
+from sumparts.phrases.glossary import Glossary
+from sumparts.queries.terms import TrainedTerms
 from sumparts.recipes import Recipe
 
 
@@ -21,8 +23,10 @@ class ModelState:
     phrase_source: PhraseSource | None  # None where it was a function, which can't be saved
     holdout: PhraseList | None
     encoding: str
+    glossary: Glossary | None = None
     statistics: Statistics = field(default_factory=Statistics)
     encoder: Encoder | None = None
+    terms: TrainedTerms = field(default_factory=TrainedTerms)
     history: list[dict[str, Any]] = field(default_factory=list)
     latest_epochs: int = 0  # how many of the history's last records are of the latest run
     trained_words: int = 0  # the first so many of the vocabulary; an update may have added more
@@ -37,4 +41,6 @@ class ModelState:
 
     def emptied(self) -> "ModelState":
         """With the same settings, and no text."""
-        return ModelState(self.recipe, self.phrase_source, self.holdout, self.encoding)
+        return ModelState(
+            self.recipe, self.phrase_source, self.holdout, self.encoding, self.glossary
+        )

@@ -1,37 +1,23 @@
 """A model's statistics in a container. Every index is checked before a kernel can see it."""
 
-from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Ragged, are_offsets
-from sumparts.counts.cooccurrence import CountBlock, Window
+from sumparts.arrays import Ragged
 from sumparts.counts.phrases import PhraseStatistics
 from sumparts.counts.repeats import CountedText
 from sumparts.counts.statistics import Statistics
-from sumparts.limits import MAX_WINDOW
 from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
+from sumparts.storage.terms import get_term_statistics, put_term_statistics
 from sumparts.text.sample import SentenceSample
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary
 
 _FIGURES = ("tokens", "sentences", "words_without_contexts", "promised_tokens")
-
-
-def put_window(name: str, window: Window, arrays: Arrays) -> None:
-    arrays |= {f"{name}.weights": window.weights, f"{name}.contexts": window.contexts}
-
-
-def get_window(file: Container, name: str, words: int) -> Window:
-    weights = file.array(f"{name}.weights", np.uint64, None, 2, None)
-    contexts = file.array(f"{name}.contexts", np.int64, len(weights))
-    sound = len(weights) in (1, 3) and 1 <= weights.shape[2] <= MAX_WINDOW
-    check(sound and weights.any(axis=(1, 2)).all(), "the window has bad weights")
-    check(((contexts >= 1) & (contexts <= words)).all(), "the window has bad contexts")
-    return Window(weights, contexts)
 
 
 def get_tokenizer(saved: dict[str, Any] | None) -> Tokenizer | None:
@@ -50,9 +36,8 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         arrays |= ragged_arrays("rare_words", vocabulary.rare_words)
         arrays |= {"rare_counts": vocabulary.rare_counts, "discarded": vocabulary.discarded}
         arrays |= {"sample.hashes": counted.sample.hashes, "sample.counts": counted.sample.counts}
-        for number, block in enumerate(statistics.count_blocks or []):
-            arrays[f"counts.{number}.groups"] = block.groups
-            arrays[f"counts.{number}.offsets"] = block.offsets
+        put_blocks("counts", statistics.count_blocks or [], arrays)
+        put_term_statistics(statistics.terms, arrays)
         arrays |= ragged_arrays("pending_words", statistics.phrase_statistics.pending_words)
         for name in ("pending", "pending_pairs"):
             for number, part in enumerate(getattr(statistics.phrase_statistics, name)):
@@ -79,7 +64,7 @@ def get_statistics(file: Container) -> Statistics:
     check((bounds > 0).all() and bool(len(ids)) == bool(window), "its contexts are bad")
     count_blocks, sample = None, SentenceSample.empty()
     if header["trainable"]:
-        count_blocks = [_get_block(file, name) for name in _parts(file, "counts", "groups")]
+        count_blocks = get_blocks(file, "counts")
         rows = sum(block.rows for block in count_blocks)
         check(rows == len(vocabulary) or header["promised_tokens"], "a word has no counts")
         check(rows <= len(vocabulary), "it has counts for no word")
@@ -94,15 +79,10 @@ def get_statistics(file: Container) -> Statistics:
         context_ids=ids,
         phrase_statistics=_get_phrases(file, vocabulary),
         phrase_method=header["phrase_method"],
+        terms=get_term_statistics(file, window),
         counted=CountedText(fingerprints, sample, bool(header["awaited"])),
         **figures,  # type: ignore[arg-type]
     )
-
-
-def _parts(file: Container, name: str, last: str) -> list[str]:
-    """NAME.0, NAME.1 and so on, for as long as the file has NAME.N.LAST."""
-    names = (f"{name}.{number}" for number in count())
-    return list(takewhile(lambda part: f"{part}.{last}" in file, names))
 
 
 def _get_vocabulary(file: Container, trainable: bool) -> Vocabulary:
@@ -119,15 +99,6 @@ def _get_vocabulary(file: Container, trainable: bool) -> Vocabulary:
     return vocabulary
 
 
-def _get_block(file: Container, name: str) -> CountBlock:
-    """The kernels check the columns as they unpack them."""
-    groups = file.stored(f"{name}.groups", np.uint16)
-    offsets = file.array(f"{name}.offsets", np.int64, None)
-    check(are_offsets(offsets, len(groups)), "the counts have bad offsets")
-    check(2 <= len(offsets) <= 257, "a block of counts has too many rows, or none")
-    return CountBlock(groups, offsets)
-
-
 def _get_phrases(file: Container, vocabulary: Vocabulary) -> PhraseStatistics:
     ids: Ragged = file.ragged("phrases", np.int32)
     known = (ids.values >= 0) & (ids.values < len(vocabulary))
@@ -137,7 +108,7 @@ def _get_phrases(file: Container, vocabulary: Vocabulary) -> PhraseStatistics:
     pending, pending_pairs = (
         [
             PendingPhrases(file.stored(f"{part}.ids", np.int32), file.stored(f"{part}.sizes", None))
-            for part in _parts(file, name, "ids")
+            for part in numbered_parts(file, name, "ids")
         ]
         for name in ("pending", "pending_pairs")
     )
