@@ -17,9 +17,18 @@ from sumparts.phrases.chunker import chunk
 from sumparts.pipeline.extraction import extract_phrases
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.rawtext import RawText
+from sumparts.text.sessions import Sessions
 from sumparts.text.tokenizer import tokenize
 
-__all__ = ["PhraseVectors", "RawText", "SumModel", "chunk", "extract_phrases", "tokenize"]
+__all__ = [
+    "PhraseVectors",
+    "RawText",
+    "Sessions",
+    "SumModel",
+    "chunk",
+    "extract_phrases",
+    "tokenize",
+]
 __version__ = version("sumparts")
 
 _legacy.register_old_names()

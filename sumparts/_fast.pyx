@@ -33,6 +33,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         int64_t first_column, contexts
         int64_t window[2]
         const uint64_t *weights[2]
+        bint by_size
 
     ctypedef struct Kernels:
         int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
@@ -110,3 +111,4 @@ include "kernels/tokens.pxi"
 include "kernels/counts.pxi"
 include "kernels/algebra.pxi"
 include "kernels/terms.pxi"
+include "kernels/items.pxi"

@@ -5,7 +5,8 @@ from numbers import Integral, Real
 from typing import Any
 
 MAX_TOKEN_BYTES = 1_000_000
-MAX_WINDOW = 1_000
+MAX_WINDOW = 1_000  # a wider one asks for baskets
+MAX_BASKET = 200  # a larger one is counted in parts
 MAX_VECTOR_SIZE = 4_096
 MAX_VOCABULARY = 20_000_000
 MAX_NEGATIVES = 65_536

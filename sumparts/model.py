@@ -17,13 +17,14 @@ from sumparts.pipeline import (
     gensim_arguments,
     given_vocabulary,
     inference,
+    items,
     pickling,
     training,
 )
-from sumparts.pipeline.attributes import Attributes
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
 from sumparts.pipeline.one_shot import LastCorpus
 from sumparts.pipeline.pretrained import given_vectors, starting_vectors
+from sumparts.pipeline.recommending import Recommending
 from sumparts.queries.terms import TermVectors, compositionality, words_and_terms
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
@@ -44,7 +45,7 @@ _QUERIES = frozenset(
     rank_by_centrality retrieve_words similar_by_key similar_by_vector similar_by_word similarity
     to_keyedvectors wmdistance""".split()  # noqa: SIM905
 )
-_SHOWN_SETTINGS = ("vector_size", "window", "min_count", "epochs", "seed")
+_SHOWN_SETTINGS = ("vector_size", "window", "ordered", "min_count", "epochs", "seed")
 _PICKLED_RESOURCES = ("workers", "progress", "memory_limit")
 _MACHINERY = ("_state", "_resources", "_last_corpus", "_loss_set_aside")
 
@@ -53,7 +54,7 @@ class _NotTrainedError(RuntimeError, AttributeError):
     """An `AttributeError` too, so that `hasattr` answers for a model that has no vectors yet."""
 
 
-class SumModel(Attributes):
+class SumModel(Recommending):
     """Word vectors made to be added up, trained as gensim's `Word2Vec` is.
 
     Given a corpus, it trains at once. The vectors are in `wv`, and the model passes queries such
@@ -66,8 +67,11 @@ class SumModel(Attributes):
         corpus_file: in place of `sentences`, a file with a sentence on each line and white space
             between the tokens. It may be compressed.
         vector_size: how many numbers a vector has. Default: 100, or that of `pretrained`.
-        window: how many words on each side of a word are its context.
+        window: how many words on each side of a word are its context. More than 1,000 means
+            ``ordered=False``.
+        ordered: False for baskets and tag sets, in which every item is every other's context.
         min_count: words that occur less often get no vector, and are skipped in the text.
+            Default: 5, or 1 with ``recipe="items"``.
         max_final_vocab: raises `min_count` until at most this many words are left.
         trim_rule: gensim's function for keeping or discarding particular words.
         seed: the same seed gives the same vectors, for any `workers`, executor or memory limit.
@@ -77,7 +81,8 @@ class SumModel(Attributes):
         callbacks: gensim's `CallbackAny2Vec` objects.
         compute_loss: accepted for gensim's sake. The losses are always computed.
         encoding: the encoding of `corpus_file`.
-        recipe: the set of defaults: ``"tuned"``, or ``"paper"`` for the paper's model exactly.
+        recipe: the set of defaults: ``"tuned"``, ``"items"`` for products, songs or the nodes of a
+            graph, or ``"paper"`` for the paper's model exactly.
         learning_rate: how far a step moves the vectors, beside their length. Lower it if training
             diverges. Default: 0.4.
         phrase_negatives: how many other words a phrase's own words must outscore in each step.
@@ -132,7 +137,8 @@ class SumModel(Attributes):
         vector_size: int | None = None,
         *,
         window: int = 10,
-        min_count: int = 5,
+        ordered: bool | None = None,
+        min_count: int | None = None,
         max_final_vocab: int | None = None,
         trim_rule: TrimRule | None = None,
         seed: int = 1,
@@ -165,6 +171,7 @@ class SumModel(Attributes):
             recipe,
             vector_size=given.vector_size if given else vector_size,
             window=window,
+            ordered=ordered,
             min_count=min_count,
             max_final_vocab=max_final_vocab,
             seed=seed,
@@ -176,6 +183,7 @@ class SumModel(Attributes):
             phrase_min_count=phrase_min_count,
             terms=term_setting,
         )
+        items.warn_if_window_is_ignored(settings)
         self._state = ModelState(
             settings,
             phrase_source(phrases),

@@ -62,7 +62,10 @@ class VocabularySettings(_Settings):
 
 @dataclass(frozen=True)
 class CountingSettings(_Settings):
-    window: int = _whole(10, most=limits.MAX_WINDOW)
+    # "auto" is text, unless the first corpus looks like ids. Items are given no phrases.
+    data: str = _choice("text", "auto", "items")
+    ordered: bool = _choice(True, False)  # if not, the window is the whole sentence
+    window: int = _whole(10)
     window_decay: float = _real(0.0, most=10)  # distance d counts d ** -window_decay
     # "growing" goes past context_size, for the words that would otherwise lack contexts.
     contexts: str = _choice("capped", "growing")
@@ -72,6 +75,11 @@ class CountingSettings(_Settings):
     side_reach: int = _whole(1, most=limits.MAX_WINDOW)
     phrase_min_count: int | None = _whole(None)  # None suits it to the corpus's size
     terms: str = _choice("none", "auto", "listed")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.ordered:
+            whole_number("window", self.window, 1, limits.MAX_WINDOW)
 
     def least_phrase_count(self, tokens: int) -> int:
         return self.phrase_min_count or (2 if tokens < 3e7 else 5 if tokens < 3e8 else 10)
@@ -175,6 +183,7 @@ RECIPES = {
     "tuned": Recipe(
         name="tuned",
         counting=CountingSettings(
+            data="auto",
             window_decay=0.5,
             contexts="growing",
             context_size=30_000,
@@ -211,6 +220,22 @@ RECIPES = {
     ),
 }
 
+_FOR_ITEMS = {
+    "side_contexts": 0,
+    "side_reach": 5,
+    "context_power": 0.75,
+    "steps_per_epoch": 2,
+    "terms": "none",
+}
+RECIPES["items"] = RECIPES["tuned"].changed(name="items", data="items", min_count=1, **_FOR_ITEMS)
+
+
+def for_items(recipe: Recipe) -> Recipe:
+    """`recipe` with the training that suits items, wherever the user has kept its defaults."""
+    defaults = RECIPES["tuned"].flat().items() & recipe.flat().items()
+    changes = {name: _FOR_ITEMS[name] for name, _ in defaults if name in _FOR_ITEMS}
+    return recipe.changed(data="items", **changes)
+
 
 def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
     """A named recipe, with the user's settings that aren't None in place of its own."""
@@ -221,4 +246,7 @@ def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
     given = {name: value for name, value in settings.items() if value is not None}
     if "context_size" in given:
         given["contexts"] = "capped"
-    return recipe.changed(**given)
+    # A window that is wider than any sentence is how gensim's users ask for baskets.
+    if whole_number("window", given.get("window", 1), 1) > limits.MAX_WINDOW:
+        given.setdefault("ordered", False)
+    return (for_items(recipe) if given.get("ordered") is False else recipe).changed(**given)

@@ -8,7 +8,7 @@ import click
 from gensim.test.utils import datapath
 
 from sumparts import _fast
-from sumparts.cli import common
+from sumparts.cli import common, items
 from sumparts.cli.common import show
 from sumparts.cli.terms import terms_argument
 from sumparts.model import SumModel
@@ -34,9 +34,10 @@ def _dask_client(address: str) -> Any:
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The model file to write.")
 @common.corpus_options
+@items.item_options
 @click.option("--vector-size", type=int, help="Dimensions.  [default: 100]")
 @click.option("--window", type=int, help="Context words on each side.  [default: 10]")
-@click.option("--min-count", type=int, help="Rarer words get no vector.  [default: 5]")
+@click.option("--min-count", type=int, help="Rarer words get no vector.  [default: 5; items: 1]")
 @click.option("--max-final-vocab", type=int, help="Keep at most this many words.")
 @click.option("--epochs", type=int, help="Rounds of training. 0 is the quickest.  [default: 5]")
 @click.option("--seed", type=int, help="The same seed gives the same vectors.  [default: 1]")
@@ -83,6 +84,7 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
     """
     trainable, update = options.pop("trainable"), options.pop("update")
     reading = {name: options.pop(name) for name in _READING}
+    events = {name: options.pop(name) for name in items.EVENT_OPTIONS}
     settings = {name: value for name, value in options.items() if value is not None}
     if "new_text" in settings and not update:
         raise click.UsageError("--new-text and --no-new-text are only for use with --update.")
@@ -105,9 +107,10 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
             if fixed := [name.replace("_", "-") for name in settings if name not in _OF_A_RUN]:
                 raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
             model = SumModel.load(update, **resources)
-            model.train(common.corpus_of(inputs, **reading, model=model), **settings)
+            model.train(items.corpus_of(inputs, reading, events, settings, model), **settings)
         else:
-            model = SumModel(common.corpus_of(inputs, **reading), **settings)
+            settings = items.with_recipe(settings, events)
+            model = SumModel(items.corpus_of(inputs, reading, events, settings), **settings)
     seconds = time.perf_counter() - began
     model.save(output, trainable)
     if as_json:

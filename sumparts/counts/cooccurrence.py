@@ -30,6 +30,7 @@ class Window:
 
     weights: Array
     contexts: Array
+    by_size: bool = False  # for baskets: the number of other items stands in for the distance
 
     @property
     def size(self) -> int:
@@ -51,7 +52,8 @@ class Window:
     def count(
         self, ids: Array, positions: Array, starts: Array, addends: list[tuple[Array, Array]]
     ) -> tuple[Array, Array]:
-        return _fast.count_rows(ids, positions, starts, self.weights, self.contexts, addends)
+        views = self.weights, self.contexts
+        return _fast.count_rows(ids, positions, starts, *views, addends, self.by_size)
 
 
 @dataclass(frozen=True, eq=False)

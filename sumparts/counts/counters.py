@@ -45,6 +45,10 @@ class LocalCounter:
         self.arriving = 0  # bytes, of results on their way from other processes
         self.text = source if isinstance(source, EncodedCorpus) else read_text(source, pool, budget)
 
+    def read_here(self, arrange: Callable[[EncodedCorpus], EncodedCorpus]) -> None:
+        """Make `text` hold its ids, and count what `arrange` makes of them."""
+        self.text = arrange(self.text)
+
     def count(
         self, request: Request, previous: list[CountBlock]
     ) -> tuple[list[CountBlock], list[PhraseCounts]]:
@@ -109,6 +113,13 @@ class ClusterCounter:
             self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
             surveys = cluster.map(_survey, shards, self.ahead)
             self.text = merge_surveys(self._with_bar("reading", surveys))
+
+    def read_here(self, arrange: Callable[[EncodedCorpus], EncodedCorpus]) -> None:
+        text = self.text if self.text.blocks else read_text(self.corpus, self.pool, self.budget)
+        self._check_unchanged(text.fingerprint)
+        self.text = arrange(text)
+        if self.text is not text:
+            self.shards = self._id_shards()
 
     def _id_shards(self) -> list[EncodedCorpus]:
         blocks = self.text.blocks

@@ -9,6 +9,7 @@ from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import choose_contexts
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.endings import Endings
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
 from sumparts.counts.terms import TermStatistics
@@ -37,6 +38,7 @@ class Statistics:
     phrase_method: str = "auto"  # what "auto" turned out to mean
     terms: TermStatistics = field(default_factory=TermStatistics)
     counted: CountedText = field(default_factory=CountedText)
+    endings: Endings = field(default_factory=Endings)
     tokens: int = 0
     sentences: int | None = 0  # None where an old file doesn't say
     words_without_contexts: int | None = 0
@@ -68,6 +70,9 @@ def add_text(
 ) -> Statistics:
     """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
     text, tokens = counter.text, old.tokens + counter.text.tokens
+    if recipe.counting.data == "items":
+        old = replace(old, endings=old.endings.plus(text, vocabulary.words))
+        source = None if source == "auto" else source
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window = _grown_window(old, recipe, len(vocabulary))
     request = first_request(source, vocabulary, window, text)
@@ -113,7 +118,7 @@ def _grown_window(old: Statistics, recipe: Recipe, words: int) -> Window:
     window = window_of(recipe, words)
     if old.window is None:
         return window
-    return Window(old.window.weights, np.maximum(old.window.contexts, window.contexts))
+    return replace(old.window, contexts=np.maximum(old.window.contexts, window.contexts))
 
 
 def _widened(old: Statistics, window: Window, counter: Counter) -> list[CountBlock]:

@@ -10,6 +10,7 @@ from sumparts import _fast
 from sumparts.arrays import Array
 from sumparts.counts.contexts import MOST_COLUMNS, columns_for
 from sumparts.counts.cooccurrence import Window
+from sumparts.limits import MAX_BASKET
 from sumparts.recipes import Recipe
 
 # Every distance up to 10 divides it, so 1/d is exact there. A row of 10¹¹ occurrences fits 2⁶³.
@@ -20,12 +21,17 @@ def window_of(recipe: Recipe, words: int) -> Window:
     """A view of the whole window and, in the tuned recipe, one of each side's nearest words."""
     counting = recipe.counting
     contexts = words if counting.contexts == "growing" else min(words, counting.context_size)
+    if not counting.ordered:  # a pair counts less in a larger basket
+        by_size = np.rint(2 * _NEIGHBOUR_COUNT / np.arange(2, MAX_BASKET + 1))
+        return Window(np.array([[by_size] * 2], np.uint64), np.array([contexts], np.int64), True)
     distances = np.arange(1, counting.window + 1)
     unit = _NEIGHBOUR_COUNT if counting.window_decay else 1
     decay = np.maximum(np.rint(unit * distances**-counting.window_decay), 1)
     views, sizes = [[decay, decay]], [contexts]
-    if counting.side_contexts:
-        near, nothing = decay * (distances <= counting.side_reach), 0 * decay
+    near, nothing = decay * (distances <= counting.side_reach), 0 * decay
+    if counting.data == "items":  # what follows each item, which only `recommend` uses
+        views, sizes = [*views, [nothing, np.ceil(near / distances**0.5)]], [contexts] * 2
+    elif counting.side_contexts:
         views += [[near, nothing], [nothing, near]]
         sizes += [min(contexts, counting.side_contexts)] * 2
     return Window(np.array(views, np.uint64), np.array(sizes, np.int64))
@@ -54,10 +60,12 @@ class Weighting:
         settings = recipe.weighting
         scales, weights = np.zeros((2, window.columns), np.float32)
         columns = np.full(window.columns, -1, np.int32)
-        shares = window.weights.sum(axis=(1, 2)) / window.weights.sum()
+        views = 1 if recipe.counting.data == "items" else len(window.contexts)
+        shares = window.weights.sum(axis=(1, 2)) / window.weights[:views].sum()
         start = width = 0
         for view, (size, share) in enumerate(zip(window.contexts.tolist(), shares, strict=True)):
             ids = np.arange(size) if view or context_ids is None else context_ids
+            ids = ids if view < views else ids[:0]
             probability = word_counts[ids].astype(np.float64) ** settings.context_power
             scales[start + ids] = probability.sum() / probability / share
             weights[start + ids] = settings.side_weight if view else 1

@@ -3,6 +3,7 @@
 Each score comes with a 95% interval, and says how much of the set the vectors cover.
 """
 
+from sumparts.evaluation.items import NextItem, next_item
 from sumparts.evaluation.score import Score
 from sumparts.evaluation.sets import read_analogies, read_pairs
 from sumparts.evaluation.suite import evaluate
@@ -16,10 +17,12 @@ from sumparts.evaluation.tasks import (
 )
 
 __all__ = [
+    "NextItem",
     "Recall",
     "Score",
     "analogies",
     "evaluate",
+    "next_item",
     "phrase_recall",
     "phrase_similarity",
     "read_analogies",

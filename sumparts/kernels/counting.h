@@ -18,6 +18,19 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
         const int32_t *centre = ids + positions[i];
         for (const View *view = views; view < views + n_views; view++) {
             const int64_t first = view->first_column, contexts = view->contexts;
+            if (view->by_size) {
+                int64_t left = 0, right = 0;
+                while (left < view->window[0] && centre[-left - 1] >= 0) left++;
+                while (right < view->window[1] && centre[right + 1] >= 0) right++;
+                if (!(left + right)) continue;
+                const uint64_t weight = view->weights[0][MIN(left + right, view->window[0]) - 1];
+                for (int64_t place = -left; place <= right; place++) {
+                    int64_t column = first + (place ? MIN(centre[place], contexts) : contexts);
+                    row[column] += weight;
+                    touched[column] = touched_groups[column >> 6] = 1;
+                }
+                continue;
+            }
             for (int side = 0; side < 2; side++) {
                 const uint64_t *weights = view->weights[side];
                 const int64_t window = view->window[side];

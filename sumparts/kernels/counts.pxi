@@ -19,7 +19,8 @@ cdef int add_packed(const uint16_t *packed, const uint16_t *end, uint64_t column
 
 
 def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int64_t[::1] starts,
-               const uint64_t[:, :, ::1] weights, const int64_t[::1] contexts, list addends):
+               const uint64_t[:, :, ::1] weights, const int64_t[::1] contexts, list addends,
+               bint by_size=False):
     """Pack a row for each run positions[starts[r]:starts[r + 1]]: its windows, plus the addends.
 
     View v has weights[v, side, distance - 1], and contexts[v] columns and then a spare one.
@@ -32,6 +33,7 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
         raise ValueError("too many views")
     for v in range(n_views):
         views[v].first_column, views[v].contexts = columns, contexts[v]
+        views[v].by_size = by_size and weights[v, 0, 0] != 0
         columns += contexts[v] + 1
         for side in range(2):
             views[v].weights[side] = &weights[v, side, 0]

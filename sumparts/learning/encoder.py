@@ -10,6 +10,7 @@ from sumparts.arrays import (
 )
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
+from sumparts.learning.output_layer import OutputLayer
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,7 @@ class Encoder:
     weighting: Weighting
     matrix: Array
     lengths: Array | None  # that each trained word is scaled to, and last any other target
+    output_layer: OutputLayer | None = None  # an older file has none
 
     def encode(self, counts: tuple[Array, Array]) -> Array:
         """Packed rows of counts as vectors; zero for a row with no context."""

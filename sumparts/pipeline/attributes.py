@@ -80,6 +80,11 @@ class Attributes:
         return self._state.recipe.name
 
     @property
+    def ordered(self) -> bool:
+        """Whether the order of a sentence's words matters. It doesn't in a basket."""
+        return self._state.recipe.counting.ordered
+
+    @property
     def layer1_size(self) -> int:
         """gensim's other name for `vector_size`."""
         return self.vector_size

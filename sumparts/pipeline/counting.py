@@ -9,6 +9,7 @@ from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.repeats import Verdict
 from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
+from sumparts.pipeline import items
 from sumparts.pipeline.terms import count_terms
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
@@ -64,9 +65,9 @@ def count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) -
             counter = LocalCounter(corpus, pool, budget)
         else:
             counter = ClusterCounter(corpus, Cluster(resources.executor), pool, budget)
-        text = counter.text
-        if not text.tokens:
+        if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
+        state, text = items.prepared(state, counter, resources.checkpoint), counter.text
         state = replace(state, corpus_count=text.sentences, corpus_total_words=text.tokens)
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))

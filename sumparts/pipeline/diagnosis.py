@@ -108,7 +108,7 @@ def _no_company(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
 
 
 def _no_phrases(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
-    if not len(statistics.phrases):
+    if not len(statistics.phrases) and recipe.counting.data != "items":
         yield (
             "The vectors are not trained to add up, because no phrase was found. Lower "
             "phrase_min_count, or give your own with phrases=."

@@ -10,8 +10,10 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
+from sumparts.learning.output_layer import OutputLayer
 from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.start import PreviousRun
+from sumparts.pipeline import items
 from sumparts.pipeline.pretrained import Start, marking_placeholders
 from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
@@ -70,6 +72,10 @@ def train(
                 checkpoint.save_training(state, fit.trainer.state, epochs)
             tell("on_epoch_end", changed=True)
         result = result or _result(state, start, fit, epochs)
+        if recipe.counting.data == "items":
+            del fit  # its memory is needed
+            fitted = items.fitted_recommender(result.state, result.vectors, pool, resources.budget)
+            result = replace(result, state=replace(result.state, recommender=fitted))
     seconds = state.total_train_time + time.perf_counter() - began
     return replace(result, state=replace(result.state, train_count=run, total_train_time=seconds))
 
@@ -94,10 +100,11 @@ def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, An
     start.mix_into(vectors)
     state = replace(
         state,
-        encoder=encoder,
+        encoder=replace(encoder, output_layer=OutputLayer.of(fit, vectors)),
         pretrained=start.pretrained,
         marks=marks_of(vectors),
         terms=encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget),
+        recommender=None,
         trained_words=len(vectors),
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),
@@ -111,6 +118,7 @@ def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> 
     vocabulary = statistics.vocabulary
     replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
     wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
+    wv.whole_keys = trained.state.recipe.name == "items"
     wv.forget_caches()
 
 

@@ -18,6 +18,8 @@ Phrase = str | Sequence[Key]
 
 def tokens_of(wv: "PhraseVectors", phrase: Phrase) -> list[Key]:
     if isinstance(phrase, str):
+        if wv.whole_keys:
+            return [phrase]
         known = wv.key_to_index
         tokens = split_query(phrase, known, wv.tokenizer)
         if len(tokens) < 2:

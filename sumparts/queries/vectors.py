@@ -39,6 +39,7 @@ class PhraseVectors(KeyedVectors):
 
     vectors: Array
     tokenizer: Tokenizer | None = None
+    whole_keys = False  # if set, as it is for items, a string is never split into words
     collection = PhraseCollection.empty()
     _caches: Caches
 
@@ -73,6 +74,7 @@ class PhraseVectors(KeyedVectors):
             result.vectors_lockf = np.array(kv.vectors_lockf)
         if isinstance(kv, PhraseVectors):
             result.tokenizer, result.collection = kv.tokenizer, kv.collection
+            result.whole_keys = kv.whole_keys
         if phrases is not None:
             given = PhraseList.of(phrases, "phrases")
             result.collection = given.collection(list(kv.index_to_key), result.tokenizer)

@@ -12,15 +12,17 @@ from sumparts.storage.container import Arrays, Container, check
 
 def put_window(name: str, window: Window, arrays: Arrays) -> None:
     arrays |= {f"{name}.weights": window.weights, f"{name}.contexts": window.contexts}
+    if window.by_size:
+        arrays[f"{name}.by_size"] = np.ones(1, bool)
 
 
 def get_window(file: Container, name: str, words: int) -> Window:
     weights = file.array(f"{name}.weights", np.uint64, None, 2, None)
     contexts = file.array(f"{name}.contexts", np.int64, len(weights))
-    sound = len(weights) in (1, 3) and 1 <= weights.shape[2] <= MAX_WINDOW
+    sound = len(weights) in (1, 2, 3) and 1 <= weights.shape[2] <= MAX_WINDOW
     check(sound and weights.any(axis=(1, 2)).all(), "the window has bad weights")
     check(((contexts >= 1) & (contexts <= words)).all(), "the window has bad contexts")
-    return Window(weights, contexts)
+    return Window(weights, contexts, f"{name}.by_size" in file)
 
 
 def numbered_parts(file: Container, name: str, last: str) -> list[str]:

@@ -13,6 +13,7 @@ from sumparts.storage import container, format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.container import Arrays, Container, check
 from sumparts.storage.pretrained import get_given, put_given
+from sumparts.storage.recommending import get_recommender, put_recommender
 from sumparts.storage.state import ModelState
 from sumparts.storage.statistics import get_statistics, put_statistics
 from sumparts.storage.terms import get_glossary, get_terms, put_terms
@@ -112,6 +113,7 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "recipe": state.recipe.flat(),
         "vectors": None if saved.wv is None else parts.put_vectors(saved.wv, arrays),
         "encoder": state.encoder and parts.put_encoder(state.encoder, arrays),
+        "recommender": state.recommender and put_recommender(state.recommender, arrays),
         "statistics": put_statistics(state.statistics, trainable, arrays),
         "phrases": source if isinstance(source, str) else None,
         "history": state.history,
@@ -138,6 +140,7 @@ def _get(file: Container, mmap: str | None) -> Saved:
         glossary=get_glossary(file),
         terms=get_terms(file, recipe.vector_size),
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
+        recommender=get_recommender(file, len(statistics.vocabulary), mmap),
         history=list(map(dict, header["history"])),
         **{name: kind(header[name]) for name, kind in _PLAIN_FIELDS.items()},
     )

@@ -14,6 +14,7 @@ from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_window, put_window
+from sumparts.storage.recommending import get_output_layer, put_output_layer
 from sumparts.storage.statistics import get_tokenizer
 from sumparts.text.keys import keys_of, words_of
 
@@ -44,6 +45,7 @@ def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:
     arrays |= {"encoder": encoder.matrix, "scales": weighting.scales, "weights": weighting.weights}
     arrays["columns"] = weighting.columns
     put_window("encoder.window", encoder.window, arrays)
+    put_output_layer(encoder.output_layer, arrays)
     if encoder.lengths is not None:
         arrays["lengths"] = encoder.lengths
     return {"shift": weighting.shift, "least": weighting.least}
@@ -67,7 +69,8 @@ def get_encoder(
     matrix = file.array("encoder", np.float32, weighting.width, recipe.vector_size, mmap=mmap)
     lengths = file.array("lengths", np.float32, None) if "lengths" in file else None
     check(lengths is None or len(lengths), "the lengths are missing")
-    return Encoder(window, weighting, matrix, lengths)
+    output_layer = get_output_layer(file, columns[window.contexts[0]], recipe.vector_size, mmap)
+    return Encoder(window, weighting, matrix, lengths, output_layer)
 
 
 def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
@@ -86,7 +89,11 @@ def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
                 f"numbers, text, lists and dictionaries: {error}. Convert it, or delete it from "
                 "model.wv.expandos."
             ) from error
-    return {"numeric_attributes": numeric, "tokenizer": wv.tokenizer and wv.tokenizer.to_json()}
+    return {
+        "numeric_attributes": numeric,
+        "whole_keys": wv.whole_keys,
+        "tokenizer": wv.tokenizer and wv.tokenizer.to_json(),
+    }
 
 
 def get_vectors(
@@ -104,4 +111,5 @@ def get_vectors(
     check(len(wv.key_to_index) == len(keys), "a key is listed twice")
     check(all(key in wv.key_to_index for key in statistics.vocabulary.keys), "a word has no vector")
     wv.tokenizer, wv.collection = get_tokenizer(header["tokenizer"]), statistics.phrases
+    wv.whole_keys = bool(header.get("whole_keys"))
     return wv

@@ -11,6 +11,7 @@ from sumparts.learning.encoder import Encoder
 from sumparts.learning.pretrained import Pretrained
 from sumparts.phrases.collection import PhraseList, PhraseSource
 from sumparts.phrases.glossary import Glossary
+from sumparts.queries.recommending import Recommender
 from sumparts.queries.terms import TrainedTerms
 from sumparts.recipes import Recipe
 
@@ -27,6 +28,7 @@ class ModelState:
     statistics: Statistics = field(default_factory=Statistics)
     encoder: Encoder | None = None
     terms: TrainedTerms = field(default_factory=TrainedTerms)
+    recommender: Recommender | None = None  # only for items
     history: list[dict[str, Any]] = field(default_factory=list)
     latest_epochs: int = 0  # how many of the history's last records are of the latest run
     trained_words: int = 0  # the first so many of the vocabulary; an update may have added more

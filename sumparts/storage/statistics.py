@@ -12,6 +12,7 @@ from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
+from sumparts.storage.recommending import get_endings, put_endings
 from sumparts.storage.terms import get_term_statistics, put_term_statistics
 from sumparts.text.sample import SentenceSample
 from sumparts.text.tokenizer import Tokenizer
@@ -38,6 +39,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         arrays |= {"sample.hashes": counted.sample.hashes, "sample.counts": counted.sample.counts}
         put_blocks("counts", statistics.count_blocks or [], arrays)
         put_term_statistics(statistics.terms, arrays)
+        put_endings(statistics.endings, arrays)
         arrays |= ragged_arrays("pending_words", statistics.phrase_statistics.pending_words)
         for name in ("pending", "pending_pairs"):
             for number, part in enumerate(getattr(statistics.phrase_statistics, name)):
@@ -81,6 +83,7 @@ def get_statistics(file: Container) -> Statistics:
         phrase_method=header["phrase_method"],
         terms=get_term_statistics(file, window),
         counted=CountedText(fingerprints, sample, bool(header["awaited"])),
+        endings=get_endings(file, len(vocabulary)),
         **figures,  # type: ignore[arg-type]
     )
 
