@@ -44,7 +44,9 @@ plugins:
               returns_multiple_items: false
               warn_missing_types: false
               warn_unknown_params: false
+            extensions: [tools/docstring_examples.py]
             filters: ["!^_"]
+            inherited_members: true
             members_order: source
             merge_init_into_class: true
             separate_signature: true

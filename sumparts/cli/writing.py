@@ -56,6 +56,8 @@ def export(
     if language and form != "spacy":
         raise click.UsageError("--language has an effect only with --format spacy.")
     wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
+    if phrases and not len(wv.collection):
+        warn(f"--phrases adds nothing, since {model_path} holds no phrases.")
     plain = wv.to_keyedvectors(phrases, delimiter)
     if form == "spacy":
         save_spacy(plain, output, wv.tokenizer, language or "en")
