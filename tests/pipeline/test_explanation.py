@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+from conftest import SMALL
+
+from sumparts import SumModel
+from sumparts.counts import contexts, weighting
+
+
+def total(records):
+    return sum(record["share"] for record in records)
+
+
+def by_context(records):
+    return {record["context"]: record["share"] for record in records}
+
+
+@pytest.mark.parametrize("topn", [None, 0, 10])
+@pytest.mark.parametrize("pair", [("police", "army"), ("Army", "the cricket police")])
+def test_the_shares_add_up_to_the_cosine(model, pair, topn):
+    records = model.explain(*pair, topn=topn)
+    assert total(records) == pytest.approx(model.wv.similarity(*pair), abs=1e-5)
+    assert abs(by_context(records)["(rest)"]) < 1e-3
+    assert by_context(model.explain(*pair[::-1], topn=topn)) == pytest.approx(by_context(records))
+
+
+def test_shares_and_counts_are_those_of_the_definition(lee):
+    text = lee[:60]
+    model = SumModel(text, recipe="paper", window=2, min_count=1, **SMALL)
+    words, index, pair = len(model.wv), model.wv.key_to_index, ("police", "fire")
+    counts = np.zeros((2, words))
+    for line in text:
+        for at, word in enumerate(line):
+            for other in (line[max(0, at - 2) : at] + line[at + 1 : at + 3]) * (word in pair):
+                counts[pair.index(word), index[other]] += 1
+    parts = np.sqrt(counts)[:, :, None] * model._state.encoder.matrix[:words]
+    parts /= np.linalg.norm(parts.sum(axis=1), axis=1)[:, None, None]
+    expected = (parts[0] @ parts[1].sum(axis=0) + parts[1] @ parts[0].sum(axis=0)) / 2
+    *records, rest = model.explain(*pair, topn=None)
+    assert rest["counts"] is None and len(records) == counts.any(axis=0).sum()
+    for record in records:
+        assert record["share"] == pytest.approx(expected[index[record["context"]]], abs=1e-4)
+        assert record["counts"] == tuple(counts[:, index[record["context"]]])
+
+
+def test_both_ends_are_shown_for_two_words_and_the_top_for_one(model):
+    every = [record for record in model.explain("police", "army", None) if record["counts"]]
+    assert model.explain("police", "army", 9)[:9] == every[:6] + every[-3:]
+    assert every[0]["share"] > 0 > every[-1]["share"]
+    alone = model.explain("minister", topn=3)
+    assert total(alone) == pytest.approx(1) and "prime" in by_context(alone)
+
+
+def test_contexts_that_share_a_column_keep_their_own_shares(lee, monkeypatch):
+    for module in (contexts, weighting):
+        monkeypatch.setattr(module, "MOST_COLUMNS", 200)
+    records = SumModel(lee[:100], **SMALL).explain("police", "fire", None)
+    assert len(records) > 200 and abs(records[-1]["share"]) < 1e-3
+
+
+def test_what_was_set_by_hand_is_left_to_the_rest(own_model):
+    own_model.wv["zorblax"] = own_model.wv["army"]
+    assert own_model.explain("zorblax") == [
+        {"context": "(rest)", "share": pytest.approx(1), "counts": None}
+    ]
+
+
+def test_what_cannot_be_explained_is_said(own_model, tmp_path):
+    with pytest.raises(KeyError, match="zzzqqq"):
+        own_model.explain("police", "zzzqqq")
+    own_model.save(tmp_path / "model", trainable=False)
+    with pytest.raises(RuntimeError, match="trainable=False"):
+        SumModel.load(tmp_path / "model").explain("police")
+    own_model.build_vocab([["zorblax", "police"]] * 5, update=True)
+    with pytest.raises(RuntimeError, match="Call train"):
+        own_model.explain("police")
