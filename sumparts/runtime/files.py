@@ -180,7 +180,9 @@ def check_record(name: str, length: int, last_part: str) -> None:
         limit = f"{MAX_UNBROKEN_CHARACTERS:,} characters without a space"
     else:
         return
-    raise ValueError(f"{name} has a line or record past the limit of {limit}. Split or remove it.")
+    raise ValueError(
+        f"{name} has a line, record or page past the limit of {limit}. Split or remove it."
+    )
 
 
 def text_lines(source: Source, encoding: str) -> Iterator[str]:

@@ -17,7 +17,6 @@ from sumparts.text.headers import (
     width,
 )
 
-_DELIMITERS = ",;\t|"
 _HEADER_LINES = 100  # searched for the first rows, whose cells may hold line breaks
 _ROWS_THAT_PROVE_A_STRAY_QUOTE = 100
 
@@ -47,7 +46,7 @@ class _Header:
 
 def _read_header(path: str, lines: Iterator[str], column: str) -> _Header:
     """Tries each delimiter on a copy of `lines`, and takes the one that gives the most names."""
-    delimiters = "\t" if inner_suffix(path) == ".tsv" else _DELIMITERS
+    delimiters = "\t,;|" if inner_suffix(path) == ".tsv" else ",;\t|"  # the likeliest first
     dialects = [(delimiter, _csv.QUOTE_MINIMAL) for delimiter in delimiters]
     dialects.append(("\t", _csv.QUOTE_NONE))
     found, guesses = [], []
@@ -60,7 +59,8 @@ def _read_header(path: str, lines: Iterator[str], column: str) -> _Header:
             found.append(_Header(rows[at], delimiter, numbered[at][1]))
     best = max(found, key=lambda header: width(header.names), default=None)
     # A lone name is what a title looks like to the wrong delimiter.
-    if best is None or (len(best.names) == 1 and len(found) < len(dialects)):
+    is_doubted = len({header.delimiter for header in found}) < len(delimiters)
+    if best is None or (len(best.names) == 1 and is_doubted):
         raise missing_column(path, max(guesses, key=width), column)
     return best
 

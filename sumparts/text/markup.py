@@ -8,7 +8,7 @@ from xml.etree.ElementTree import ParseError
 from gensim.corpora.wikicorpus import extract_pages, filter_wiki
 from selectolax.lexbor import LexborHTMLParser
 
-from sumparts.runtime.files import name_of, text_lines
+from sumparts.runtime.files import MAX_UNBROKEN_CHARACTERS, check_record, name_of, open_input
 
 _WIKI_LEFTOVERS = re.compile(r"'{2,}|={2,}|^[*#:;]+", re.MULTILINE)
 _UNSEEN = "script, style, noscript, template, svg, iframe, noembed, noframes, rt, rp"
@@ -28,7 +28,12 @@ def wikipedia_articles(file: IO[bytes]) -> Iterator[str]:
 
 
 def html_paragraphs(file: IO[bytes], encoding: str) -> Iterator[str]:
-    page = LexborHTMLParser("".join(text_lines(file, encoding)))
+    markup = ""
+    with open_input(file, encoding) as text:
+        while part := text.read(MAX_UNBROKEN_CHARACTERS):
+            markup += part
+            check_record(name_of(file), len(markup), "")
+    page = LexborHTMLParser(markup.removeprefix("\ufeff"))
     for node in reversed(page.css(_UNSEEN)):  # inner ones first
         node.decompose()
     for node in page.css(_BLOCKS):

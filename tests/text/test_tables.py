@@ -36,13 +36,14 @@ def cells(content, name="t.csv", column="text"):
         "Text\ntext\na\nb\n",
         'id,"my\nnotes",text\n1,x,a\n2,y,b\n',
         '"Survey\nanswers",\nid,"Text\n"\n1,a\n2,b\n',
+        '"text"\n"a"\n"b"\n',
         ",text\n0,a\n1,b\n",
         "text,,\na,1,2\nb,3,4\n",
         '"id\ttext\n1\ta\n2\tb\n',
     ],
 )
 def test_the_header_is_found(content):
-    assert cells(content) == ["a", "b"]
+    assert cells(content) == cells(content, "t.tsv") == ["a", "b"]
 
 
 @pytest.mark.parametrize(

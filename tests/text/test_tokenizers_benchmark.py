@@ -1,0 +1,12 @@
+from benchmarks.tokenizers import merged_and_whole, numbered_terms, segmentation_f1
+from sumparts import tokenize
+
+
+def test_merged_terms():
+    terms = numbered_terms(["IL-6 il-10 p53 cell 12"] * 5 + ["p21"])
+    assert terms == ["il-6", "il-10", "p53"]
+    assert merged_and_whole(terms, tokenize) == (2, 0)
+
+
+def test_segmentation_f1():
+    assert segmentation_f1([["ab", "c"]], list) == 2 * 1 / (2 + 3)
