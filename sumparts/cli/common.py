@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import pickle
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from importlib import import_module
@@ -18,6 +19,7 @@ from sumparts.runtime.files import (
     inner_suffix,
     is_compressed,
     local_path,
+    open_input,
 )
 from sumparts.runtime.printing import printable
 from sumparts.runtime.saving import open_output
@@ -100,7 +102,10 @@ def check_output(path: str, inputs: Iterable[str] = ()) -> None:
 def load_vectors(path: str) -> tuple[PhraseVectors, SumModel | None]:
     """One of our models or another program's vectors, from a file, a URL or a pipe."""
     with as_local_file(path) as file:
-        if not is_model(file):
+        with open_input(file) as opened:
+            is_pickle = opened.read(1) == pickle.PROTO
+        # A pickle can run code, so it must not pass for one of our models. `load` refuses it.
+        if not is_model(file) and (not is_pickle or inner_suffix(file) == ".kv"):
             return PhraseVectors.from_keyedvectors(read_vectors(file)), None
         can_map = file == existing_path(path) and not is_compressed(file)
         model = SumModel.load(file, "r" if can_map else None)

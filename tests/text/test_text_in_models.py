@@ -114,6 +114,9 @@ def test_vectors_from_compressed_files_and_pipes(capsys):
             for path in (name, f"v{name}", ours, theirs):
                 assert main(["similar", path, "cell"]) == 0
                 assert "binds" in capsys.readouterr().out
+    for name, status in (("gensim.model", 1), ("gensim.kv", 0)):  # pickles, which can run code
+        model.wv.save(name)
+        assert main(["similar", name, "cell"]) == status
     for header in ("2 99999999999999999999", "99999999999 2", "-1 2", "1 0"):
         assert main(["similar", write("v", [header, "a 1 2"]), "a"]) == 1
 
