@@ -56,6 +56,22 @@ def _dask_client(address: str) -> Any:
 )
 @click.option("--phrases", help=f"{', '.join(METHODS)}, or a file with a phrase on each line.")
 @click.option("--phrase-min-count", type=int, help="Rarer phrases are not trained on.")
+@click.option(
+    "--subwords/--no-subwords",
+    default=None,
+    help="Let spelling improve the words' vectors.  [default: where it is found to help]",
+)
+@click.option(
+    "--min-n", type=int, help="Characters in the shortest n-grams.  [default: by the text]"
+)
+@click.option(
+    "--max-n", type=int, help="Characters in the longest n-grams.  [default: by the text]"
+)
+@click.option(
+    "--unknown-words",
+    type=click.Choice(["error", "spell"]),
+    help="With spell, any word gets a vector from its spelling.  [default: error]",
+)
 @click.option("--pretrained", metavar="FILE", help="Start from these vectors, in their space.")
 @click.option(
     "--terms",
