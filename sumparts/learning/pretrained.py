@@ -1,7 +1,7 @@
 """Carrying what a corpus taught into the space of given vectors.
 
-The encoder is rotated onto the given vectors, and a ridge regression on the words' contexts takes
-up part of what the rotation can't. It stays linear, so inference and `explain` work as before.
+The encoder is rotated onto the given vectors, and regressions on the words' contexts take up part
+of what the rotation can't. It stays linear, so inference and `explain` work as before.
 """
 
 from dataclasses import dataclass, replace
@@ -15,10 +15,13 @@ from sumparts.learning.matrix import Matrix, aligned, padded, rounded
 
 _RIDGE = 3.0
 _RIDGE_STEPS = 4
-_TRUST = 4.0  # a word moves half way once the corpus has it this many times more often
+_WORDS_PER_FEATURE = 2  # with fewer, a regression would only learn them by heart
+_KINSHIP_LOST = 2.5  # at a mean move of 0.4, the corpus is of another kind altogether
+_DAMPING = 0.4  # 0.5 would be whitening
+_TRUST = 7.0  # a word moves half way once the corpus has it this many times more often
 _LEAST_EVIDENCE = 3.0  # occurrences that count as the given vector's own, however rare it was
 _EVIDENCE_WITHOUT_FREQUENCIES = 60.0
-_GROWTH = 1.25
+_GROWTH = 1.8  # times the mean move, the share by which the corpus's vectors are lengthened
 _YIELDING = 0.7  # of a given vector, at most, goes to make room for the corpus's
 _WORDS_TO_JUDGE_ORDER = 50
 _LEAST_ORDER = 0.2
@@ -88,9 +91,20 @@ def align(
     # Only words that stay near their given vectors say where such contexts belong.
     row_weights = np.zeros(matrix.words, np.float32)
     row_weights[ids] = weights * (1 - given.moves) ** 2
-    misses = np.zeros_like(encoded)
-    misses[ids, :size] = targets * _median_length(encoded) - encoded[ids, :size]
+    misses, goals = np.zeros_like(encoded), targets * _median_length(encoded)
+    misses[ids, :size] = goals - encoded[ids, :size]
     encoding += ridge(matrix, misses, row_weights, _RIDGE, _RIDGE_STEPS)
+    if len(ids) >= _WORDS_PER_FEATURE * 2 * size:
+        # In text of their own kind, the given vectors of a word's contexts predict its vector well.
+        by_context, columns = np.zeros_like(encoding), encoder.weighting.columns[ids]
+        by_context[columns[columns >= 0], :size] = (targets - targets.mean(axis=0))[columns >= 0]
+        features = np.hstack([encoded[ids, :size], matrix.matmul(by_context, misses)[ids, :size]])
+        mixing = _regression(features, goals, row_weights[ids])
+        predicted = encoder.matrix @ (rotation @ mixing[:size])
+        predicted += by_context[:, :size] @ mixing[size:]
+        kinship = max(0.0, 1 - _KINSHIP_LOST * float(given.moves.mean()))
+        encoding[:, :size] += kinship * predicted
+        encoding[:, :size] = encoding[:, :size] @ (_damping(targets) / (1 + kinship))
     directions = matrix.matmul(encoding, encoded)[:, :size].copy()
     lonely = ~directions.any(axis=1)
     directions[lonely] = vectors[lonely]
@@ -104,7 +118,7 @@ def align(
 
 def alignment_bytes(words: int, columns: int, size: int) -> int:
     """What `align` works in, at its peak."""
-    return 4 * padded(size) * (5 * words + 6 * columns)
+    return 4 * padded(size) * (8 * words + 6 * columns)
 
 
 def marks_of(vectors: Array) -> Array:
@@ -146,6 +160,21 @@ def ridge(matrix: Matrix, targets: Array, weights: Array, strength: float, steps
         direction *= square / before
         direction += residual
     return solution
+
+
+def _regression(features: Array, targets: Array, weights: Array) -> Array:
+    weighted = features.T * weights
+    products = (weighted @ features).astype(np.float64)
+    products += np.diag(0.01 * products.diagonal() + 1e-12)
+    return np.linalg.solve(products, weighted @ targets).astype(np.float32)
+
+
+def _damping(targets: Array) -> Array:
+    """A regression leans toward what all vectors share, where a word would be near every other.
+    This map weakens those directions again."""
+    variances, axes = np.linalg.eigh((targets.T @ targets).astype(np.float64))
+    excess = (variances / max(np.median(variances), 0.1 * variances.mean())).clip(1)
+    return (axes * excess**-_DAMPING @ axes.T).astype(np.float32)
 
 
 def _dot(first: Array, second: Array) -> float:
