@@ -9,8 +9,8 @@ from scipy import special
 from sumparts.arrays import Array
 
 DEALS = 200  # the true one, and 199 at random
-_ENOUGH_AS_FAR = 3  # with fewer deals as far apart as the true one, the p-value is extrapolated
-_LEAST_SPREAD = 0.01  # so that a tiny difference doesn't lead just because it is certain
+_TAIL_DEGREES = 30  # of the t distribution that fitted the far tail on halves of Wikipedia
+_LEAST_SPREAD = 0.025  # so that a tiny difference doesn't lead just because it is certain
 
 
 class Difference(NamedTuple):
@@ -38,16 +38,21 @@ class Dealer:
         vectors = np.concatenate([first, second])
         distances = distances_between_sums(self.deals(len(first), len(vectors)), vectors)
         observed, by_chance = float(distances[0]), distances[1:]
-        mean = float(by_chance.sum()) / len(by_chance)
-        variance = float((by_chance - mean) @ (by_chance - mean)) / len(by_chance)
+        mean, spread = _mean_and_spread(by_chance)
         as_far = int((distances >= observed - 1e-4).sum())  # rounding must not break ties
-        p_value = as_far / DEALS
-        if as_far < _ENOUGH_AS_FAR and mean > 0 and variance > 0:
-            tail = special.gammaincc(mean**2 / variance, observed * mean / variance)
-            # No p-value is below the chance of dealing the true groups again, either way round.
-            least = (1 + (len(first) == len(second))) / math.comb(len(vectors), len(first))
-            p_value = max(min(p_value, float(tail)), least) if as_far == 1 else p_value
-        return Difference((observed - mean) / (math.sqrt(variance) + _LEAST_SPREAD), p_value)
+        p_value = (as_far - 0.5) / DEALS  # the middle of its step, so that 5% lie under 0.05
+        if as_far == 1:
+            log_mean, log_spread = _mean_and_spread(np.log(by_chance.clip(1e-6)))
+            standard = (math.log(observed + 1e-6) - log_mean) / (log_spread + 1e-6)
+            p_value = min(1 / DEALS, float(special.stdtr(_TAIL_DEGREES, -standard)))
+        # No p-value is below the chance of dealing the true groups again, either way round.
+        least = (1 + (len(first) == len(second))) / math.comb(len(vectors), len(first))
+        return Difference((observed - mean) / (spread + _LEAST_SPREAD), max(p_value, least))
+
+
+def _mean_and_spread(values: Array) -> tuple[float, float]:
+    mean = float(values.sum()) / len(values)
+    return mean, math.sqrt((values - mean) @ (values - mean) / len(values))
 
 
 def distances_between_sums(deals: Array, vectors: Array) -> Array:
