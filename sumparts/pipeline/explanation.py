@@ -13,9 +13,11 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Key
 from sumparts.counts.cooccurrence import row_reader
+from sumparts.learning.terms import TermEncoder
 from sumparts.limits import whole_number
 from sumparts.queries.locks import GIVEN_FREQUENCY
 from sumparts.queries.lookup import Phrase
+from sumparts.queries.terms import key_of
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.storage.state import ModelState
 
@@ -35,7 +37,7 @@ class Share(TypedDict):
 
 @dataclass(frozen=True, eq=False)
 class _Parts:
-    """A vector as the sum of the remainders and of weights[c] × the encoder's row for column c."""
+    """A vector as the sum of the remainders and of weights[c] × `_Splitter.rows`[c]."""
 
     weights: Array
     remainders: dict[str, Array]
@@ -62,7 +64,7 @@ def explain(
     vectors, parts = zip(*map(splitter.split, targets), strict=True)
     lengths = [float(np.linalg.norm(vector)) or 1 for vector in vectors]
 
-    by_column, remainders = np.zeros(encoder.window.columns), dict[str, float]()
+    by_column, remainders = np.zeros(splitter.width), dict[str, float]()
     for part, other in zip(parts, vectors[::-1], strict=True):
         other = other / (lengths[0] * lengths[-1] * len(parts))
         used = np.flatnonzero(part.weights)
@@ -71,7 +73,8 @@ def explain(
             remainders[name] = remainders.get(name, 0) + float(remainder @ other)
 
     # A word may have further columns, as a left and as a right neighbour.
-    word_of_column = np.concatenate([np.arange(size + 1) for size in encoder.window.contexts])
+    sizes = [*(encoder.window.contexts + 1), len(vocabulary)]
+    word_of_column = np.concatenate([np.arange(size) for size in sizes])
     shares = np.bincount(word_of_column, by_column)
     shown = _most_telling(shares, topn, apart=len(targets) > 1)
     if len(shown) < np.count_nonzero(shares):
@@ -105,6 +108,7 @@ class _Splitter:
     def __init__(self, state: ModelState, wv: PhraseVectors) -> None:
         assert state.encoder is not None and state.statistics.count_blocks is not None
         self.state, self.wv, self.encoder = state, wv, state.encoder
+        self.width = self.encoder.window.columns + len(state.statistics.vocabulary)
         self.read_counts = row_reader(state.statistics.count_blocks)
         # The same weights, but left in the counts' columns, since some of X's are shared.
         columns = self.encoder.weighting.columns
@@ -112,17 +116,48 @@ class _Splitter:
         self.weighting = replace(self.encoder.weighting, columns=unmoved)
 
     def rows(self, columns: Array) -> Array:
-        return self.encoder.matrix[self.encoder.weighting.columns[columns]].astype(np.float64)
+        """For sorted columns: the encoder's rows, and past them the words' own vectors, of which
+        a term takes some from its company."""
+        places = self.encoder.weighting.columns
+        counted, company = np.split(columns, [columns.searchsorted(len(places))])
+        rows = self.encoder.matrix[places[counted]], self._word_vectors(company - len(places))
+        return np.concatenate(rows, dtype=np.float64)
+
+    def _word_vectors(self, words: Array) -> Array:
+        keys = self.state.statistics.vocabulary.keys
+        return self.wv.vectors[[self.wv.key_to_index[keys[word]] for word in words.tolist()]]
 
     def split(self, target: Phrase) -> tuple[Array, _Parts]:
-        """A word's vector or a phrase's mean, and its parts."""
+        """The vector of a word or a term, or any other phrase's mean, and its parts."""
+        tokens = self.wv.tokens(target)
+        if len(tokens) > 1 and key_of(tokens) in self.state.terms.rows:
+            return self._term(self.state.terms.rows[key_of(tokens)])
         vector = self.wv.compose(target).astype(np.float64)
-        words = [self._word(key) for key in self.wv.tokens(target)]
-        return vector, _combined(words, [1 / len(words)] * len(words))
+        return vector, _combined(list(map(self._word, tokens)), [1 / len(tokens)] * len(tokens))
+
+    def _term(self, row: int) -> tuple[Array, _Parts]:
+        state, size = self.state, self.wv.vector_size
+        vocabulary, counted = state.statistics.vocabulary, state.statistics.terms
+        assert counted.window is not None
+        vector = state.terms.vectors.read(row * size, (row + 1) * size).astype(np.float64)
+        term = state.terms.terms.take(np.array([row]))
+        place = int(np.argmax(term.has(counted.terms)))
+        packed = row_reader(counted.count_blocks)(slice(place, place + 1))
+        packed = _fast.move_columns(*packed, counted.window.places_in(self.encoder.window))
+        encoded, word_vectors = (
+            self._encoded(packed),
+            self._word_vectors(np.arange(len(vocabulary))),
+        )
+        company = TermEncoder(self.encoder, word_vectors, vocabulary.counts).company(packed)
+        weights = np.append(np.zeros(self.encoder.window.columns), company.toarray())
+        sources = [encoded, replace(encoded, weights=weights)]
+        if words := [self._word(key) for key in term.tokens()[0] if key in vocabulary.keys]:
+            sources.append(_combined(words, [1.0] * len(words)))
+        return vector, self._mixture(vector, sources)
 
     def _word(self, key: Key) -> _Parts:
         state, row = self.state, self.wv.key_to_index.get(key)
-        vector, nothing = self.wv[key].astype(np.float64), np.zeros(self.encoder.window.columns)
+        vector, nothing = self.wv[key].astype(np.float64), np.zeros(self.width)
 
         def remainder(name: str, part: Array) -> _Parts:
             return _Parts(nothing, {name: part.astype(np.float64)}, nothing)
@@ -140,7 +175,7 @@ class _Splitter:
         return self._mixture(vector, sources)
 
     def _encoded(self, packed: tuple[Array, Array]) -> _Parts:
-        weights, counts = np.zeros((2, self.encoder.window.columns))
+        weights, counts = np.zeros((2, self.width))
         values, columns, _ = self.weighting.rows([packed])
         weights[columns] = values
         values, columns, _ = _fast.unpack_rows(*packed, len(counts))

@@ -23,6 +23,16 @@ def test_the_shares_add_up_to_the_cosine(model, pair, topn):
     assert by_context(model.explain(*pair[::-1], topn=topn)) == pytest.approx(by_context(records))
 
 
+@pytest.mark.parametrize("other", ["president", "New South Wales"])
+def test_a_term_is_explained_by_its_own_contexts(model, other):
+    records = model.explain("prime minister", other)
+    assert total(records) == pytest.approx(
+        model.terms.similarity("prime minister", other), abs=1e-5
+    )
+    assert abs(by_context(records)["(rest)"]) < 1e-3
+    assert {"howard", "sharon", "ariel", "john"} & set(by_context(model.explain("prime minister")))
+
+
 def test_shares_and_counts_are_those_of_the_definition(lee):
     text = lee[:60]
     model = SumModel(text, recipe="paper", window=2, min_count=1, **SMALL)
