@@ -13,7 +13,6 @@ from typing import Any
 import click
 
 from sumparts import __version__
-from sumparts.cli import training
 from sumparts.runtime.printing import printable
 
 
@@ -26,9 +25,9 @@ def command() -> None:
 def _add_subcommands() -> None:
     """Each module of this package lists its own, in a tuple named COMMANDS."""
     modules = [import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__)]
-    listed = [subcommand for module in modules for subcommand in getattr(module, "COMMANDS", ())]
-    for subcommand in (training.train, training.demo, *listed):
-        command.add_command(subcommand)
+    for module in modules:
+        for subcommand in getattr(module, "COMMANDS", ()):
+            command.add_command(subcommand)
 
 
 _add_subcommands()

@@ -164,3 +164,6 @@ def demo() -> None:
 def _retrieved(model: SumModel, phrase: str) -> str:
     found = model.retrieve_words(model.compose(phrase), len(phrase.split()))
     return ", ".join(word for word, _ in found)
+
+
+COMMANDS = (train, demo)
