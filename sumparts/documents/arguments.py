@@ -1,0 +1,94 @@
+"""Checks of `DocumentModel`'s arguments, and those of Doc2Vec that it has no use for."""
+
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from sumparts.arrays import Array
+from sumparts.documents.collection import Collection
+from sumparts.model import SumModel
+from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
+from sumparts.runtime.files import PathLike, existing_path, text_lines
+from sumparts.runtime.warning import warn
+from sumparts.text.diagnosis import NumberedTerms, warn_if_misread
+from sumparts.text.rawtext import RawText
+from sumparts.text.tokenizer import Tokenizer
+
+# With gensim's defaults, since scripts read them back from the model.
+DOC2VEC_SETTINGS = WORD2VEC_SETTINGS | {
+    "dm": 1,
+    "dm_mean": None,
+    "dm_concat": 0,
+    "dm_tag_count": 1,
+    "dbow_words": 0,
+    "dv_mapfile": None,
+    "compute_loss": False,
+}
+_TRAIN_SETTINGS = ("start_alpha", "end_alpha", "word_count", "queue_factor", "report_delay")
+
+
+def ignore(given: dict[str, Any], caller: str) -> None:
+    """One warning for Doc2Vec's own settings, and a `TypeError` for any other name."""
+    known = _TRAIN_SETTINGS if caller == "train" else DOC2VEC_SETTINGS
+    if unknown := [name for name in given if name not in known]:
+        raise TypeError(f"{caller} got an unexpected keyword argument {unknown[0]!r}")
+    if names := [name for name, value in given.items() if value is not None]:
+        warn(f"{caller} ignores {', '.join(names)}, which only Doc2Vec's way of training has.")
+
+
+def checked_words(words: Any) -> KeyedVectors:
+    wv = getattr(words, "wv", words)
+    if not isinstance(wv, KeyedVectors):
+        raise TypeError(
+            f"words must be a SumModel or KeyedVectors, not {words!r:.40}. "
+            "Load a file first, as with SumModel.load(path)."
+        )
+    if not len(wv) or (isinstance(words, SumModel) and not words.train_count):
+        raise ValueError("words has no trained vectors. Leave it out to train on the documents.")
+    return wv
+
+
+def documents_of(documents: Any, corpus_file: PathLike | None) -> Any:
+    if (documents is None) == (corpus_file is None):
+        raise TypeError("Pass either documents or corpus_file, and not both.")
+    if corpus_file is None:
+        return documents
+    return map(str.split, text_lines(existing_path(corpus_file), "utf-8"))
+
+
+def tokenizer_for(documents: Any, ours: Tokenizer, rule_fixed: bool, case_fixed: bool) -> Tokenizer:
+    """The model's tokeniser, with what `RawText` chose where the model's is still open."""
+    if not isinstance(documents, RawText):
+        return ours
+    theirs = Tokenizer.of(documents.tokenizer, documents.lowercase, ours)
+    result = Tokenizer(
+        (ours if rule_fixed else theirs).rule, (ours if case_fixed else theirs).lowercase
+    )
+    if not result.agrees_with(theirs):
+        raise ValueError(
+            f"The model splits text with {ours}, but this RawText asks for {theirs}. "
+            "Leave those arguments out of RawText."
+        )
+    return result
+
+
+def check_words(collection: Collection, tokenizer: Tokenizer) -> None:
+    if not collection.tokens:
+        raise ValueError(
+            "The documents have no words. If they come from a generator, it may have been read "
+            "already."
+        )
+    used = tokenizer if collection.has_strings else None
+    warn_if_misread(collection.words, collection.counts, NumberedTerms(), used)
+
+
+def as_vector(query: Any, size: int) -> Array | None:
+    """A copy of a vector, which may be alone in a list as gensim takes it. None for a text."""
+    if isinstance(query, list) and len(query) == 1:
+        query = query[0]
+    if not isinstance(query, np.ndarray) or query.dtype.kind != "f":
+        return None
+    if query.shape not in ((size,), (1, size)) or not np.isfinite(query).all():
+        raise ValueError(f"A vector to search with must be {size} finite numbers.")
+    return query.astype(np.float32).reshape(size)

@@ -1,0 +1,50 @@
+"""From texts to vectors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array, Ragged, set_lengths
+from sumparts.documents.ngrams import NgramIndex
+from sumparts.documents.sums import SparseRows
+from sumparts.documents.terms import Texts, split_compounds
+
+
+@dataclass(frozen=True, eq=False)
+class DocumentEncoder:
+    """A text's vector is the sum of its terms' rows, each times 1 + log(count), at unit length."""
+
+    terms: Ragged
+    table: Array
+    ngrams: NgramIndex
+    unseen_weight: float  # the inverse frequency of an n-gram that no passage had
+    unknown_length: float  # of the hashed part of an unknown term's row
+    spelling_columns: int
+
+    @cached_property
+    def _lookup(self) -> _fast.Table:
+        return self.terms.table()
+
+    def unknown_rows(self, terms: Ragged) -> Array:
+        """The rows of the known terms that are spelt like them, and a hash of what those lack."""
+        by_hash, by_term = self.ngrams.match(terms, self.unseen_weight)
+        rows = by_term.times(self.table)
+        owners = by_hash.row_numbers
+        matched = np.bincount(owners, by_term.values).clip(max=1)
+        values = by_hash.scaled(self.unknown_length * np.sqrt(1 - matched**2)[owners]).values
+        _fast.add_signed_hashes(values, by_hash.ids, by_hash.offsets, self.spelling_columns, rows)
+        return rows
+
+    def encode(self, batch: Texts) -> Array:
+        texts = split_compounds(batch)
+        row_of = self._lookup.find(*texts.words.spans)
+        unknown, extra = np.flatnonzero(row_of < 0), self.table[:0]
+        if len(unknown):
+            row_of[unknown] = len(self.table) + np.arange(len(unknown))
+            extra = self.unknown_rows(texts.words.take(unknown))
+        rows = SparseRows.of_terms(texts.rows, len(texts.words))
+        out = np.empty((len(rows), self.table.shape[1]), np.float32)
+        _fast.weighted_sums(rows.values, row_of[rows.ids], rows.offsets, self.table, extra, out)
+        return set_lengths(out, 1)

@@ -1,0 +1,78 @@
+"""The paper's idea, one level up: a few words' sum must rank their own passage above the others."""
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import UNKNOWN, Array, Ragged, offsets_of, slices
+from sumparts.documents.sums import SparseRows, matmul, row_lengths
+from sumparts.runtime.pool import Pool
+
+BATCH = 512  # passages, each of which is a wrong answer for the others
+SHORTEST_PASSAGE = 24  # terms; in a shorter one, a span says too little about the rest
+SPAN = 8, 40
+LEFT_IN = 0.3  # the share of spans that stay in their passage, which rewards exact matches
+TEMPERATURE = 0.1  # lower favours exact matches, and higher favours topics
+RATE = 0.25  # a row's first step, beside its length
+MOST_STEPS_AN_EPOCH = 20
+
+
+def spans_and_passages(passages: Ragged, random: np.random.Generator) -> Ragged:
+    """A span from each passage, and then the passages, mostly with their span blanked out."""
+    lengths = np.minimum(
+        random.integers(SPAN[0], SPAN[1] + 1, len(passages)), passages.lengths // 2
+    )
+    starts = passages.offsets[:-1] + random.integers(0, passages.lengths - lengths + 1)
+    offsets = offsets_of(lengths)
+    places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+    rest = passages.values.copy()
+    rest[places[np.repeat(random.random(len(passages)) >= LEFT_IN, lengths)]] = UNKNOWN
+    return Ragged.joined([Ragged(passages.values[places], offsets), Ragged(rest, passages.offsets)])
+
+
+def loss_and_gradient(sums: Array, temperature: float, pool: Pool) -> tuple[float, Array]:
+    """The cross-entropy of picking passage i for span i by cosine, and its gradient in `sums`."""
+    size, inverse_lengths = len(sums) // 2, 1 / row_lengths(sums)[:, None].clip(1e-9)
+    units = sums * inverse_lengths
+    spans, passages = units[:size], units[size:]
+    errors = matmul(spans / np.float32(temperature), passages.T, pool)
+    np.exp(errors, out=errors)
+    errors /= errors.sum(axis=1, keepdims=True)
+    loss = -float(np.log(errors.diagonal()).sum())
+    errors[np.diag_indices(size)] -= 1
+    gradient = np.empty_like(sums)
+    matmul(errors, passages, pool, gradient[:size])
+    matmul(errors.T, spans, pool, gradient[size:])
+    units *= np.einsum("ij,ij->i", gradient, units)[:, None]
+    gradient -= units
+    gradient *= inverse_lengths / np.float32(temperature)
+    return loss, gradient
+
+
+class Ranker:
+    """Trains `table` in place, by Adagrad on each row."""
+
+    def __init__(self, table: Array, sample: Ragged, seed: int, pool: Pool) -> None:
+        self.table, self.sample, self.pool = table, sample, pool
+        self.usable = np.flatnonzero(sample.lengths >= SHORTEST_PASSAGE)
+        self.random = np.random.default_rng([seed, 2])
+        self.rates = np.float32(RATE) * row_lengths(table)
+        self.squares = np.zeros(len(table), np.float32)
+        self.steps_an_epoch = min(max(1, len(self.usable) / BATCH), MOST_STEPS_AN_EPOCH)
+        # Sentences get worse for it, and so would a few long ones among them.
+        if 2 * sample.lengths[self.usable].sum() < len(sample.values):
+            self.steps_an_epoch = 0
+
+    def step(self) -> None:
+        chosen = self.random.choice(self.usable, min(BATCH, len(self.usable)), replace=False)
+        texts = spans_and_passages(self.sample.take(chosen), self.random)
+        rows = SparseRows.of_terms(texts, len(self.table))
+        sums = rows.times(self.table, self.pool)
+        _, gradient = loss_and_gradient(sums, TEMPERATURE, self.pool)
+        by_term = rows.transposed()
+
+        def update(terms: slice) -> None:
+            offsets = by_term.offsets[terms.start : terms.stop + 1]
+            state = self.rates[terms], self.squares[terms], self.table[terms]
+            _fast.adagrad_rows(by_term.values, by_term.ids, offsets, gradient, *state)
+
+        self.pool.run(update, slices(len(self.table), 2048))

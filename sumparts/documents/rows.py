@@ -1,0 +1,58 @@
+"""Rows of float32 that can grow, and that move to a temporary file if memory is short."""
+
+import mmap
+import os
+import tempfile
+from collections.abc import Iterator
+
+import numpy as np
+
+from sumparts.arrays import Array, slices
+from sumparts.runtime.budget import MemoryBudget, Need
+
+_BLOCK_BYTES = 1 << 24
+
+
+def release(array: Array) -> None:
+    """Hand back the pages of a mapped file, which count as the process's memory until then."""
+    owner: object = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        owner.madvise(mmap.MADV_DONTNEED)
+
+
+def blocks(array: Array) -> Iterator[slice]:
+    """Slices to work through, so that only one of them is in memory at a time."""
+    for rows in slices(len(array), _BLOCK_BYTES // (4 * array.shape[1]) // 16 * 16):
+        yield rows
+        release(array)
+
+
+def allocate(rows: int, size: int, budget: MemoryBudget) -> Array:
+    """Zeros. They leave half of the spare memory for whatever comes next."""
+    nbytes = 4 * rows * size
+    if nbytes <= _BLOCK_BYTES or 2 * nbytes <= budget.spare(Need()):
+        if nbytes > _BLOCK_BYTES:
+            budget.grant(Need(nbytes))
+        return np.zeros((rows, size), np.float32)
+    folder = os.fspath(budget.folder or tempfile.gettempdir())
+    try:
+        with tempfile.TemporaryFile(dir=folder) as file:
+            if hasattr(os, "posix_fallocate"):  # or a full disk would be a crash, later
+                os.posix_fallocate(file.fileno(), 0, nbytes)
+            return np.memmap(file, np.float32, "r+", shape=(rows, size))
+    except OSError as error:
+        message = f"Can't write {rows:,} vectors to {folder} (see temp_dir): {error.strerror}"
+        raise OSError(error.errno, message) from error
+
+
+def with_room(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
+    """`buffer`, or a longer one with its first rows, if it can't take `wanted` rows."""
+    if wanted <= len(buffer) and buffer.flags.writeable:
+        return buffer
+    longer = allocate(max(wanted, filled + filled // 2), buffer.shape[1], budget)
+    for rows in blocks(buffer[:filled]):
+        longer[rows] = buffer[rows]
+        release(longer)
+    return longer

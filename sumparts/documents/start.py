@@ -1,0 +1,86 @@
+"""The table that training starts from: spelling columns beside meaning columns."""
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+from sumparts.arrays import Array
+from sumparts.documents import meaning, ranking, spelling
+from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.meaning import WordList
+from sumparts.documents.ngrams import NgramIndex, inverse_frequency
+from sumparts.documents.sums import SparseRows, row_lengths
+from sumparts.documents.survey import Survey
+from sumparts.documents.terms import IS_PUNCTUATION
+from sumparts.runtime.budget import Need
+from sumparts.runtime.pool import Pool
+
+MEANING_SHARE = 0.3  # of a typical cosine
+MEANING_COLUMNS = 0.2  # of all the columns, at most
+REMAINDER = 0.2  # the weight of what the projection leaves out; more is noise to a classifier
+PUNCTUATION = 0.3  # beside a word that is as rare
+MOST_PASSAGES = 20_000
+_PASSAGES_MEASURED = 1_000
+_RAREST_RANK = 50_000
+
+
+def term_weights(survey: Survey, ranks: Array | None) -> Array:
+    """Inverse frequencies. `ranks` in other text, if there are any, give a second opinion."""
+    # In a sentence even the common words say much, and in a long text they say little.
+    power = float(np.interp(survey.sample.lengths.mean(), [15, 40], [0.6, 1]))
+    weights = (inverse_frequency(survey.frequencies, survey.passages) + 1.2 * (1 - power)) ** power
+    if ranks is not None:
+        # By Zipf's law, about one sentence in r / 2 has the word of rank r.
+        ranks = np.where(ranks < 0, _RAREST_RANK, ranks.clip(max=_RAREST_RANK))
+        weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - power))
+    is_word = survey.terms.any(~IS_PUNCTUATION[survey.terms.values])
+    return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
+
+
+def _typical_length(sums: Array) -> float:
+    return float(row_lengths(sums).mean()) or 1.0
+
+
+def first_encoder(
+    survey: Survey, wv: KeyedVectors, words: WordList, given: bool, size: int, seed: int, pool: Pool
+) -> DocumentEncoder:
+    """`given` says that `wv` was trained on other text than the survey's."""
+    ranks = words.ranks(survey.terms)
+    weights = term_weights(survey, ranks if given else None)
+    index, ngrams = NgramIndex.of(survey.terms, survey.frequencies, survey.passages)
+    order = np.random.default_rng([seed, 3]).permutation(len(survey.sample))
+    passages, measured = (
+        SparseRows.of_terms(survey.sample.take(order[:most]), len(weights))
+        for most in (MOST_PASSAGES, _PASSAGES_MEASURED)
+    )
+    passages, measured = (
+        rows.scaled(weights[rows.ids]).unit_rows() for rows in (passages, measured)
+    )
+    table = np.zeros((len(weights), size), np.float32)
+    split = size - min(wv.vector_size, int(size * MEANING_COLUMNS)) * bool((ranks >= 0).any())
+
+    spelling.project(passages, ngrams, seed, pool, table[:, :split])
+    spelling.add_remainder(ngrams, index.hashes, REMAINDER, table, split)
+    if split < size:
+        vectors = meaning.term_vectors(wv, np.append(words.rows, -1)[ranks.clip(-1)], ngrams, pool)
+        meaning.whiten(vectors, passages, pool, table[:, split:])
+        sums = measured.times(table, pool)
+        balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
+        table[:, split:] *= balance * (MEANING_SHARE / (1 - MEANING_SHARE)) ** 0.5
+    table *= weights[:, None]
+    unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
+    return DocumentEncoder(
+        survey.terms, table, index, unseen, REMAINDER * float(weights.max()), split
+    )
+
+
+def memory_need(survey: Survey, size: int, word_size: int) -> Need:
+    """The table, the n-grams, and the larger of what the two kinds of columns work in."""
+    terms, entries = len(survey.terms), 3 * int(survey.terms.lengths.clip(max=60).sum())
+    passages = min(len(survey.sample), MOST_PASSAGES)
+    sampled = len(survey.sample.values) * passages // max(1, len(survey.sample))
+    working = max(8 * passages * size, 4 * (3 * terms + passages) * word_size, 40 * entries)
+    shared = 4 * terms * size + 30 * entries + 32 * sampled + working
+    strip = 4 * spelling.STRIP * (2 * terms + entries // 3)
+    return Need(
+        shared, strip + 32 * ranking.BATCH * size, f"for {terms:,} terms of {size} dimensions"
+    )
