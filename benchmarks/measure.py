@@ -108,7 +108,8 @@ def _train_here(job: Job, folder: Path) -> None:
     plain.add_vectors(trained.index_to_key, trained.vectors)
     plain.expandos = {"count": trained.expandos["count"]}
     plain.save(str(folder / "vectors.kv"), separately=[])
-    if isinstance(trained, FastTextKeyedVectors):  # its n-grams give unknown words a vector
+    # N-grams give unknown words a vector.
+    if isinstance(trained, FastTextKeyedVectors) or getattr(trained, "spelling", None):
         trained.save(str(folder / "subwords.kv"))
     (folder / "run.tmp").write_text(json.dumps(record))
     (folder / "run.tmp").replace(folder / "run.json")

@@ -110,6 +110,15 @@ class SumModel(Recommending):
         checkpoint: a folder that training saves to as it goes, and resumes from.
         progress: whether to show progress bars. By default they show on a terminal or in a
             notebook.
+        subwords: whether character n-grams improve the words' vectors. With ``"auto"``, the
+            default, they do if held-out words show that spelling predicts meaning.
+        min_n: the characters in the shortest n-grams, as in FastText. Default: 3, or 1 where most
+            words are very short, as in Chinese.
+        max_n: the characters in the longest n-grams. Default: 6, or 3 for very short words.
+        bucket: how many buckets n-grams are hashed into. Only those in use take memory. Default:
+            50 for each word, and at most 2,000,000.
+        unknown_words: ``"error"`` for a `KeyError`, or ``"spell"`` to give any word a vector from
+            its spelling. `wv.unknown_words` can be changed later.
 
     Attributes:
         wv: the vectors, as `PhraseVectors`.
@@ -162,6 +171,11 @@ class SumModel(Recommending):
         executor: Any = None,
         checkpoint: PathLike | None = None,
         progress: bool | None = None,
+        subwords: bool | str | None = None,
+        min_n: int | None = None,
+        max_n: int | None = None,
+        bucket: int | None = None,
+        unknown_words: str = "error",
         **word2vec_settings: Any,
     ) -> None:
         gensim_arguments.ignore(word2vec_settings, WORD2VEC_SETTINGS, "SumModel")
@@ -182,6 +196,10 @@ class SumModel(Recommending):
             context_size=context_size,
             phrase_min_count=phrase_min_count,
             terms=term_setting,
+            subwords=subwords,
+            min_n=min_n,
+            max_n=max_n,
+            bucket=bucket,
         )
         items.warn_if_window_is_ignored(settings)
         self._state = ModelState(
@@ -194,6 +212,7 @@ class SumModel(Recommending):
         self._resources = Resources(workers, progress, memory_limit, temp_dir, executor, checkpoint)
         self._last_corpus = LastCorpus()
         self.wv = given or PhraseVectors(settings.vector_size)
+        self.wv.unknown_words = unknown_words
         self.trim_rule, self.compute_loss = checked_rule(trim_rule), compute_loss
         self.callbacks = checked_callbacks(callbacks)
         self.__dict__.update(WORD2VEC_SETTINGS | word2vec_settings)

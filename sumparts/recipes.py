@@ -127,6 +127,14 @@ class OptimiserSettings(_Settings):
 
 
 @dataclass(frozen=True)
+class SpellingSettings(_Settings):
+    subwords: bool | str = _choice(False, True, "auto")
+    min_n: int | None = _whole(None, 0, limits.MAX_NGRAM)  # None suits these three to the words
+    max_n: int | None = _whole(None, 0, limits.MAX_NGRAM)
+    bucket: int | None = _whole(None, 0, limits.MAX_BUCKETS)
+
+
+@dataclass(frozen=True)
 class InferenceSettings(_Settings):
     back_off: float = _real(0.0, most=1)  # the surrounding words' share, for a target seen once
 
@@ -144,6 +152,7 @@ class Recipe(_Settings):
     reconstruction: ReconstructionSettings = field(default_factory=ReconstructionSettings)
     ranking: RankingSettings = field(default_factory=RankingSettings)
     optimiser: OptimiserSettings = field(default_factory=OptimiserSettings)
+    spelling: SpellingSettings = field(default_factory=SpellingSettings)
     inference: InferenceSettings = field(default_factory=InferenceSettings)
 
     def flat(self) -> dict[str, Any]:
@@ -216,6 +225,7 @@ RECIPES = {
             leading_rate=1.0,
             momentum=0.6,
         ),
+        spelling=SpellingSettings(subwords="auto"),
         inference=InferenceSettings(back_off=0.7),
     ),
 }
@@ -227,7 +237,9 @@ _FOR_ITEMS = {
     "steps_per_epoch": 2,
     "terms": "none",
 }
-RECIPES["items"] = RECIPES["tuned"].changed(name="items", data="items", min_count=1, **_FOR_ITEMS)
+RECIPES["items"] = RECIPES["tuned"].changed(
+    name="items", data="items", min_count=1, subwords=False, **_FOR_ITEMS
+)
 
 
 def for_items(recipe: Recipe) -> Recipe:

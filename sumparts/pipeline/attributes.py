@@ -35,7 +35,8 @@ class Setting:
                 changes["contexts"] = "capped"
         model._state = replace(state, recipe=state.recipe.changed(**changes))
         if self.name == "vector_size" and model.wv.vector_size != value:
-            model.wv = PhraseVectors(model.vector_size)
+            unknown_words, model.wv = model.unknown_words, PhraseVectors(model.vector_size)
+            model.unknown_words = unknown_words
 
 
 def _field_of(holder: str, name: str) -> Any:
@@ -57,6 +58,7 @@ class Attributes:
     min_count, max_final_vocab, phrase_min_count = Setting(), Setting(), Setting()
     seed, epochs, learning_rate = Setting(), Setting(), Setting()
     phrase_negatives, reconstruction_weight = Setting(), Setting()
+    subwords, min_n, max_n, bucket = Setting(), Setting(), Setting(), Setting()
 
     workers: int = _field_of("_resources", "workers")
     progress: bool | None = _field_of("_resources", "progress")
@@ -83,6 +85,15 @@ class Attributes:
     def ordered(self) -> bool:
         """Whether the order of a sentence's words matters. It doesn't in a basket."""
         return self._state.recipe.counting.ordered
+
+    @property
+    def unknown_words(self) -> str:
+        """The same as `wv.unknown_words`."""
+        return getattr(self.wv, "unknown_words", "error")
+
+    @unknown_words.setter
+    def unknown_words(self, choice: str) -> None:
+        self.wv.unknown_words = choice
 
     @property
     def layer1_size(self) -> int:

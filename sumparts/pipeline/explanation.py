@@ -169,6 +169,8 @@ class _Splitter:
             is_given = frequencies is not None and row is not None and frequencies[row] > 0
             return remainder(SPELLING if row is None else PRETRAINED if is_given else REST, vector)
         sources = [self._encoded(self.read_counts(slice(word, word + 1)))]
+        if self.wv.spelling:
+            sources.append(remainder(SPELLING, self.wv.spelling.predict([key])[0]))
         if state.pretrained and word in state.pretrained.ids:
             given = state.pretrained.vectors[state.pretrained.ids.searchsorted(word)]
             sources.append(remainder(PRETRAINED, given))

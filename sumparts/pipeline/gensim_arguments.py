@@ -23,6 +23,7 @@ WORD2VEC_SETTINGS = {
     "max_vocab_size": None,
     "hashfxn": None,
     "comment": None,
+    "word_ngrams": 1,  # FastText's
 }
 VOCABULARY_SETTINGS = ("sample",)
 PICKLE_SETTINGS = ("separately", "sep_limit", "pickle_protocol")  # of `save`; one file needs none

@@ -18,6 +18,7 @@ from sumparts.arrays import (
     slices,
 )
 from sumparts.counts.cooccurrence import Window
+from sumparts.learning.spelling import blend_inferred
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.runtime.budget import Need
 from sumparts.runtime.resources import Resources
@@ -89,6 +90,10 @@ def infer(
                 "near a word that the model knows as a context" if occurrences else "in the corpus"
             )
             raise KeyError(f"{target!r} never occurs {where}. Pass text in which it is used.")
+    if wv.spelling:  # a phrase has no spelling, and nor has the integer that stands in for it
+        spellings = [target[0] if len(target) == 1 else 0 for target in tokens]
+        trained = (wanted.lengths == 1) & (ids[wanted.offsets[:-1]] < model.trained_words)
+        vectors = blend_inferred(wv.spelling, spellings, vectors, seen.occurrences[rows], trained)
     return tokens, vectors, seen.occurrences[rows]
 
 

@@ -1,20 +1,11 @@
 """A model in a pickle. It is held as its file's bytes, which no renaming of classes can break."""
 
-import pickle
 from dataclasses import replace
 from typing import Any
 
+from sumparts.queries.pickling import if_picklable
 from sumparts.storage import model_file
 from sumparts.storage.state import ModelState
-
-
-def if_picklable(function: Any) -> Any:
-    """A lambda is left behind, as in a file, and whatever needs it later says so."""
-    try:
-        pickle.dumps(function)
-    except (pickle.PicklingError, AttributeError, TypeError):
-        return None
-    return function
 
 
 def pickled_state(state: ModelState) -> dict[str, Any]:

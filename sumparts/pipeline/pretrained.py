@@ -19,8 +19,7 @@ from sumparts.learning.pretrained import (
     marks_of,
     moves_for,
 )
-from sumparts.queries.composing import word_counts
-from sumparts.queries.filling import fill
+from sumparts.queries.filling import fill, word_counts
 from sumparts.queries.locks import GIVEN_FREQUENCY, row_locks
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.warning import warn
@@ -106,6 +105,7 @@ def given_vectors(state: ModelState, wv: PhraseVectors) -> PhraseVectors:
     if not len(state.statistics.vocabulary):
         return wv
     fresh = PhraseVectors(wv.vector_size)
+    fresh.unknown_words = wv.unknown_words
     if state.encoder is not None and state.pretrained is None:
         return fresh
     rows, changed = _rows_and_changes(state, wv)

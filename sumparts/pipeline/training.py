@@ -12,9 +12,11 @@ from sumparts.arrays import Array
 from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
 from sumparts.learning.output_layer import OutputLayer
 from sumparts.learning.pretrained import align, marks_of
+from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
 from sumparts.pipeline import items
 from sumparts.pipeline.pretrained import Start, marking_placeholders
+from sumparts.pipeline.spelling import blend_spelling, ngram_settings, spelling_bytes
 from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
@@ -33,6 +35,7 @@ class Trained:
 
     state: ModelState
     vectors: Array
+    spelling: Spelling | None = None
 
 
 # It is given the name of a callback's event, and the model if that has changed since the last one.
@@ -47,7 +50,7 @@ def train(
     words, phrases, began = len(statistics.vocabulary), statistics.phrases, time.perf_counter()
     previous, start = _previous_run(state, wv), Start.of(state, wv)
     purpose = f"for {words:,} words and {len(phrases):,} phrases"
-    beside = phrases.ids.nbytes + start.working_bytes
+    beside = phrases.ids.nbytes + max(start.working_bytes, spelling_bytes(state))
     need = training_need(recipe, words, len(statistics.context_ids), beside, purpose)
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
@@ -97,6 +100,7 @@ def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, An
         vectors, encoder = align(
             vectors, encoder, fit.matrix, counts, start.pretrained, start.length
         )
+    spelling = blend_spelling(state, vectors, fit.pool)
     start.mix_into(vectors)
     state = replace(
         state,
@@ -109,7 +113,7 @@ def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, An
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),
     )
-    return Trained(state, vectors)
+    return Trained(state, vectors, spelling)
 
 
 def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> None:
@@ -119,6 +123,7 @@ def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> 
     replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
     wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
     wv.whole_keys = trained.state.recipe.name == "items"
+    wv.spelling, wv.ngram_settings = trained.spelling, ngram_settings(trained.state)
     wv.forget_caches()
 
 
@@ -127,5 +132,5 @@ def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> ModelState:
     recipe, words = state.recipe, len(state.statistics.vocabulary)
     vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
     state = marking_placeholders(state, wv, vectors)
-    publish(wv, Trained(state, vectors), keep_vectors=True)
+    publish(wv, Trained(state, vectors, wv.spelling), keep_vectors=True)
     return state

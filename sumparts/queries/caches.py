@@ -1,8 +1,8 @@
 """What is slow to derive from a `KeyedVectors`, kept for as long as it is true.
 
-`PhraseVectors` starts a new `Caches` whenever one of `CACHED_FROM` is assigned. An array can also
-be written to in place, which no assignment shows, so what depends on the vectors is checked
-against them at each use.
+`PhraseVectors` starts a new `Caches` whenever its vectors or one of `CACHED_FROM` is assigned. An
+array can also be written to in place, which no assignment shows, so the searches check the
+vectors' `fingerprint` at each use.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from sumparts.arrays import Array
 
 Value = TypeVar("Value")
 
-CACHED_FROM = frozenset({"vectors", "norms", "index_to_key", "key_to_index", "collection"})
+CACHED_FROM = frozenset({"index_to_key", "key_to_index", "collection", "spelling"})
 
 
 class Caches:

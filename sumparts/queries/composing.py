@@ -10,12 +10,15 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, slices
 from sumparts.limits import real_number
-from sumparts.queries import lookup
+from sumparts.queries import lookup, unknown_words
+from sumparts.queries.filling import word_counts
 from sumparts.queries.lookup import Phrase
 from sumparts.runtime.pool import Pool
 
 if TYPE_CHECKING:
     from sumparts.queries.vectors import PhraseVectors
+
+Weigher = Callable[[Array], Array]  # from rows to their weights
 
 _PHRASES_PER_TASK = 4_096
 
@@ -24,7 +27,7 @@ def compose(
     wv: "PhraseVectors", phrase: Phrase, weighting: str | None, ignore_missing: bool, sif_a: float
 ) -> Array:
     tokens = wv.tokens(phrase)
-    ignore_missing = ignore_missing and any(map(wv.key_to_index.__contains__, tokens))
+    ignore_missing = ignore_missing and any(lookup.has_vector(wv, token) for token in tokens)
     mean = np.empty((1, wv.vector_size), np.float32)
     _fast.mean_rows(*_operands(wv, [tokens], _weigher(wv, weighting, sif_a), ignore_missing), mean)
     return mean[0]
@@ -56,20 +59,29 @@ def compose_many(
 
 
 def _operands(
-    wv: "PhraseVectors",
-    phrases: list[Any],
-    weigh: Callable[[Array], Array] | None,
-    ignore_missing: bool,
+    wv: "PhraseVectors", phrases: list[Any], weigh: Weigher | None, ignore_missing: bool
 ) -> tuple[Array, Array, Array, Array | None]:
     """What `mean_rows` takes: vectors, the phrases' rows among them, offsets, and weights."""
     vectors, ids = lookup.float32_vectors(wv), lookup.rows_of_phrases(wv, phrases)
-    missing = np.flatnonzero(ids.values < 0)
-    if ignore_missing:
+    spells, spelled = wv.unknown_words == "spell", dict[str, int]()
+    if len(missing := np.flatnonzero(ids.values < 0)) and (spells or not ignore_missing):
+        tokens = list(chain.from_iterable(phrases))
+        for place in missing.tolist():
+            if spells and isinstance(token := tokens[place], str):
+                ids.values[place] = len(vectors) + spelled.setdefault(token, len(spelled))
+            elif not ignore_missing:
+                raise unknown_words.not_a_key(wv, tokens[place])
+        missing = missing[ids.values[missing] < 0]
+    if len(missing):
         ids = Ragged(ids.values[ids.values >= 0], ids.offsets - missing.searchsorted(ids.offsets))
-    elif len(missing):
-        raise lookup.not_a_key(wv, list(chain.from_iterable(phrases))[missing[0]])
-    elif not ids.lengths.all():
+    if not ignore_missing and not ids.lengths.all():
         raise ValueError("The phrase is empty, so it has no vector.")
+    if spelled:  # a small table of just the rows in use, and then the spelled words
+        used, places = np.unique(ids.values, return_inverse=True)
+        known = used[: -len(spelled)]
+        table = np.concatenate([vectors[known], unknown_words.spelled_vectors(wv, list(spelled))])
+        weights = np.append(weigh(known), np.ones(len(spelled), np.float32)) if weigh else None
+        return table, places.astype(np.int32), ids.offsets, weights
     if weigh is None:
         return vectors, ids.values, ids.offsets, None
     weights = np.empty(len(vectors), np.float32)  # only the rows in use are filled, or read
@@ -78,10 +90,8 @@ def _operands(
     return vectors, ids.values, ids.offsets, weights
 
 
-def _weigher(
-    wv: "PhraseVectors", weighting: str | None, sif_a: float
-) -> Callable[[Array], Array] | None:
-    """A function from rows to weights. Nothing is cached, since counts can change in place."""
+def _weigher(wv: "PhraseVectors", weighting: str | None, sif_a: float) -> Weigher | None:
+    """Nothing is cached, since counts can change in place."""
     if weighting is None:
         return None
     if weighting != "sif":
@@ -94,16 +104,4 @@ def _weigher(
         )
         counts = 1 / np.arange(1, len(wv.vectors) + 1)  # Zipf's law
     a, total = real_number("sif_a", sif_a, positive=True), counts.sum()
-    return lambda rows: a / (a + counts[rows] / total)
-
-
-def word_counts(wv: "PhraseVectors") -> Array | None:
-    """A count for each row, or None if there are none."""
-    rows = len(wv.vectors)
-    counts = np.asarray(wv.expandos.get("count", ()))[:rows]
-    if len(counts) < rows:
-        counts = np.pad(counts, (0, rows - len(counts)))
-    # For a word2vec file, which has no counts, gensim makes up rows, rows - 1, ..., 1.
-    if rows > 20 and counts[0] == rows and np.array_equal(counts, np.arange(rows, 0, -1)):
-        return None
-    return counts if counts[:1].any() or counts.any() else None
+    return lambda rows: (a / (a + counts[rows] / total)).astype(np.float32)

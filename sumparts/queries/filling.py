@@ -1,4 +1,4 @@
-"""Putting keys and vectors into a `KeyedVectors` in bulk."""
+"""The keys, vectors and counts of a `KeyedVectors`, in bulk."""
 
 from collections.abc import Sequence
 
@@ -40,3 +40,15 @@ def replace_vectors(
     attributes["count"][: len(keys)] = counts
     move_locks(kv, old_rows)
     fill(kv, keys + others, vectors, attributes)
+
+
+def word_counts(kv: KeyedVectors) -> Array | None:
+    """A count for each row, or None if there are none."""
+    rows = len(kv.vectors)
+    counts = np.asarray(kv.expandos.get("count", ()))[:rows]
+    if len(counts) < rows:
+        counts = np.pad(counts, (0, rows - len(counts)))
+    # For a word2vec file, which has no counts, gensim makes up rows, rows - 1, ..., 1.
+    if rows > 20 and counts[0] == rows and np.array_equal(counts, np.arange(rows, 0, -1)):
+        return None
+    return counts if counts[:1].any() or counts.any() else None

@@ -71,8 +71,8 @@ def rows_in_query(wv: "PhraseVectors", key: Any) -> list[int]:
     return [row for row in rows_of_phrases(wv, [wv.tokens(key)]).values.tolist() if row >= 0]
 
 
-def not_a_key(wv: "PhraseVectors", key: Any) -> KeyError:
-    return KeyError(f"{key!r} is not in the vocabulary.")
+def has_vector(wv: "PhraseVectors", token: Key) -> bool:
+    return token in wv.key_to_index or (wv.unknown_words == "spell" and isinstance(token, str))
 
 
 def float32_vectors(wv: "PhraseVectors") -> Array:

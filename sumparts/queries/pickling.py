@@ -5,14 +5,17 @@ A pickle names no class of ours but `PhraseVectors`, so moving a module can't br
 
 import os
 import pickle
+from dataclasses import astuple
 from typing import IO, Any
 
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Ragged
+from sumparts.learning.spelling import Spelling
 from sumparts.phrases.collection import PhraseCollection
 from sumparts.runtime.files import local_path
 from sumparts.runtime.saving import replacing
+from sumparts.text.ngrams import Ngrams
 from sumparts.text.tokenizer import PAPER, Tokenizer
 
 
@@ -22,16 +25,27 @@ def plain_state(attributes: dict[str, Any]) -> dict[str, Any]:
     if (phrases := state.get("collection")) is not None:
         state["collection"] = phrases.keys, phrases.ids.values, phrases.ids.offsets, phrases.counts
     if (tokenizer := state.get("tokenizer")) is not None:
-        state["tokenizer"] = tokenizer.to_json(), _picklable_function(tokenizer.rule)
+        state["tokenizer"] = (
+            tokenizer.to_json(),
+            if_picklable(tokenizer.rule) if callable(tokenizer.rule) else None,
+        )
+    if (spelling := state.get("spelling")) is not None:
+        state["spelling"] = (
+            astuple(spelling.ngrams),
+            spelling.buckets,
+            spelling.table,
+            spelling.mean,
+        )
     return state
 
 
-def _picklable_function(rule: Any) -> Any:
-    """A lambda is left out, as in a model file, so that the vectors can still be saved."""
+def if_picklable(function: Any) -> Any:
+    """A lambda is left behind, as in a file, and whatever needs it later says so."""
     try:
-        return rule if callable(rule) and pickle.dumps(rule) else None
+        pickle.dumps(function)
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
+    return function
 
 
 def attributes_of(state: dict[str, Any]) -> dict[str, Any]:
@@ -42,6 +56,8 @@ def attributes_of(state: dict[str, Any]) -> dict[str, Any]:
         attributes["collection"] = PhraseCollection(keys, Ragged(ids, offsets), counts)
     if isinstance(tokenizer := state.get("tokenizer"), tuple):
         attributes["tokenizer"] = Tokenizer.from_json(*tokenizer)
+    if spelling := state.get("spelling"):
+        attributes["spelling"] = Spelling(Ngrams(*spelling[0]), *spelling[1:])
     if attributes.pop("tokenizes", False):  # release 0.1 had one tokeniser
         attributes["tokenizer"] = PAPER
     return attributes

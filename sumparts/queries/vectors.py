@@ -9,8 +9,18 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
+from sumparts.learning.spelling import Spelling
 from sumparts.phrases.collection import PhraseCollection, PhraseList
-from sumparts.queries import composing, export, locks, lookup, pickling, recovery, searching
+from sumparts.queries import (
+    composing,
+    export,
+    locks,
+    lookup,
+    pickling,
+    recovery,
+    searching,
+    unknown_words,
+)
 from sumparts.queries.caches import CACHED_FROM, Caches
 from sumparts.queries.filling import fill
 from sumparts.queries.lookup import Phrase
@@ -30,6 +40,13 @@ class PhraseVectors(KeyedVectors):
         *args: As for `KeyedVectors`.
         **kwargs: As for `KeyedVectors`.
 
+    Attributes:
+        unknown_words: What a word that is not a key gets. With `"error"`, the default, it is a
+            `KeyError` that suggests near spellings. With `"spell"` it is a vector from the word's
+            spelling. Then, as with FastText, every word is `in` these vectors, and `key_to_index`
+            tells which were trained. Vectors that have no spelling model learn one when it is
+            first needed, and warn if spelling says little about them.
+
     Example:
         >>> wv = PhraseVectors(2)
         >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
@@ -41,6 +58,9 @@ class PhraseVectors(KeyedVectors):
     tokenizer: Tokenizer | None = None
     whole_keys = False  # if set, as it is for items, a string is never split into words
     collection = PhraseCollection.empty()
+    unknown_words = "error"
+    spelling: Spelling | None = None
+    ngram_settings: tuple[int | None, ...] = (None, None, None)  # min_n, max_n and bucket, as given
     _caches: Caches
 
     @classmethod
@@ -75,6 +95,8 @@ class PhraseVectors(KeyedVectors):
         if isinstance(kv, PhraseVectors):
             result.tokenizer, result.collection = kv.tokenizer, kv.collection
             result.whole_keys = kv.whole_keys
+            result.spelling, result.ngram_settings = kv.spelling, kv.ngram_settings
+            result.unknown_words = kv.unknown_words
         if phrases is not None:
             given = PhraseList.of(phrases, "phrases")
             result.collection = given.collection(list(kv.index_to_key), result.tokenizer)
@@ -121,13 +143,13 @@ class PhraseVectors(KeyedVectors):
         row = self.key_to_index.get(key)
         row = lookup.find_row(self, key) if row is None else row
         if row is None and default is None:
-            raise lookup.not_a_key(self, key)
+            raise unknown_words.not_a_key(self, key)
         return default if row is None else row  # type: ignore[return-value]
 
     def __contains__(self, key: Any) -> bool:
         if isinstance(key, str) and key not in self.key_to_index:
             tokens = self.tokens(key)
-            return bool(tokens) and all(token in self.key_to_index for token in tokens)
+            return bool(tokens) and all(lookup.has_vector(self, token) for token in tokens)
         return lookup.find_row(self, key) is not None
 
     def get_vector(self, key: Any, norm: bool = False) -> Array:
@@ -200,6 +222,37 @@ class PhraseVectors(KeyedVectors):
             [[0.5, 0.5], [0.0, 1.0], [0.0, 0.0]]
         """
         return composing.compose_many(self, phrases, weighting, ignore_missing, sif_a, workers)
+
+    # What scripts for FastText ask of its `wv`
+
+    @property
+    def min_n(self) -> int:
+        """The characters in the shortest n-grams."""
+        return unknown_words.ngrams_of(self).min_n
+
+    @property
+    def max_n(self) -> int:
+        """The characters in the longest n-grams."""
+        return unknown_words.ngrams_of(self).max_n
+
+    @property
+    def bucket(self) -> int:
+        """The number of buckets that n-grams are hashed into."""
+        return unknown_words.ngrams_of(self).bucket
+
+    @property
+    def vectors_vocab(self) -> Array:
+        """FastText's name for the words' rows. Here it is `vectors`."""
+        return self.vectors
+
+    @property
+    def vectors_ngrams(self) -> Array:
+        """A row for each bucket, as in FastText. It is large, and is made anew at each use."""
+        return unknown_words.bucket_vectors(self)
+
+    def get_sentence_vector(self, sentence: Phrase) -> Array:
+        """As in FastText: the mean of a sentence's unit vectors. It may also be a string."""
+        return self.get_mean_vector(self.tokens(sentence))
 
     # Searching
 
@@ -293,11 +346,19 @@ class PhraseVectors(KeyedVectors):
     # Changing the keys or the vectors
 
     def __setattr__(self, name: str, value: Any) -> None:
+        if name == "unknown_words":
+            unknown_words.check_choice(value)
         super().__setattr__(name, value)
         if name == "vectors":
             self.norms = None
-        elif name in CACHED_FROM:
+        elif name in CACHED_FROM or (name == "norms" and value is None):
             self._caches = Caches()
+
+    def fill_norms(self, force: bool = False) -> None:
+        """As in gensim. With `force`, it does all that `forget_caches` does."""
+        if force:
+            self.forget_caches()
+        super().fill_norms()
 
     def forget_caches(self) -> None:
         """Bring `most_similar` up to date after you write into an array or list of this object.
@@ -352,7 +413,7 @@ class PhraseVectors(KeyedVectors):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> "PhraseVectors":
         result = copy.copy(self)
-        for name in self.__dict__.keys() - {"tokenizer", "collection", "_caches"}:
+        for name in self.__dict__.keys() - {"tokenizer", "collection", "spelling", "_caches"}:
             result.__dict__[name] = copy.deepcopy(self.__dict__[name], memo)
         return result
 

@@ -15,6 +15,7 @@ from sumparts.recipes import Recipe
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_window, put_window
 from sumparts.storage.recommending import get_output_layer, put_output_layer
+from sumparts.storage.spelling import get_spelling, put_spelling
 from sumparts.storage.statistics import get_tokenizer
 from sumparts.text.keys import keys_of, words_of
 
@@ -93,6 +94,7 @@ def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
         "numeric_attributes": numeric,
         "whole_keys": wv.whole_keys,
         "tokenizer": wv.tokenizer and wv.tokenizer.to_json(),
+        "spelling": put_spelling(wv, arrays),
     }
 
 
@@ -112,4 +114,5 @@ def get_vectors(
     check(all(key in wv.key_to_index for key in statistics.vocabulary.keys), "a word has no vector")
     wv.tokenizer, wv.collection = get_tokenizer(header["tokenizer"]), statistics.phrases
     wv.whole_keys = bool(header.get("whole_keys"))
+    get_spelling(file, header.get("spelling"), wv, mmap)
     return wv

@@ -1,0 +1,43 @@
+"""Words' character n-grams, hashed into buckets exactly as fastText does it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sumparts import _fast
+from sumparts.arrays import Key, Ragged
+
+_MOST_DEFAULT_BUCKETS = 2_000_000  # fastText's default
+_BUCKETS_PER_WORD = 50  # about 5% of them are then in use
+_SHORT_WORDS = 2  # characters, as in Chinese and Japanese
+
+
+@dataclass(frozen=True)
+class Ngrams:
+    """The settings have fastText's names and meanings."""
+
+    min_n: int
+    max_n: int
+    bucket: int
+
+    @classmethod
+    def for_keys(
+        cls, keys: Sequence[Key], min_n: int | None, max_n: int | None, bucket: int | None
+    ) -> "Ngrams":
+        """A setting that is None or zero gets a value that suits `keys`."""
+        words = [key for key in keys[:20_000] if isinstance(key, str) and not key.isascii()]
+        short = sum(len(word) <= _SHORT_WORDS for word in words)
+        least, most = (1, 3) if 3 * short > len(keys[:20_000]) else (3, 6)
+        min_n = min_n or min(least, max_n or least)
+        default_buckets = min(_MOST_DEFAULT_BUCKETS, max(10_000, _BUCKETS_PER_WORD * len(keys)))
+        return cls(min_n, max(min_n, max_n or most), bucket or default_buckets)
+
+    def of(self, words: Sequence[Key]) -> Ragged:
+        """The bucket of each n-gram of each word. An integer has none."""
+        marked = Ragged.of_bytes(
+            f"<{word}>".encode(errors="surrogatepass") if isinstance(word, str) else b""
+            for word in words
+        )
+        found = _fast.hash_ngrams(
+            marked.values, marked.offsets, self.min_n, self.max_n, self.bucket
+        )
+        return Ragged(*found)
