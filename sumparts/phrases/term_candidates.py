@@ -20,7 +20,7 @@ from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
 _FULL_CELL = 255
 _LEAST_CELLS = 1 << 22
 _BYTES_PER_CANDIDATE = 250  # in a table that has just doubled, with its tallies
-_CELLS_PER_CANDIDATE = 32  # or more
+_TOKENS_PER_CANDIDATE = 8  # times the least count; running text has far fewer candidates
 
 # Beside one of these, a run may be only part of a longer name.
 _CONTINUES = np.isin(
@@ -48,13 +48,14 @@ class _Tally:
         self.table, self.sums = _fast.Table(), np.zeros((2, 0), np.int64)
 
     def add(self, spans: tuple[Array, Array, Array], counts: Array, *others: Array) -> None:
-        rows, size = self.table.add(*spans, counts), len(self.table)
-        sums = np.array([np.bincount(rows, other, size) for other in others], np.int64)
-        sums[:, : self.sums.shape[1]] += self.sums
-        self.sums = sums
+        rows = self.table.add(*spans, counts)
+        if len(self.table) > self.sums.shape[1]:
+            self.sums = np.pad(self.sums, [(0, 0), (0, len(self.table))])
+        for sums, other in zip(self.sums, others, strict=True):
+            np.add.at(sums, rows, other.astype(np.int64, copy=False))
 
     def result(self) -> Candidates:
-        return Candidates(*Ragged.of_table(self.table, np.int32), *self.sums)
+        return Candidates(*Ragged.of_table(self.table, np.int32), *self.sums[:, : len(self.table)])
 
 
 def add_candidates(parts: Iterable[Candidates]) -> Candidates:
@@ -85,7 +86,7 @@ class Search:
 
     @property
     def candidate_bytes(self) -> int:
-        return self.tokens // self.least // _CELLS_PER_CANDIDATE * _BYTES_PER_CANDIDATE
+        return self.tokens // self.least // _TOKENS_PER_CANDIDATE * _BYTES_PER_CANDIDATE
 
     def sketch(self, text: EncodedCorpus, pool: Pool, budget: MemoryBudget) -> Array:
         word_ids = text.ids_among(self.words)

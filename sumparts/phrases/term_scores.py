@@ -5,6 +5,7 @@ loses points for the kinds of word in it and beside it. The points follow logist
 English on model-labelled candidates, and for other languages on what the English rule accepts.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,6 +16,8 @@ from sumparts.phrases.word_kinds import FIRST_CONTENT, Kind, Style
 
 _CHANCE_OCCURRENCES = 3  # one writer may repeat any phrase so often
 _ENOUGH_OCCURRENCES = 300  # more don't raise the score
+# Past so many tokens even loose phrases are frequent, so the bar rises with the logarithm.
+_LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 3
 _MOST_WITHIN_ONE_LONGER = 0.85  # "signal transducer" goes on with "and activator"
 
 
@@ -51,7 +54,7 @@ _ENGLISH = Rule(
         HYPHEN=-30, OF=-20, THE=-30, DETERMINER=-30, GRAMMAR=-5, DIGITS=-10, LETTER=-20, NOUN=-7
     ),
     first=_by_kind(VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, LETTER=-20, SYMBOL=-7),
-    inside=_by_kind(OF=3, THE=-6, AND=-35, LINK=-5, HYPHEN=-10, DIGITS=-10),
+    inside=_by_kind(THE=-3, AND=-35, LINK=-5, HYPHEN=-10, DIGITS=-10),
     last=_by_kind(PLURAL=-6, ADJECTIVE=-7, VERB=-13, PARTICIPLE=-15, FINITE=-30),
     needed=46,
 )
@@ -96,7 +99,8 @@ def choose_terms(
     whole = candidates.alone > rule.least_alone * counts
     whole &= longer_counts < _MOST_WITHIN_ONE_LONGER * counts
     scores = _best_of_any_case(runs, np.where(whole, scores, -np.inf), keys)
-    rows = np.flatnonzero(whole & (scores >= rule.needed))
+    needed = rule.needed + _POINTS_FOR_SIZE * math.log(max(1, word_counts.sum() / _LARGE_TEXT))
+    rows = np.flatnonzero(whole & (scores >= needed))
     rows = rows[np.lexsort((runs.take(rows).hashes(), -scores[rows]))]
     return runs.take(rows), counts[rows]
 

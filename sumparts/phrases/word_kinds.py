@@ -59,8 +59,9 @@ _ENGLISH_WORDS = {
     Kind.LETTER: "a i",
     Kind.NOUN: "north south northeast northwest southeast southwest anti mars bears",
     # Adjectives that go with any noun.
-    Kind.GRAMMAR: "many several other various same different certain few own important significant "
-    "previous recent present possible similar entire numerous notable particular former following",
+    Kind.GRAMMAR: "many much several other various same different certain few own important "
+    "significant previous recent present possible similar entire numerous notable particular "
+    "former following",
 }
 _MARKS = {"-": Kind.HYPHEN, "–": Kind.HYPHEN, "'": Kind.LINK, "&": Kind.LINK}
 
