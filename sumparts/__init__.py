@@ -12,6 +12,7 @@ if not find_spec("sumparts._fast"):
     )
 
 from sumparts import _legacy
+from sumparts.documents.model import DocumentModel
 from sumparts.model import SumModel
 from sumparts.phrases.chunker import chunk
 from sumparts.pipeline.extraction import extract_phrases
@@ -21,6 +22,7 @@ from sumparts.text.sessions import Sessions
 from sumparts.text.tokenizer import tokenize
 
 __all__ = [
+    "DocumentModel",
     "PhraseVectors",
     "RawText",
     "Sessions",

@@ -1,4 +1,4 @@
-"""A scikit-learn transformer from texts to the means of their words."""
+"""scikit-learn transformers from texts to vectors."""
 
 import copy
 import os
@@ -11,11 +11,14 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from sumparts.arrays import Array
+from sumparts.documents.vectorizer import DocumentVectorizer
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.corpus import Corpus
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import NUMBER, Rule, Tokenizer, split_query
+
+__all__ = ["DocumentVectorizer", "SumVectorizer"]
 
 _PUNCTUATION = '.,;:!?()[]"“”«»'
 
