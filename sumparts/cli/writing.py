@@ -5,11 +5,12 @@ import click
 from sumparts.cli import common
 from sumparts.cli.terms import load_terms
 from sumparts.queries import export as formats
+from sumparts.queries.fasttext import save_fasttext
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.runtime.files import inner_suffix
 from sumparts.runtime.warning import warn
 
-_FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy")
+_FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy", "fasttext")
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".npy": "numpy", ".tsv": "projector"}
 _FILES_OF = {"numpy": formats.numpy_files, "projector": formats.projector_files}
 
@@ -49,13 +50,20 @@ def export(
 
     text and binary are word2vec's two formats, and gensim is a plain KeyedVectors file. numpy
     writes NAME.npy and NAME.keys.txt. projector writes NAME_tensor.tsv and NAME_metadata.tsv, for
-    TensorFlow's Embedding Projector. spacy writes a folder that spacy.load opens. A last suffix
-    such as .gz compresses a file.
+    TensorFlow's Embedding Projector. spacy writes a folder that spacy.load opens. fasttext writes
+    fastText's .bin, which gives vectors to unknown words too. A last suffix such as .gz compresses
+    a file.
     """
     form = form or _FORMAT_BY_SUFFIX.get(inner_suffix(output), "text")
     if language and form != "spacy":
         raise click.UsageError("--language has an effect only with --format spacy.")
+    if form == "fasttext" and (phrases or delimiter != "_"):
+        raise click.UsageError("--phrases and --delimiter can't be used with --format fasttext.")
     wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
+    if form == "fasttext":
+        common.check_output(output, [model_path])
+        save_fasttext(wv, output)
+        return
     if phrases and not len(wv.collection):
         warn(f"--phrases adds nothing, since {model_path} holds no phrases.")
     plain = wv.to_keyedvectors(phrases, delimiter)

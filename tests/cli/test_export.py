@@ -8,8 +8,11 @@ import numpy as np
 import pytest
 import spacy
 from builders import vectors_of
+from conftest import SMALL
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import load_facebook_vectors
 
+from sumparts import SumModel
 from sumparts.cli import main
 from sumparts.queries import export
 from sumparts.queries.spacy_pipeline import save_spacy
@@ -32,6 +35,15 @@ def test_numpy_and_projector(model, model_path, suffix, opener):
     for name in ("v.keys.txt", "v_metadata.tsv"):
         with opener(name + suffix, "rt", encoding="utf-8") as file:
             assert file.read().splitlines() == model.wv.index_to_key
+
+
+def test_fasttext(lee):
+    model = SumModel(lee, subwords=True, bucket=5_000, **SMALL)
+    model.save("m")
+    assert main(["export", "m", "-o", "v.bin", "--format", "fasttext"]) == 0
+    loaded = load_facebook_vectors("v.bin")
+    assert np.allclose(loaded["police"], model["police"], atol=1e-4)
+    assert loaded["policing"].any()
 
 
 def test_a_second_file_never_replaces_the_model(model_path, capsys):
