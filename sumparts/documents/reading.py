@@ -9,8 +9,8 @@ from typing import IO, Any
 from sumparts.arrays import BREAK, Key, Ragged, offsets_of
 from sumparts.documents.terms import Texts
 from sumparts.runtime.files import open_input, text_lines
-from sumparts.text.columns import TextColumn, _values, is_missing
-from sumparts.text.formats import _zip_members, format_of
+from sumparts.text.columns import TextColumn, column_values, is_missing
+from sumparts.text.formats import format_of, zip_members
 from sumparts.text.markup import html_paragraphs, wikipedia_articles
 from sumparts.text.numbering import number_sentences, number_strings
 from sumparts.text.rawtext import RawText
@@ -43,7 +43,7 @@ class Batch:
 def file_rows(file: TextFile) -> Iterator[Any]:
     """A file's lines, a column's cells or a dump's articles, with the blank ones. A page is one."""
     if isinstance(file, TextColumn):
-        yield from _values(file.texts)
+        yield from column_values(file.texts)
         return
     if file.stream is not None and getattr(file.stream, "seekable", bool)():
         file.stream.seek(0)
@@ -54,7 +54,7 @@ def file_rows(file: TextFile) -> Iterator[Any]:
 def _rows(file: IO[bytes], encoding: str, column: str | None) -> Iterator[str]:
     form = format_of(file, column, raw=True)
     if form == "zip":
-        for member in _zip_members(file):
+        for member in zip_members(file):
             yield from _rows(member, encoding, column)
     elif form == "table":
         yield from column_cells(file, column, encoding)
@@ -76,7 +76,7 @@ def _documents(documents: Any) -> Iterable[Any]:
     elif len(getattr(documents, "shape", ())) > 1 or hasattr(documents, "column_names"):
         cure = "Choose one column of the table, as in table['text']."
     elif isinstance(documents, Iterable):
-        return _values(documents)
+        return column_values(documents)
     else:
         cure = "Pass strings, lists of tokens, TaggedDocuments or RawText."
     raise TypeError(f"Expected many documents, not one {type(documents).__name__}. {cure}")

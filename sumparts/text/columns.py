@@ -29,7 +29,7 @@ def checked_column(texts: Any) -> Iterable[Any]:
     return texts
 
 
-def _values(texts: Any) -> Iterator[Any]:
+def column_values(texts: Any) -> Iterator[Any]:
     if hasattr(texts, "to_pylist"):  # Arrow's arrays give wrappers, not strings, one at a time
         for start in range(0, len(texts), _BATCH_ROWS):
             yield from texts[start : start + _BATCH_ROWS].to_pylist()
@@ -46,7 +46,7 @@ def is_missing(value: Any) -> bool:
 
 def present_strings(texts: Iterable[Any]) -> Iterator[str]:
     """The strings of a column, without its missing values."""
-    for row, value in enumerate(_values(texts)):
+    for row, value in enumerate(column_values(texts)):
         if isinstance(value, str):
             yield value
         elif not is_missing(value):

@@ -50,7 +50,7 @@ def text_chunks(
     form = format_of(file, column, raw)
     if form == "zip":
         may_warn = raw
-        for member in _zip_members(file):
+        for member in zip_members(file):
             if may_warn and is_table_read_whole(member, column):
                 warn_if_read_whole(member.name)
                 may_warn = False
@@ -94,7 +94,7 @@ def as_lines(texts: Iterable[str], size: int) -> Iterator[bytes]:
     yield to_utf8("\n".join([*batch, ""]))
 
 
-def _zip_members(file: IO[bytes]) -> Iterator[IO[bytes]]:
+def zip_members(file: IO[bytes]) -> Iterator[IO[bytes]]:
     """An archive's text files, chosen and ordered as a folder's are."""
     try:
         with seekable(file) as whole, zipfile.ZipFile(whole) as archive:

@@ -43,7 +43,7 @@ def with_header(data, header):
     position = header_of(data)[1]
     text = json.dumps(header).encode()
     return (
-        PREAMBLE.pack(b"SUMPARTS", 1, zlib.crc32(text), position, len(text))
+        PREAMBLE.pack(b"SUMPARTS", data[8], zlib.crc32(text), position, len(text))
         + data[32:position]
         + text
     )
@@ -52,6 +52,11 @@ def with_header(data, header):
 @pytest.fixture(scope="module")
 def tiny():
     return (DATA / "format-1-tuned.model").read_bytes()
+
+
+@pytest.fixture(params=["format-1-tuned", "format-2-text"])
+def any_format(request):
+    return (DATA / f"{request.param}.model").read_bytes()
 
 
 @pytest.mark.parametrize("mmap", [None, "r"])
@@ -108,6 +113,21 @@ def test_format_version_1_still_opens(recipe):
     assert "new" in model
 
 
+def test_format_version_2_still_opens():
+    """These files were saved by release 0.2, and must never be written again."""
+    expected = json.loads((DATA / "format-2.json").read_text())
+    model, items = (SumModel.load(DATA / f"format-2-{kind}.model") for kind in ("text", "items"))
+    assert (model.wv.index_to_key, model.comment) == (expected["keys"], "tiny")
+    assert_allclose(model["The Red cats"], expected["The Red cats"], atol=1e-4)
+    assert_allclose(model.terms["red cat"], expected["term"], atol=1e-4)
+    assert_allclose(model.infer_vector("old dog", TINY_TEXT), expected["inferred"], atol=1e-4)
+    assert model.predict_output_word(["the", "cat"], 1)[0][0] == expected["predicted"]
+    assert [key for key, _ in items.recommend([1, 2], 2)] == expected["recommended"]
+    model.train([["the", "new", "cat"]] * 3)
+    items.train([[5, 6]] * 3)
+    assert ("new" in model.wv.key_to_index, 6 in items) == (True, True)
+
+
 @given(data=st.data())
 def test_any_cut_or_changed_byte_is_refused_by_name(tiny, tmp_path, data):
     place = data.draw(st.integers(0, len(tiny) - 1) | st.integers(0, 40))
@@ -121,15 +141,15 @@ def test_any_cut_or_changed_byte_is_refused_by_name(tiny, tmp_path, data):
 
 
 @given(data=st.data())
-def test_a_forged_array_is_refused_or_harmless(tiny, tmp_path, data):
-    header, _ = header_of(tiny)
+def test_a_forged_array_is_refused_or_harmless(any_format, tmp_path, data):
+    header, _ = header_of(any_format)
     indexes = [
         name
         for name, entry in header["arrays"].items()
-        if entry["dtype"] != "<f4" and entry["shape"][0]
+        if entry["dtype"][1] != "f" and entry["shape"][0]
     ]
     entry = header["arrays"][data.draw(st.sampled_from(indexes))]
-    content = bytearray(tiny)
+    content = bytearray(any_format)
     array = np.frombuffer(content, entry["dtype"], entry["shape"][0], entry["at"])
     value = data.draw(st.sampled_from([-1, 0, 1, 77, 2**15, 2**31 - 1, 2**62]))
     array[data.draw(st.integers(0, len(array) - 1))] = np.array(value).astype(array.dtype)
