@@ -42,10 +42,14 @@ class TermList:
 
     def numbered(self, words: _fast.Table) -> Ragged:
         """Each term as ids in `words`, to which its words are added if they are missing."""
-        data = self.spellings.values
-        stops = np.flatnonzero(data == _TOKEN_END[0])
+        data, (stops, offsets) = self.spellings.values, self._token_ends()
         ids = words.add(data, np.append(0, stops + 1)[:-1], stops, np.zeros(len(stops), np.int64))
-        return Ragged(ids, np.searchsorted(stops, self.spellings.offsets))
+        return Ragged(ids, offsets)
+
+    def _token_ends(self) -> tuple[Array, Array]:
+        """Where each token ends in the spellings, and the offsets of each term's tokens."""
+        stops = np.flatnonzero(self.spellings.values == _TOKEN_END[0])
+        return stops, np.searchsorted(stops, self.spellings.offsets)
 
     def tokens(self) -> list[list[Key]]:
         ids = self.numbered(words := _fast.Table())
@@ -54,7 +58,7 @@ class TermList:
     def is_well_formed(self) -> bool:
         """A file's may not be."""
         data, offsets = self.spellings.values, self.spellings.offsets
-        lengths = self.numbered(_fast.Table()).lengths
+        lengths = np.diff(self._token_ends()[1])
         fitting = ((lengths > 1) & (lengths <= LONGEST_LISTED)).all()
         return bool(fitting and (data[offsets[1:] - 1] == _TOKEN_END[0]).all())
 
