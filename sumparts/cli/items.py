@@ -1,5 +1,6 @@
 """`sumparts recommend`, and the options of `sumparts train` that are for items."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -8,11 +9,12 @@ import click
 from sumparts.arrays import Key
 from sumparts.cli import common
 from sumparts.model import SumModel
-from sumparts.queries.histories import other_type
 from sumparts.runtime.warning import warn
 from sumparts.text.sessions import Sessions
 
 EVENT_OPTIONS = ("by", "item", "order", "gap", "dayfirst")
+
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")
 
 
 def item_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -66,9 +68,10 @@ def corpus_of(
 
 def _as_keys(items: Sequence[Key], model: SumModel) -> list[Any]:
     """A model that was trained in Python may hold 7 where a file or a command line says "7"."""
-    known = model.wv.key_to_index
+    if not isinstance(next(iter(model.wv.index_to_key), None), int):
+        return list(items)
     return [
-        item if item in known or other_type(item) not in known else other_type(item)
+        int(item) if item not in model.wv.key_to_index and _INTEGER.fullmatch(str(item)) else item
         for item in items
     ]
 

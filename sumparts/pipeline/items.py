@@ -33,6 +33,7 @@ _LEAST_WITH_DIGITS = 0.9
 
 _MOST_HELD_OUT = 0.05  # of all events
 _FEW_EVENTS_PER_ITEM = 30
+_RECALLED_ITEMS, _MOST_LOOKUPS = 40, 1e7
 _BYTES_PER_COMPANION = 2 * 3 * 8  # two tables, each joined from parts and then copied
 
 
@@ -111,7 +112,11 @@ def fitted_recommender(
     entries = min(entries, len(counts) * companions_per_item(len(counts)))
     budget.grant(Need(entries * _BYTES_PER_COMPANION, BYTES_PER_WORKER), pool.workers)
     recommender = untuned_recommender(statistics, pool)
-    endings = statistics.endings.first(int(_MOST_HELD_OUT * counts.sum()))
+    # Long histories of items with many companions are slow to score, so fewer of them are used.
+    lengths = statistics.endings.ids.lengths.clip(max=_RECALLED_ITEMS)
+    lookups = np.cumsum(lengths * (recommender.companions.near.nnz / len(counts)))
+    most = min(_MOST_HELD_OUT * counts.sum(), lookups.searchsorted(_MOST_LOOKUPS))
+    endings = statistics.endings.first(int(most))
     if len(endings.ids) < FEWEST_EVENTS:
         return recommender
 

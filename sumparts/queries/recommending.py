@@ -19,7 +19,7 @@ from sumparts.queries.histories import owners_of
 # A signal looks at the history through a decay, by which each step back counts less.
 RECENT, LASTING, EVEN = 0.5, 0.9, 1.0
 HISTORIES_PER_TASK = 128
-_LONGEST_MEMORY = 100  # steps, after which the slowest decay has left nothing
+_FORGOTTEN = 0.02  # an item that counts less than this, beside the latest, is left out
 _ITEMS_PER_PRODUCT = 1 << 17  # over the number of histories, so that the scores stay in cache
 _MOST_KEPT_IN_ORDER = 512  # beyond this, sorting everything is quicker
 _SPARE = 4  # finalists beyond those wanted, since BLAS rounds differently for each shape
@@ -124,9 +124,9 @@ class Scorer:
         """A row for each history that sums to one. A basket's order and repeats change no bit."""
         owners, shape = owners_of(histories), (len(histories), len(self.vectors))
         steps_back = histories.offsets[1:][owners] - 1 - np.arange(len(owners))
-        kept = steps_back < (np.inf if decay == EVEN else _LONGEST_MEMORY)
-        weights = (decay ** steps_back[kept]).astype(np.float32)
-        shares = sparse.csr_matrix((weights, (owners[kept], histories.values[kept])), shape)
+        weights = (decay**steps_back).astype(np.float32)
+        kept = weights > _FORGOTTEN
+        shares = sparse.csr_matrix((weights[kept], (owners[kept], histories.values[kept])), shape)
         if decay == EVEN:
             shares.data[:] = 1
         shares.data /= np.repeat(np.asarray(shares.sum(axis=1)), np.diff(shares.indptr))
@@ -191,6 +191,9 @@ class Scorer:
 
 def entries_at(matrix: sparse.csr_matrix, columns: Array) -> Array:
     """matrix[row, columns[row]] for each row."""
+    # SciPy scans a whole row for each column, which costs more than filling in a short one.
+    if matrix.shape[1] < min(_ITEMS_PER_PRODUCT, matrix.nnz * columns.shape[1] / len(columns)):
+        return np.take_along_axis(matrix.toarray(), columns, 1)
     return np.asarray(matrix[np.arange(len(columns))[:, None], columns].todense())
 
 

@@ -1,0 +1,64 @@
+"""Training on items, and recommending them, from the command line."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from sumparts import SumModel
+from sumparts.cli import main
+
+VISITS = [list(range(start, start + 4)) for start in range(40)] * 5
+SMALL = ["--vector-size", "8", "--epochs", "1", "--workers", "1", "-o", "model"]
+TABLE = ["events.csv", "--by", "who", "--item", "sku"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = [
+        f"u{user},{item},0{step + 1}/03/2024"
+        for user, visit in enumerate(VISITS)
+        for step, item in enumerate(visit)
+    ]
+    Path("events.csv").write_text("\n".join(["who,sku,when", *rows[::-1]]))
+
+
+def recommended(capsys, *arguments):
+    capsys.readouterr()
+    assert main(["recommend", "model", "--json", *arguments]) == 0
+    return [record["key"] for record in json.loads(capsys.readouterr().out)]
+
+
+def test_a_table_of_events(capsys):
+    assert main(["train", *TABLE, "--order", "when", *SMALL]) == 1
+    assert "--dayfirst" in capsys.readouterr().err
+    assert main(["train", *TABLE, "--order", "when", "--gap", "2 days", "--dayfirst", *SMALL]) == 0
+    assert recommended(capsys, "10", "11", "-n", "1") == ["12"]
+    narrowed = ["--candidates", "30", "--candidates", "12", "--candidates", "11", "--exclude", "12"]
+    assert recommended(capsys, "11", *narrowed) == ["30"]
+    assert recommended(capsys, "11", *narrowed, "--include-seen") == ["11", "30"]
+
+
+def test_rows_with_no_order_are_baskets_or_get_a_warning(capsys):
+    assert main(["train", *TABLE, *SMALL]) == 0
+    assert "order of their rows" in capsys.readouterr().err
+    assert main(["train", *TABLE, "--unordered", *SMALL]) == 0
+    assert "order of their rows" not in capsys.readouterr().err
+    assert recommended(capsys, "10", "12", "-n", "1") == ["11"]
+    assert main(["train", "events.csv", "--gap", "1h", *SMALL]) == 2
+
+
+def test_the_recipe_reads_ids_as_they_are():
+    Path("ids.txt").write_text("B00X-1 007 7 b00x-1\n")
+    assert main(["train", "ids.txt", "--recipe", "items", *SMALL]) == 0
+    assert set(SumModel.load("model").wv.index_to_key) == {"B00X-1", "007", "7", "b00x-1"}
+
+
+@pytest.mark.filterwarnings("ignore:The vectors mean little")
+def test_integer_ids_from_python_are_known_again(capsys):
+    SumModel(VISITS[:30], recipe="items", vector_size=8, workers=1).save("model")
+    assert recommended(capsys, "10", "11", "-n", "1") == [12]
+    update = ["--order", "when", "--dayfirst", "--update", "model", "-o", "model"]
+    assert main(["train", *TABLE, *update]) == 0
+    assert set(SumModel.load("model").wv.index_to_key) == set(range(43))
