@@ -15,6 +15,7 @@ from sumparts.counts.statistics import Counter, Statistics
 from sumparts.learning.fitting import Fit
 from sumparts.limits import MAX_BASKET
 from sumparts.queries.calibration import FEWEST_EVENTS, calibrated
+from sumparts.queries.histories import other_type
 from sumparts.queries.recommending import Recommender, Scorer, default_weights
 from sumparts.recipes import CountingSettings, Recipe, for_items
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
@@ -24,6 +25,7 @@ from sumparts.runtime.warning import warn
 from sumparts.storage.container import Container
 from sumparts.storage.state import ModelState
 from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.keys import KeySet, keys_of
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +67,18 @@ def _began_before_noticing(checkpoint: PathLike | None) -> bool:
     return "data" not in Container.open(path).header.get("identity", {})
 
 
+def _warn_of_retyped_ids(old: Statistics, text: EncodedCorpus) -> None:
+    """Yesterday's DataFrame held 7, and today's CSV file holds "7"."""
+    known = KeySet(old.vocabulary.words)
+    for key in keys_of(text.words.take(np.arange(min(100, len(text.words))))):
+        if (other := other_type(key)) is not None and other in known and key not in known:
+            warn(
+                f"The model knows {other!r}, but this corpus has {key!r}, which becomes another "
+                "item. If they are the same, convert the ids to the type that the model has."
+            )
+            return
+
+
 def prepared(state: ModelState, counter: Counter, checkpoint: PathLike | None) -> ModelState:
     """The state with the recipe that suits the counter's text, which is made ready to count."""
     recipe, text = state.recipe, counter.text
@@ -79,6 +93,7 @@ def prepared(state: ModelState, counter: Counter, checkpoint: PathLike | None) -
             recipe = for_items(recipe)
     if recipe.counting.data != "items":
         return state
+    _warn_of_retyped_ids(state.statistics, text)
     if recipe.counting.ordered:
         counter.read_here(lambda text: text)
     elif state.phrase_source in ("chunks", "collocations") or callable(state.phrase_source):

@@ -30,7 +30,7 @@ def known_rows(lists: list[list[Key]], key_to_index: dict[Key, int], size: int) 
     return Ragged(rows.values[known], offsets_of(known)[rows.offsets])
 
 
-def _other_type(key: Any) -> Key | None:
+def other_type(key: Any) -> Key | None:
     """7 for "7", and "7" for 7."""
     if isinstance(key, Integral):
         return str(key)
@@ -39,7 +39,7 @@ def _other_type(key: Any) -> Key | None:
 
 def _warn_of_mistyped_ids(lists: list[list[Key]], key_to_index: dict[Key, int]) -> None:
     for key in (key for keys in lists for key in keys):
-        if (other := _other_type(key)) in key_to_index:
+        if (other := other_type(key)) in key_to_index:
             warn(
                 f"None of the items is known, but {other!r} is, where you passed {key!r}. Pass ids "
                 "as the type that the model was trained on."

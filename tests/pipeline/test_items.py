@@ -152,6 +152,18 @@ def test_keys_are_whole():
     assert model.compose(["chocolate", "butter"]).shape == (16,)
 
 
+def test_integer_ids_of_any_size_and_type_are_kept():
+    ids = [0, 7, 10, -3, 2**63 - 1, 2**63, 10**30]
+    model = SumModel(recipe="items", workers=1)
+    model.build_vocab([ids, [np.int64(7), "7"]])
+    assert model.wv.index_to_key[0] == 7 and set(model.wv.index_to_key) == {*ids, "7"}
+
+
+def test_an_update_with_ids_of_another_type_is_warned_of(ring):
+    with pytest.warns(UserWarning, match="The model knows 100, but this corpus has '100'"):
+        pickle.loads(pickle.dumps(ring)).build_vocab([["100", "101"]], update=True)
+
+
 def test_a_basket_gets_its_shelf_and_what_everyone_buys(shop):
     basket = ["shelf 3 item 1", "shelf 3 item 2", "shelf 3 item 5"]
     found = shop.recommend(basket, topn=6)
