@@ -1,5 +1,6 @@
 # Byte strings and their ids. A list of strings is (bytes, offsets).
 
+from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
@@ -73,13 +74,16 @@ cdef class Table:
         return copy_of(DATA(ids), n, np.int32)
 
     def add_sentences(self, list sentences, key_to_bytes):
-        """The same for lists of tokens. `key_to_bytes` gives the bytes of any token but a plain string."""
+        """The same for lists of tokens. `key_to_bytes` gives the bytes of any unusual token."""
         cdef list sentence
         cdef int32_t[::1] ids = np.empty(sum(map(len, sentences)) + len(sentences), np.int32)
         cdef int64_t n = 0
         cdef Py_ssize_t length
         cdef const uint8_t *string
         cdef bytes encoded
+        cdef uint8_t digits[20]
+        cdef int overflow
+        cdef long long number
         for sentence in sentences:
             for token in sentence:
                 string = NULL
@@ -88,6 +92,14 @@ cdef class Table:
                         string = <const uint8_t *>PyUnicode_AsUTF8AndSize(token, &length)
                     except UnicodeEncodeError:  # half of a surrogate pair
                         pass
+                elif type(token) is int:  # as text/keys.py spells it, without a call for each id
+                    number, length = PyLong_AsLongLongAndOverflow(token, &overflow), 1
+                    if number >= 0:
+                        while number or length == 1:
+                            digits[20 - length] = 48 + number % 10
+                            number, length = number // 10, length + 1
+                        digits[20 - length] = 0xFF
+                        string = &digits[20 - length]
                 if string == NULL or string[0] == 0xEF:  # which may begin a byte-order mark
                     encoded = key_to_bytes(token)
                     string, length = encoded, len(encoded)
