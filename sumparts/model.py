@@ -709,7 +709,7 @@ class SumModel(Recommending):
 
         Returns:
             The cosine between the vector of the term's own contexts and the mean of its words. It
-            is low for "hot dog", and high for "apple juice".
+            is low for "hot dog", and high for "orange juice".
 
         Raises:
             KeyError: if it is not one of the model's terms.
