@@ -104,7 +104,7 @@ def precision(section: Section, corpus: Prepared, arguments: argparse.Namespace)
     model = _model(corpus)
     model.build_vocab(corpus_file=corpus.tokens)
     path, sample = LABELS / f"{corpus.name}.tsv", sample_of(model)
-    labels = dict(map(tuple, read_rows(path))) if path.exists() else {}  # type: ignore[arg-type]
+    labels = {row[0]: row[1] for row in read_rows(path)} if path.exists() else {}
     if missing := [term for term in sample if term not in labels]:
         raise SystemExit(f"Add these to {path}, each with a tab and 1 or 0:\n" + "\n".join(missing))
     real = np.mean([labels[term] == "1" for term in sample])
