@@ -412,7 +412,7 @@ class DocumentModel:
             ValueError: If `query` is a vector of another size, or is not finite.
 
         Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
+            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=64)
             >>> docs.add_documents(["a green tea"])
             [4000]
             >>> docs.most_similar("green teas", topn=1)

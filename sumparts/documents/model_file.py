@@ -67,7 +67,7 @@ def save(state: State, target: Any) -> None:
         "document_model": FORMAT,
         "settings": asdict(state.settings),
         "tokenizer": state.tokenizer.to_json(),
-        "words_tokenize": getattr(wv, "tokenizer", None) is not None,
+        "words_tokenizer": (theirs := getattr(wv, "tokenizer", None)) and theirs.to_json(),
         "words_given": state.words_given,
         "unseen_weight": encoder.unseen_weight,
         "unknown_length": encoder.unknown_length,
@@ -106,7 +106,8 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
             int(header["fingerprint"], 16),
         )
     state.tokenizer = Tokenizer.from_json(header["tokenizer"], tokenizer)
-    state.wv.tokenizer = state.tokenizer if header.get("words_tokenize") else None
+    if header["words_tokenizer"] == header["tokenizer"]:
+        state.wv.tokenizer = state.tokenizer
     return state
 
 
@@ -131,6 +132,8 @@ def _words(file: Container, mmap: str | None) -> PhraseVectors:
         {"count": file.array("word_counts", np.int64, len(keys))} if "word_counts" in file else {}
     )
     fill(wv := PhraseVectors(vectors.shape[1]), keys, vectors, counts)
+    if saved := file.header["words_tokenizer"]:
+        wv.tokenizer = Tokenizer.from_json(saved)
     return wv
 
 

@@ -23,15 +23,23 @@ _PASSAGES_MEASURED = 1_000
 _RAREST_RANK = 50_000
 
 
+def _power(survey: Survey) -> float:
+    """In a sentence even the common words say much, and in a long text they say little."""
+    return float(np.interp(survey.sample.lengths.mean(), [15, 40], [0.6, 1]))
+
+
+def _rarity(frequencies: Array, survey: Survey) -> Array:
+    power = _power(survey)
+    return (inverse_frequency(frequencies, survey.passages) + 1.2 * (1 - power)) ** power
+
+
 def term_weights(survey: Survey, ranks: Array | None) -> Array:
     """Inverse frequencies. `ranks` in other text, if there are any, give a second opinion."""
-    # In a sentence even the common words say much, and in a long text they say little.
-    power = float(np.interp(survey.sample.lengths.mean(), [15, 40], [0.6, 1]))
-    weights = (inverse_frequency(survey.frequencies, survey.passages) + 1.2 * (1 - power)) ** power
+    weights = _rarity(survey.frequencies, survey)
     if ranks is not None:
         # By Zipf's law, about one sentence in r / 2 has the word of rank r.
         ranks = np.where(ranks < 0, _RAREST_RANK, ranks.clip(max=_RAREST_RANK))
-        weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - power))
+        weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - _power(survey)))
     is_word = survey.terms.any(~IS_PUNCTUATION[survey.terms.values])
     return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
 
@@ -65,12 +73,13 @@ def first_encoder(
         meaning.whiten(vectors, passages, pool, table[:, split:])
         sums = measured.times(table, pool)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
-        table[:, split:] *= balance * (MEANING_SHARE / (1 - MEANING_SHARE)) ** 0.5
+        balance *= (MEANING_SHARE / (1 - MEANING_SHARE)) ** 0.5
+        # Where the passages are nearly all alike, their sums are tiny and the rows are not.
+        table[:, split:] *= min(balance, 1 / _typical_length(table[:, split:]))
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
-    return DocumentEncoder(
-        survey.terms, table, index, unseen, REMAINDER * float(weights.max()), split
-    )
+    rarest = float(max(weights.max(), _rarity(np.ones(1), survey)[0]))
+    return DocumentEncoder(survey.terms, table, index, unseen, REMAINDER * rarest, split)
 
 
 def memory_need(survey: Survey, size: int, word_size: int) -> Need:

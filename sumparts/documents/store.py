@@ -22,6 +22,7 @@ _SCATTERED_ROWS = 256  # at a time, since each may bring many pages of a file in
 class DocumentVectors(KeyedVectors):
     """gensim's `KeyedVectors`, which allows for removed tags and for empty documents."""
 
+    norms: Any
     next_tag = 0  # past every integer that has been a tag
 
     def get_index(self, key: Any, default: int | None = None) -> int:
@@ -38,7 +39,7 @@ class DocumentVectors(KeyedVectors):
 
     def fill_norms(self, force: bool = False) -> None:
         """An empty document's cosines are 0, not NaN."""
-        if self.norms is None or force:  # type: ignore[has-type]
+        if self.norms is None or force:
             self.norms = np.ones(len(self), np.float32)
             for rows in blocks(self.vectors):
                 lengths = row_lengths(self.vectors[rows])
@@ -71,9 +72,9 @@ def _vectors_by_tag(
             release(out)
             done += len(vectors)
             bar.update(len(vectors))
-    for rows in blocks(out):
-        shared = counts[rows] > 1  # scaling the others again would change their last bits
-        out[rows][shared] = set_lengths(np.array(out[rows][shared]), 1)
+    for part in blocks(out):
+        shared = counts[part] > 1  # scaling the others again would change their last bits
+        out[part][shared] = set_lengths(np.array(out[part][shared]), 1)
 
 
 def _scattered(rows: int, *arrays: Array) -> Iterator[slice]:

@@ -107,8 +107,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 def _column(X: Any) -> Any:
     if isinstance(X, str | bytes):
         raise ValueError("Expected an iterable of texts, not one string. Put it in a list.")
-    if len(shape := getattr(X, "shape", ())) == 2:
-        if shape[1] != 1:
-            raise ValueError(f"Expected one column of texts, not {shape[1]}.")
+    if len(getattr(X, "shape", ())) == 2:
+        if X.shape[1] != 1:
+            raise ValueError(f"Expected one column of texts, not {X.shape[1]}.")
         return np.asarray(X)[:, 0]
     return X

@@ -70,6 +70,11 @@ def test_unknown_words_codes_and_numbers_count(docs):
     assert cosine(docs, [123456], [123457]) < 0.5 and docs.infer_vector([123456]).any()
 
 
+def test_unknown_words_count_where_every_known_one_is_common():
+    docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=64, workers=1)
+    assert cosine(docs, "a green tea", "green teas") > 0.5
+
+
 def test_training_helps_unseen_words_of_a_document_find_it():
     split = [text.split() for text in TEXTS]
     rests, queries = [" ".join(s[12:]) for s in split], [" ".join(s[:12]) for s in split]
