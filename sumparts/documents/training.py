@@ -80,6 +80,7 @@ def train_words(
             seed=settings.seed,
             epochs=0,  # more take eight times as long, and leave the documents no better
             terms=None,
+            subwords=False,  # the table blends in spelling itself
             phrases="collocations",
             workers=resources.workers,
             progress=resources.progress,
