@@ -180,6 +180,15 @@ def test_a_few_edits_and_locks_stay_within_a_trained_models_space(small):
     assert np.allclose(model.wv.vectors[2:-1], free.wv.vectors[2:-1], atol=0.05)
 
 
+def test_spelling_and_terms_lie_in_the_given_space(lee, truth, given):
+    model = SumModel(lee, pretrained=given, epochs=2, subwords=True)
+    model.wv.unknown_words = "spell"
+    assert cosine(model.wv["palestinianz"], truth["palestinian"]) > 0.5
+    assert cosine(model.terms["prime minister"], truth["prime"]) > 0.5
+    shares = {record["context"]: record["share"] for record in model.explain("israeli", "israel")}
+    assert abs(shares["(spelling)"]) > 0.01 and abs(shares["(rest)"]) < 1e-3
+
+
 def test_explain_names_the_pretrained_remainder(adapted):
     records = adapted.explain("government", "police")
     shares = {record["context"]: record["share"] for record in records}
