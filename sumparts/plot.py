@@ -177,7 +177,7 @@ def recall_by_length(
                     "or use a model that has validation_phrases."
                 )
             system = phrase_recall(system, scored, [k])
-        elif k not in system:
+        elif any(k not in by_k for by_k in system.by_length.values()):
             raise ValueError(f"This Recall has no k={k}. It was measured for {list(system)}.")
         scores = [by_k[k] for by_k in system.by_length.values()]
         lengths = list(system.by_length)

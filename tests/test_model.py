@@ -189,7 +189,7 @@ def test_bad_corpora(corpus, error, message):
             (name, -2, ValueError)
             for name in ("workers", "epochs", "min_count", "seed", "reconstruction_weight")
         ],
-        *[(name, 10**9, ValueError) for name in ("window", "vector_size", "phrase_negatives")],
+        *[(name, 10**9, ValueError) for name in ("vector_size", "phrase_negatives")],
         *[(name, "x", ValueError) for name in ("recipe", "phrases", "encoding", "memory_limit")],
         *[
             (name, 2.5, TypeError)

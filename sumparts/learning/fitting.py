@@ -100,7 +100,7 @@ class Fit:
                 yield {
                     "reconstruction_loss": reconstruction,
                     "ranking_loss": ranking,
-                    "validation_recall": trainer.validation_recall(),
+                    "validation_recall": trainer.validation_recall(trainer.vectors),
                     "seconds": time.perf_counter() - began,
                 }
 

@@ -61,10 +61,10 @@ class Trainer:
         """Exactly the matrix that gave `vectors`."""
         return rounded(self.state.encoder)[:, : self.recipe.vector_size].copy()
 
-    def validation_recall(self) -> float | None:
+    def validation_recall(self, vectors: Array) -> float | None:
         if not len(self.validation):
             return None
-        hits = recall_hits(self.vectors, self.validation, [1], self.pool)
+        hits = recall_hits(vectors, self.validation, [1], self.pool)
         return float(hits.sum() / len(self.validation.values))
 
     def step(self, number: int) -> tuple[float, float]:

@@ -138,7 +138,7 @@ def _get(file: Container, mmap: str | None) -> Saved:
         holdout=parts.get_phrase_list(file, "holdout_phrases"),
         statistics=statistics,
         glossary=get_glossary(file),
-        terms=get_terms(file, recipe.vector_size),
+        terms=get_terms(file, recipe.vector_size, mmap),
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
         recommender=get_recommender(file, len(statistics.vocabulary), mmap),
         history=list(map(dict, header["history"])),

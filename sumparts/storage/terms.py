@@ -9,6 +9,7 @@ from sumparts.limits import MAX_VOCABULARY
 from sumparts.phrases.glossary import Glossary
 from sumparts.phrases.terms import TermList
 from sumparts.queries.terms import TrainedTerms
+from sumparts.runtime.spillable import SpillableArray
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, put_blocks, put_window
 
@@ -54,12 +55,14 @@ def put_terms(trained: TrainedTerms, glossary: Glossary | None, arrays: Arrays) 
         arrays["glossary"] = glossary.entries
 
 
-def get_terms(file: Container, vector_size: int) -> TrainedTerms:
+def get_terms(file: Container, vector_size: int, mmap: str | None) -> TrainedTerms:
     if "terms.vectors" not in file:
         return TrainedTerms()
     terms, counts = _get_list(file, "terms")
     vectors = file.stored("terms.vectors", np.float32)
     check(len(vectors) == len(terms) * vector_size, "a term has no vector")
+    if not mmap:  # so that only the counts depend on the file staying as it is
+        vectors = SpillableArray.of(vectors.read())
     return TrainedTerms(terms, counts, file.array("terms.cosines", np.float32, len(terms)), vectors)
 
 

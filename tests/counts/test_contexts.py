@@ -53,7 +53,7 @@ def test_text_needs_no_rare_contexts(lee):
 def test_contexts_that_share_columns_still_work_through_a_file_and_an_update(monkeypatch, tmp_path):
     for module in (contexts, weighting):
         monkeypatch.setattr(module, "MOST_COLUMNS", 1_024)
-    recipe = FEW_CONTEXTS.changed(side_contexts=100)
+    recipe = FEW_CONTEXTS.changed(side_contexts=100, data="text")
     model = SumModel(CATALOGUE, recipe=recipe, **QUICK)
     assert len(model._state.encoder.matrix) == 1_025 + 2 * 101
     assert purity(model.wv, "rare") >= 0.95

@@ -85,9 +85,9 @@ def test_the_means_of_a_run_change_no_bit(small, lee, lee_file, tiny_blocks, mon
 
 
 @pytest.mark.parametrize("trainable", [True, False])
-def test_terms_are_saved_and_stay_on_disk_until_used(small, tmp_path, trainable):
+def test_terms_are_saved_and_when_mapped_stay_on_disk_until_used(small, tmp_path, trainable):
     small.save(tmp_path / "model", trainable)
-    loaded = SumModel.load(tmp_path / "model")
+    loaded = SumModel.load(tmp_path / "model", mmap="r")
     assert isinstance(loaded._state.terms.vectors.place, OnDisk)
     assert_same_terms(loaded, small)
     assert loaded.compositionality("west bank") == small.compositionality("west bank")
