@@ -106,8 +106,8 @@ def main(argv: list[str] | None = None) -> None:
         graph = Graph.read(arguments.folder / name, cache)
         runs = cached(cache / f"{name}-skip-gram.json", partial(skip_gram_runs, graph))
         best = max(runs, key=lambda run: run["validation"])
-        results = {"skip-gram": best, "sumparts": graph.result(SumModel, recipe="items")}
-        for system, run in results.items():
+        ours = [("sumparts", graph.result(SumModel, recipe="items", epochs=n)) for n in (5, 0)]
+        for system, run in [("skip-gram", best), *ours]:
             scores = (f"{100 * score:.1f}" for score in run["test"])
             times = f"{run['seconds']:.1f}", f"{best['seconds'] / run['seconds']:.0f}×"
             rows.append([name, system, run["epochs"], *scores, *times])
