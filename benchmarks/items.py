@@ -17,7 +17,7 @@ from sumparts import SumModel, evaluation
 
 
 def our_result(data: ItemSet) -> dict[str, Any]:
-    settings = {"recipe": "items", "ordered": data.ordered, "workers": 1}
+    settings: dict[str, Any] = {"recipe": "items", "ordered": data.ordered, "workers": 1}
     model, seconds = cpu_timed(lambda: SumModel(data.training, **settings))
     scores = evaluation.next_item(model, data.sequences)
     return {"hit_rate": scores.hit_rate.value, "ndcg": scores.ndcg.value, "seconds": seconds}
