@@ -36,6 +36,9 @@ cdef extern from "kernels/dispatch.h" nogil:
         bint by_size
 
     ctypedef struct Kernels:
+        void (*weighted_sum)(const float *, const int32_t *, int64_t, const float *, int64_t,
+                             const float *, int64_t, float *) noexcept nogil
+        void (*adagrad_row)(const float *, int64_t, float, float *, float *) noexcept nogil
         int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
         void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
                               int, uint64_t *, uint8_t *, uint8_t *) noexcept nogil

@@ -37,7 +37,7 @@ class DocumentEncoder:
         _fast.add_signed_hashes(values, by_hash.ids, by_hash.offsets, self.spelling_columns, rows)
         return rows
 
-    def encode(self, batch: Texts) -> Array:
+    def encode(self, batch: Texts, out: Array | None = None) -> Array:
         texts = split_compounds(batch)
         row_of = self._lookup.find(*texts.words.spans)
         unknown, extra = np.flatnonzero(row_of < 0), self.table[:0]
@@ -45,6 +45,7 @@ class DocumentEncoder:
             row_of[unknown] = len(self.table) + np.arange(len(unknown))
             extra = self.unknown_rows(texts.words.take(unknown))
         rows = SparseRows.of_terms(texts.rows, len(texts.words))
-        out = np.empty((len(rows), self.table.shape[1]), np.float32)
+        if out is None:
+            out = np.empty((len(rows), self.table.shape[1]), np.float32)
         _fast.weighted_sums(rows.values, row_of[rows.ids], rows.offsets, self.table, extra, out)
         return set_lengths(out, 1)

@@ -1,9 +1,8 @@
 """`DocumentModel`: Doc2Vec's life cycle around the steps."""
 
 import io
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -13,9 +12,9 @@ from sumparts.arrays import Array, Key, set_lengths
 from sumparts.documents import arguments, model_file, training
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.encoding import encode_all
 from sumparts.documents.model_file import State
-from sumparts.documents.reading import batches, checked_tags
-from sumparts.documents.rows import allocate, release, with_room
+from sumparts.documents.reading import checked_tags
 from sumparts.documents.store import DocumentStore
 from sumparts.limits import whole_number
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
@@ -334,26 +333,9 @@ class DocumentModel:
             >>> docs.encode(["red wines", "a white wine", ""]).shape
             (3, 16)
         """
-        encoder, tokenizer, budget = self._encoder(), self._state.tokenizer, self._resources.budget
+        encoder, tokenizer = self._encoder(), self._state.tokenizer
         arguments.tokenizer_for(texts, tokenizer, True, True)
-        remaining = batches(texts)
-        start = list(islice(remaining, 2))
-        if len(start) == 1:
-            return encoder.encode(start[0].numbered(tokenizer))
-        out, done = (
-            allocate(len(texts) if isinstance(texts, Sized) else 0, self.vector_size, budget),
-            0,
-        )
-        with self._resources.pool(Need()) as pool:
-            everything = chain(start, remaining)
-            for rows in pool.map(
-                lambda batch: encoder.encode(batch.numbered(tokenizer)), everything
-            ):
-                out = with_room(out, done, done + len(rows), budget)
-                out[done : done + len(rows)] = rows
-                done += len(rows)
-                release(out)
-        return out[:done]
+        return encode_all(texts, encoder, tokenizer, self._resources)
 
     def infer_vector(
         self,

@@ -1,6 +1,7 @@
 """Terms as rows of their character n-grams, so that ``infect`` is close to ``infections``."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -16,25 +17,38 @@ HASHES = 2**31 - 1
 DECAY = 0.9  # of an n-gram's weight with each letter, since endings matter least
 CODE_WEIGHT = 3.0  # of a whole term with digits: a code that is nearly the same is another code
 _BYTES_READ = 60
+_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
+_BY_LETTER = np.cumprod(np.full(_BYTES_READ + 1, DECAY, np.float32)) / np.float32(DECAY)
+_BY_PLACE = np.repeat(_BY_LETTER, LONGEST - SHORTEST + 1)
+
+
+def _marked(terms: Ragged) -> Ragged:
+    """The start of each term in lower case, between < and >. An integer token has no spelling."""
+    starts = terms.offsets[:-1]
+    is_integer = terms.any(terms.values == INTEGER_MARK[0])
+    lengths = np.where(is_integer, 0, np.minimum(terms.lengths, _BYTES_READ))
+    letters, offsets = _fast.gather(terms.values, starts, starts + lengths)
+    places = np.repeat(offsets, 2)[1:-1]
+    marks = np.tile(np.frombuffer(b"<>", np.uint8), len(terms))
+    return Ragged(np.insert(_LOWER_CASE[letters], places, marks), offsets_of(lengths + 2))
 
 
 def ngram_rows(terms: Ragged) -> SparseRows:
     """Each term's n-grams in lower case, and lastly the term as a whole. The ids are hashes."""
-    marked = Ragged.of_bytes(
-        b"" if term.startswith(INTEGER_MARK) else b"<%b>" % term[:_BYTES_READ].lower()
-        for term in terms.strings()
-    )
+    marked = _marked(terms)
     hashes, offsets = _fast.hash_ngrams(marked.values, marked.offsets, SHORTEST, LONGEST, HASHES)
     places = np.arange(len(hashes)) - np.repeat(offsets[:-1], np.diff(offsets))
-    by_letter = np.cumprod(np.full(_BYTES_READ + 1, DECAY, np.float32)) / np.float32(DECAY)
-    weights = by_letter[places // (LONGEST - SHORTEST + 1)]
     whole = np.where(terms.any(IS_DIGIT[terms.values]), CODE_WEIGHT, 1)
     return SparseRows(
-        np.insert(weights, offsets[1:], whole),
+        np.insert(_BY_PLACE[places], offsets[1:], whole),
         np.insert(hashes, offsets[1:], (terms.hashes() % np.uint64(HASHES)).astype(np.int32)),
         offsets_of(np.diff(offsets) + 1),
         HASHES,
     )
+
+
+def _as_strings(hashes: Array) -> Ragged:
+    return Ragged(hashes, np.arange(len(hashes) + 1))
 
 
 def inverse_frequency(frequencies: Array, passages: int) -> Array:
@@ -49,6 +63,10 @@ class NgramIndex:
     weights: Array  # inverse frequencies
     terms: Array
     shares: Array  # the n-gram's value in that term's unit row
+
+    @cached_property
+    def _lookup(self) -> _fast.Table:
+        return _as_strings(self.hashes).table()
 
     @classmethod
     def of(
@@ -76,8 +94,8 @@ class NgramIndex:
         Where all of a term's known n-grams point to one term, those entries add up to the cosine.
         """
         rows = ngram_rows(terms)
-        places = np.searchsorted(self.hashes, rows.ids).clip(max=len(self.hashes) - 1)
-        known = self.hashes[places] == rows.ids
+        places = self._lookup.find(*_as_strings(rows.ids).spans)
+        known, places = places >= 0, np.maximum(places, 0)
         rows = rows.scaled(np.where(known, self.weights[places], unseen_weight)).unit_rows()
         values = rows.values * self.shares[places] * known
         return rows, SparseRows(values, self.terms[places], rows.offsets, 0)

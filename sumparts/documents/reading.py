@@ -1,8 +1,10 @@
 """Documents in any of the forms that users pass, as batches of token ids."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from numbers import Integral
 from typing import IO, Any
 
@@ -97,8 +99,20 @@ def _text(text: Any, row: int) -> str | list[Any]:
     raise TypeError(f"Document {row} is {text!r:.40}, not a string or a list of tokens. {cure}")
 
 
+def _batches_of_strings(texts: list[str]) -> Iterator[Batch]:
+    """The same batches as for any documents, without a step of Python for each text."""
+    start = 0
+    while part := texts[start : start + BATCH_DOCUMENTS]:
+        count = bisect_left(list(accumulate(map(len, part))), _BATCH_LENGTH) + 1
+        yield Batch(part[:count], [])
+        start += min(count, len(part))
+
+
 def batches(documents: Any) -> Iterator[Batch]:
     """A missing value is an empty document, so that the rows still line up."""
+    if type(documents) is list and set(map(type, documents)) == {str}:
+        yield from _batches_of_strings(documents)
+        return
     texts, tags, length = [], [], 0
     for row, text in enumerate(_documents(documents)):
         if type(text) is not str:

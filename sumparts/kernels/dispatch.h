@@ -3,6 +3,9 @@
 #include "table.h"
 
 typedef struct {
+    void (*weighted_sum)(const float *, const int32_t *, int64_t, const float *, int64_t,
+                         const float *, int64_t, float *);
+    void (*adagrad_row)(const float *, int64_t, float, float *, float *);
     int64_t (*split_text)(Table *, const uint8_t *, int64_t, int32_t *);
     void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *, int,
                           uint64_t *, uint8_t *, uint8_t *);

@@ -1,43 +1,6 @@
 # Weighted sums of rows, for documents. tests/twins_documents.py has the same in NumPy.
 
-from libc.math cimport logf, sqrtf
-
-
-cdef extern from *:
-    """
-    /* out = the sum of values[i] * row ids[i]. Rows from `rows` on are those of `extra`. Four are
-       added at a time, in the order given, so a sum's bits depend on nothing but its entries. */
-    static inline void weighted_sum(const float *values, const int32_t *ids, int64_t n,
-                                    const float *table, int64_t rows, const float *extra,
-                                    int64_t width, float *restrict out) {
-    #define ROW(i) (ids[i] < rows ? table + ids[i] * width : extra + (ids[i] - rows) * width)
-        int64_t i = 0;
-        memset(out, 0, width * sizeof(float));
-        for (; i + 4 <= n; i += 4) {
-            const float *a = ROW(i), *b = ROW(i + 1), *c = ROW(i + 2), *d = ROW(i + 3);
-            const float p = values[i], q = values[i + 1], r = values[i + 2], s = values[i + 3];
-            for (int64_t j = 0; j < width; j++) out[j] += p * a[j] + q * b[j] + (r * c[j] + s * d[j]);
-        }
-        for (; i < n; i++) {
-            const float *a = ROW(i), p = values[i];
-            for (int64_t j = 0; j < width; j++) out[j] += p * a[j];
-        }
-    #undef ROW
-    }
-
-    static inline float squared_length(const float *row, int64_t width) {
-        float lanes[16] = {0}, total = 0;
-        int64_t j = 0;
-        for (; j + 16 <= width; j += 16)
-            for (int k = 0; k < 16; k++) lanes[k] += row[j + k] * row[j + k];
-        for (; j < width; j++) total += row[j] * row[j];
-        for (int k = 0; k < 16; k++) total += lanes[k];
-        return total;
-    }
-    """
-    void weighted_sum(const float *, const int32_t *, int64_t, const float *, int64_t,
-                      const float *, int64_t, float *) noexcept nogil
-    float squared_length(const float *, int64_t) noexcept nogil
+from libc.math cimport logf
 
 
 def weigh_terms(const int32_t[::1] ids, const int64_t[::1] offsets, int64_t terms):
@@ -74,9 +37,10 @@ def weighted_sums(const float[::1] values, const int32_t[::1] ids, const int64_t
     cdef int64_t row, width = out.shape[1]
     with nogil:
         for row in range(out.shape[0]):
-            weighted_sum(<float *>DATA(values) + offsets[row], <int32_t *>DATA(ids) + offsets[row],
-                         offsets[row + 1] - offsets[row], <float *>DATA(table), table.shape[0],
-                         <float *>DATA(extra), width, <float *>DATA(out) + row * width)
+            kernels.weighted_sum(
+                <float *>DATA(values) + offsets[row], <int32_t *>DATA(ids) + offsets[row],
+                offsets[row + 1] - offsets[row], <float *>DATA(table), table.shape[0],
+                <float *>DATA(extra), width, <float *>DATA(out) + row * width)
 
 
 def adagrad_rows(const float[::1] values, const int32_t[::1] ids, const int64_t[::1] offsets,
@@ -90,7 +54,6 @@ def adagrad_rows(const float[::1] values, const int32_t[::1] ids, const int64_t[
     cdef float[::1] scratch = np.empty(width, np.float32)
     cdef float *gradient = &scratch[0]
     cdef float *target
-    cdef float step
     with nogil:
         for row in range(table.shape[0]):
             if offsets[row] == offsets[row + 1]:
@@ -98,13 +61,10 @@ def adagrad_rows(const float[::1] values, const int32_t[::1] ids, const int64_t[
             target = &table[row, 0]
             for j in range(0, width, 16):
                 prefetch(target + j)
-            weighted_sum(&values[offsets[row]], &ids[offsets[row]], offsets[row + 1] - offsets[row],
-                         &gradients[0, 0], gradients.shape[0], NULL, width, gradient)
-            squares[row] += squared_length(gradient, width)
-            if squares[row] > 0:
-                step = rates[row] / sqrtf(squares[row])
-                for j in range(width):
-                    target[j] -= step * gradient[j]
+            kernels.weighted_sum(
+                &values[offsets[row]], &ids[offsets[row]], offsets[row + 1] - offsets[row],
+                &gradients[0, 0], gradients.shape[0], NULL, width, gradient)
+            kernels.adagrad_row(gradient, width, rates[row], &squares[row], target)
 
 
 def add_signed_hashes(const float[::1] values, const int32_t[::1] hashes,

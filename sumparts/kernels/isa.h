@@ -63,12 +63,14 @@ TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const f
     for (int64_t i = 0; i < n; i++) out[i] += scale * in[i];
 }
 
+#include "documents.h"
 #include "reading.h"
 #include "counting.h"
 #include "products.h"
 #include "ranking.h"
 
 static const Kernels FOR_ISA(kernels) = {
+    FOR_ISA(weighted_sum), FOR_ISA(adagrad_row),
     FOR_ISA(split_text), FOR_ISA(count_windows), FOR_ISA(drain_row), FOR_ISA(weigh_row),
     FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
     FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(hinge), FOR_ISA(keep_best),

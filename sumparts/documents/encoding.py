@@ -1,0 +1,44 @@
+"""Any number of texts through an encoder, a batch to a thread, within the memory budget."""
+
+from collections.abc import Iterator, Sized
+from itertools import chain, islice
+from typing import Any
+
+from sumparts.arrays import Array
+from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.reading import Batch, batches
+from sumparts.documents.rows import allocate, release, with_room
+from sumparts.runtime.budget import Need
+from sumparts.runtime.resources import Resources
+from sumparts.text.tokenizer import Tokenizer
+
+
+def encode_all(
+    texts: Any, encoder: DocumentEncoder, tokenizer: Tokenizer, resources: Resources
+) -> Array:
+    remaining = batches(texts)
+    first = list(islice(remaining, 2))
+    if len(first) == 1:
+        return encoder.encode(first[0].numbered(tokenizer))
+    expected = len(texts) if isinstance(texts, Sized) else 0
+    out = allocate(expected, encoder.table.shape[1], resources.budget)
+
+    def with_places() -> Iterator[tuple[Batch, Array | None]]:
+        """Where the number of texts is known, a thread writes straight to its rows of `out`."""
+        stop = 0
+        for batch in chain(first, remaining):
+            start, stop = stop, stop + len(batch.texts)
+            yield batch, out[start:stop] if stop <= expected else None
+
+    def encode(task: tuple[Batch, Array | None]) -> Array:
+        return encoder.encode(task[0].numbered(tokenizer), task[1])
+
+    done = 0
+    with resources.pool(Need()) as pool:
+        for rows in pool.map(encode, with_places()):
+            start, done = done, done + len(rows)
+            if done > expected:
+                out = with_room(out, start, done, resources.budget)
+                out[start:done] = rows
+            release(out)
+    return out[:done]
