@@ -164,7 +164,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         elif any(are_strings):
             sentences = (tokenizer(text) if isinstance(text, str) else text for text in texts)
             corpus = Corpus(None, sentences, tokenizer)
-        return SumModel(corpus, progress=False, **settings)
+        return SumModel(corpus, progress=False, terms=None, **settings)  # features use only words
 
     def transform(self, X: Iterable[Any]) -> Array:
         """Give each text the mean of its known words' vectors.

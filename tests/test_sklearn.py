@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from sumparts import SumModel
+from sumparts import RawText, SumModel
 from sumparts.sklearn import SumVectorizer
 
 
@@ -31,6 +31,13 @@ def test_conventions(texts):
     before, first = vectorizer.get_params(), vectorizer.fit_transform(iter(texts))
     assert_array_equal(vectorizer.fit(texts).transform(texts), first)
     assert (first.shape, vectorizer.get_params()) == ((300, 24), before)
+
+
+def test_fit_looks_for_no_terms_and_they_would_change_no_feature(texts):
+    vectorizer = SumVectorizer(**SMALL).fit(texts)
+    with_terms = SumModel(RawText.from_texts(map(str.strip, texts)), **SMALL)
+    assert len(with_terms.terms) > len(with_terms.wv) == len(vectorizer.model_.terms)
+    assert_array_equal(vectorizer.transform(texts), SumVectorizer(with_terms).fit_transform(texts))
 
 
 def test_inputs_and_models(model, model_path, lee):

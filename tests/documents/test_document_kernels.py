@@ -17,8 +17,8 @@ def random_rows(random, rows, columns):
     return random.standard_normal(len(ids), np.float32), ids, offsets
 
 
-@pytest.mark.parametrize("width", [1, 7, 16, 100])
-def test_kernels_match_their_twins(width):
+@pytest.mark.parametrize("width", [1, 7, 16, 100, 499])
+def test_kernels_match_their_twins(width, isa):
     random = np.random.default_rng(width)
     values, ids, offsets = entries = random_rows(random, 40, 9)
     found = _fast.weigh_terms(ids - 2, offsets, 7)
