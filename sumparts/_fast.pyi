@@ -62,7 +62,16 @@ def unused_shares(groups: _Array, offsets: _Array, used: _Array) -> _Array: ...
 def tile_rows(
     values: _Array, indices: _Array, bounds: _Array, columns: int
 ) -> tuple[_Array, _Array, _Array, _Array]: ...
-def multiply(entries: _Array, offsets: _Array, packed: _Array, out: _Array) -> None: ...
+def multiply(
+    entries: _Array, offsets: _Array, first_row: int, packed: _Array, out: _Array
+) -> None: ...
+
+class Transposes:
+    def __init__(self, blocks: list[tuple[_Array, _Array, _Array]]) -> None: ...
+    def multiply(self, first: int, out: _Array, add: bool) -> None: ...
+
+def add_product(left: _Array, right: _Array, out: _Array) -> None: ...
+def transposed_products(left: _Array, right: _Array, chunk: int, out: _Array) -> None: ...
 def to_bfloat16(dense: _Array, row_scales: _Array | None, out: _Array) -> None: ...
 def mean_rows(
     vectors: _Array, ids: _Array, offsets: _Array, weights: _Array | None, out: _Array
@@ -71,20 +80,50 @@ def scale_rows(vectors: _Array, lengths: _Array, factors: _Array) -> None: ...
 def unscale_gradient(
     gradient: _Array, scaled: _Array, factors: _Array, lengths: _Array
 ) -> None: ...
-def add_rows(rows: _Array, ids: _Array, first: int, out: _Array) -> None: ...
-def hinge(
+def add_rows(rows: _Array, ids: _Array, first: int, scale: float, out: _Array) -> None: ...
+def rank_phrases(
     vectors: _Array,
+    size: int,
     ids: _Array,
     offsets: _Array,
     negatives: _Array,
-    means: _Array,
-    scores: _Array,
-    gradient: _Array,
+    part: int,
+    parts: int,
+    rows: _Array,
     targets: _Array,
 ) -> float: ...
-def strongest_entries(
-    counts: _Array, columns: _Array, bounds: _Array, first: int, scales: _Array, most: int
-) -> tuple[_Array, _Array, _Array]: ...
+def softmax_blocks(
+    vectors: _Array,
+    size: int,
+    decoder: _Array,
+    contexts: _Array,
+    weights: _Array,
+    scale: float,
+    first: int,
+    gradient: _Array,
+    expected: _Array,
+    losses: _Array,
+) -> None: ...
+def gather_momentum(
+    gradient: _Array,
+    basis: _Array,
+    change: _Array,
+    kept: float,
+    momentum: _Array,
+    chunk: int,
+    grams: _Array,
+    squares: _Array,
+) -> None: ...
+def move_rows(
+    values: _Array,
+    gradient: _Array,
+    decay: float,
+    kept: float,
+    squares_kept: float,
+    rate: float,
+    momentum: _Array,
+    squares: _Array,
+) -> None: ...
 def keep_best(scores: _Array, first_id: int, best: _Array, best_ids: _Array) -> None: ...
 def sketch_spans(ids: _Array, first: int, last: int, kinds: _Array, sketch: _Array) -> None: ...
 def frequent_spans(

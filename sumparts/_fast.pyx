@@ -9,8 +9,10 @@ import os
 import numpy as np
 
 cimport cython
+from cython cimport view
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdlib cimport free, malloc
+from libc.string cimport memcpy, memset
 
 
 cdef extern from "kernels/dispatch.h" nogil:
@@ -35,6 +37,27 @@ cdef extern from "kernels/dispatch.h" nogil:
         const uint64_t *weights[2]
         bint by_size
 
+    ctypedef struct Rows:
+        float *data
+        int64_t count, width, stride
+
+    ctypedef struct Batch:
+        const int32_t *ids
+        const int64_t *offsets
+        const int32_t *negatives
+        int64_t phrases, n_negatives, longest, part, parts
+
+    ctypedef struct Sample:
+        Rows decoder
+        const int32_t *contexts
+        const float *weights
+        const float *entry_weights
+        int64_t n_contexts, weight_stride
+
+    Rows some_rows(Rows rows, int64_t first, int64_t count)
+    int64_t ranking_scratch(int64_t width, const Batch *batch)
+    int64_t softmax_scratch(int64_t words, int64_t width, int64_t contexts)
+
     ctypedef struct Kernels:
         void (*weighted_sum)(const float *, const int32_t *, int64_t, const float *, int64_t,
                              const float *, int64_t, float *) noexcept nogil
@@ -45,19 +68,19 @@ cdef extern from "kernels/dispatch.h" nogil:
         uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
         int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                              float) noexcept nogil
-        void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t,
-                               const uint32_t *, int64_t, int64_t, float *) noexcept nogil
-        void (*rows_to_bfloat16)(const float *, const float *, int64_t, int64_t, uint32_t *) noexcept nogil
+        void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows) noexcept nogil
+        void (*rows_to_bfloat16)(Rows, const float *, uint32_t *) noexcept nogil
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil
-        void (*scale_rows)(float *, int64_t, int64_t, const float *, float *) noexcept nogil
-        void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t,
-                                 const float *) noexcept nogil
-        void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, int64_t, int64_t, float *) noexcept nogil
-        double (*hinge)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
-                        const int32_t *, int64_t, const float *, const float *, float *, float *,
-                        int32_t *) noexcept nogil
+        void (*scale_rows)(Rows, const float *, float *) noexcept nogil
+        void (*unscale_gradient)(Rows, Rows, const float *, const float *) noexcept nogil
+        void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, float, Rows) noexcept nogil
+        double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *) noexcept nogil
         void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *) noexcept nogil
+        void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int) noexcept nogil
+        double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *) noexcept nogil
+        double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows) noexcept nogil
+        void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *) noexcept nogil
 
     const Kernels *kernels_at(int level)
     void prefetch "PREFETCH"(const void *address)
@@ -113,6 +136,7 @@ include "kernels/strings.pxi"
 include "kernels/tokens.pxi"
 include "kernels/counts.pxi"
 include "kernels/algebra.pxi"
+include "kernels/learning.pxi"
 include "kernels/terms.pxi"
 include "kernels/items.pxi"
 include "kernels/spelling.pxi"

@@ -27,13 +27,14 @@ def hellinger(columns):
     return Weighting(*np.ones((2, columns), np.float32), 0, 0, np.arange(columns, dtype=np.int32))
 
 
-def matrix_of(counts, pool):
+def matrix_of(counts, pool, parts=1, budget=None):
     """A Matrix of Hellinger rows, and the same as a dense array."""
     packed = [twins.pack(counts[rows]) for rows in block_rows(len(counts))]
     count_blocks = [CountBlock(SpillableArray.of(groups), offsets) for groups, offsets in packed]
     ones = np.ones(counts.shape[1], np.float32)
     dense = twins.weigh_rows(counts, ones, ones, 0, 0)
-    return matrix.Matrix(count_blocks, hellinger(counts.shape[1]), pool, MemoryBudget()), dense
+    weighting, budget = hellinger(counts.shape[1]), budget or MemoryBudget()
+    return matrix.Matrix(count_blocks, weighting, pool, budget, parts), dense
 
 
 def baskets(prefix, groups, each, seed=0):

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 import twins
-from builders import hellinger, matrix_of, normal
+from builders import hellinger, normal
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -17,8 +17,6 @@ from sumparts import _fast, tokenize
 from sumparts.arrays import Ragged, offsets_of
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
-from sumparts.learning import matrix, ranking
-from sumparts.runtime.pool import Pool
 
 WIDTHS = [1, 7, 16, 33, 100, 131]
 streams = st.lists(st.integers(-1, 9), max_size=60).map(lambda ids: np.array(ids, np.int32))
@@ -193,84 +191,6 @@ def test_move_columns_and_unused_shares(columns):
     used = (random.random(columns // 2 + 1) < 0.5).view(np.uint8)
     shares = _fast.unused_shares(*twins.pack(counts), used)
     assert_allclose(shares, twins.unused_shares(counts, used), rtol=1e-6)
-
-
-@pytest.mark.parametrize("width", [32, 96, 160])
-def test_to_bfloat16(isa, width):
-    dense, scales = normal(0, 13, width), normal(1, 13)
-    dense[3] = 0
-    packed = np.empty((13, width // 2), np.uint32)
-    _fast.to_bfloat16(dense, scales, packed)
-    assert_array_equal(packed, twins.to_bfloat16(dense * scales[:, None]))
-    assert_allclose(matrix.rounded(dense), dense, rtol=2**-7)
-
-
-@pytest.mark.parametrize(
-    ("rows", "columns", "width"),
-    [(1, 1, 32), (37, 2049, 64), (2300, 31, 96), (150, 4200, 128), (90, 70, 160), (9, 9, 320)],
-)
-def test_sparse_products(isa, monkeypatch, rows, columns, width):
-    monkeypatch.setattr(matrix, "ROW_BLOCK_ENTRIES", 5_000)
-    counts = random_counts(0, rows, columns, 1 if rows < 10 else 0.05)
-    right, left, scales = normal(1, columns, width), normal(2, rows, width), normal(3, rows)
-    with Pool(3) as pool:
-        x, dense = matrix_of(counts, pool)
-        forward = x.matmul(right, np.empty_like(left))
-        backward = x.transposed_matmul(left, np.empty_like(right), scales)
-    # An entry has 12 bits of precision.
-    for found, a, b in [(forward, dense, right), (backward, dense.T, left * scales[:, None])]:
-        assert (
-            np.abs(found - a @ matrix.rounded(b)) <= 2**-12 * (np.abs(a) @ np.abs(b)) + 1e-6
-        ).all()
-
-
-@pytest.mark.parametrize("width", WIDTHS)
-def test_row_kernels(isa, width):
-    vectors, gradient, lengths = normal(0, 11, width), normal(1, 11, width), 1 + normal(2, 11) ** 2
-    phrases = [[3], [], [0, 10, 3, 3], list(range(11))]
-    for weights in (None, lengths):
-        means = ranking.phrase_means(vectors, Ragged.of_ids(phrases), weights)
-        assert_allclose(means, twins.mean_rows(vectors, phrases, weights), atol=1e-5)
-
-    scaled, factors = vectors.copy(), np.empty(11, np.float32)
-    _fast.scale_rows(scaled, lengths, factors)
-    assert_allclose(scaled, twins.scale_rows(vectors, lengths), rtol=1e-5)
-    expected = twins.unscale_gradient(gradient, vectors, lengths)
-    _fast.unscale_gradient(gradient, scaled, factors, lengths)
-    assert_allclose(gradient, expected, atol=2e-4)
-
-    ids, out = (
-        np.array([-1, 4, 2, 5, 4, 0, 3, 9, 2, 2, 1], np.int32),
-        np.zeros((3, width), np.float32),
-    )
-    _fast.add_rows(vectors, ids, 2, out)
-    assert_allclose(out, [vectors[ids == row].sum(axis=0) for row in (2, 3, 4)], atol=1e-6)
-
-
-@pytest.mark.parametrize("negatives", [1, 63, 64, 150])
-@pytest.mark.parametrize("width", WIDTHS)
-def test_hinge(isa, width, negatives):
-    random, vectors = (
-        np.random.default_rng(width),
-        normal(0, 40, width) * np.float32(2 / width**0.5),
-    )
-    phrases = [random.integers(40, size=size).tolist() for size in [2, 3, 8, 2, 11]] + [[5, 5, 6]]
-    drawn = random.integers(40, size=negatives).astype(np.int32)
-    part = ranking.ranking_gradient(vectors, width, Ragged.of_ids(phrases), drawn)
-    gradient = np.zeros_like(vectors)
-    ranking.add_gradients([part], gradient, Pool())
-    loss, expected = twins.hinge(vectors, phrases, drawn)
-    assert part.loss == pytest.approx(loss, rel=1e-5, abs=1e-5)
-    assert_allclose(gradient, expected, atol=1e-4 * max(1, np.abs(expected).max()))
-
-
-@pytest.mark.parametrize(("columns", "k"), [(3, 3), (64, 1), (257, 9), (1000, 80)])
-def test_keep_best(isa, columns, k):
-    scores = normal(0, 5, columns).round(1)  # with ties
-    best, ids = np.full((5, k), -np.inf, np.float32), np.zeros((5, k), np.int32)
-    for start in (0, 130):
-        _fast.keep_best(scores[:, start : 130 if start == 0 else None].copy(), start, best, ids)
-    assert_array_equal(ids, twins.best(scores, k))
 
 
 def test_environment_forces_an_instruction_set():

@@ -115,8 +115,10 @@ def weigh_rows(counts, scales, weights, shift, least):
 
 
 def to_bfloat16(dense):
-    """The second half in bfloat16, as the low bits of the nearest float to the first half."""
-    high, low = np.hsplit(dense, 2)
+    """Of each 32 columns, the last 16 in bfloat16, as the low bits of the nearest floats to the
+    first 16."""
+    lines = np.pad(dense, ((0, 0), (0, -dense.shape[1] % 32))).reshape(len(dense), -1, 2, 16)
+    high, low = (lines[:, :, half].reshape(len(dense), -1) for half in (0, 1))
     high, low = (half.view(np.uint32).astype(np.int64) for half in (high, low + np.float32(0)))
     tail = (low + 0x8000) >> 16
     size = ((high & 0x7FFFFFFF) + 0x8000 - tail).clip(0) >> 16 << 16
@@ -146,6 +148,15 @@ def hinge(vectors, phrases, negatives):
         np.add.at(gradient, others, np.outer(pushes, mean))
         np.add.at(gradient, phrase, through_mean - np.outer(pulls, mean))
     return loss, gradient
+
+
+def softmax_block(words, contexts, weights, entry_weights, observed):
+    """The loss, its gradient in the words, and that of its first term in the contexts."""
+    odds = np.exp(words.astype(np.float64) @ contexts.T)
+    observed = entry_weights[:, None] * observed
+    loss = weights @ np.log(odds.mean(axis=1)) - (observed * words).sum()
+    probabilities = weights[:, None] * odds / odds.sum(axis=1, keepdims=True)
+    return loss, probabilities @ contexts - observed, probabilities.T @ words
 
 
 def best(scores, k):

@@ -1,4 +1,18 @@
-# The tiled sparse matrix, and dense rows. products.h and ranking.h say what each loop does.
+# The tiled sparse matrix, and dense rows. products.h, dense.h and rows.h say what each loop does.
+
+
+cdef inline Rows rows_of(const float[:, ::view.contiguous] dense) noexcept nogil:
+    """The rows may lie apart, as they do in dense[1::2]."""
+    cdef Rows rows
+    rows.data, rows.stride = <float *>DATA(dense), dense.strides[0] // <Py_ssize_t>sizeof(float)
+    rows.count, rows.width = dense.shape[0], dense.shape[1]
+    return rows
+
+
+cdef inline void clear(Rows rows) noexcept nogil:
+    cdef int64_t row
+    for row in range(rows.count):
+        memset(rows.data + row * rows.stride, 0, rows.width * sizeof(float))
 
 
 def tile_rows(const float[::1] values, const int32_t[::1] indices, const int64_t[::1] bounds,
@@ -36,22 +50,72 @@ def tile_rows(const float[::1] values, const int32_t[::1] indices, const int64_t
     return entries.base, offsets.base, flipped.base, cursors.base[:columns + 1]
 
 
-def multiply(const uint32_t[::1] entries, const uint32_t[::1] offsets, const uint32_t[:, ::1] packed,
-             float[:, ::1] out):
-    """out += entries @ packed. `entries` may be a slice that begins at offsets[0]."""
-    cdef int64_t rows = out.shape[0]
-    if rows:
+def multiply(const uint32_t[::1] entries, const uint32_t[::1] offsets, int64_t first_row,
+             const uint32_t[:, ::1] packed, float[:, ::view.contiguous] out):
+    """out = entries @ packed, for as many of a block's rows as `out` has, from `first_row`."""
+    cdef int64_t block_rows = (offsets.shape[0] - 1) // ((packed.shape[0] + TILE - 1) // TILE)
+    with nogil:
+        clear(rows_of(out))
+        kernels.multiply_tiles(<uint32_t *>DATA(entries), &offsets[first_row], block_rows,
+                               <uint32_t *>DATA(packed), packed.shape[0], rows_of(out))
+
+
+cdef class Transposes:
+    """Blocks of rows, held by column, so that one call can go through them all.
+
+    Each is (entries, offsets, packed): `entries` may be a slice that begins at offsets[0], and
+    `packed` has a dense row for each of the block's rows.
+    """
+
+    cdef list arrays  # keeps what `places` points to alive
+    cdef size_t[:, ::1] places
+
+    def __init__(self, list blocks):
+        cdef const uint32_t[::1] entries, offsets
+        cdef const uint32_t[:, ::1] packed
+        cdef int64_t i
+        self.arrays, self.places = blocks, np.empty((len(blocks), 4), np.uintp)
+        for i, (entries, offsets, packed) in enumerate(blocks):
+            self.places[i, 0] = <size_t>DATA(entries) - sizeof(uint32_t) * offsets[0]
+            self.places[i, 1], self.places[i, 2] = <size_t>DATA(offsets), <size_t>DATA(packed)
+            self.places[i, 3] = packed.shape[0]
+
+    def multiply(self, int64_t first, float[:, ::1] out, bint add):
+        """out = Σ entries @ packed, or +=, for the columns whose offsets begin at `first`."""
+        cdef int64_t i
         with nogil:
-            kernels.multiply_tiles(<uint32_t *>DATA(entries) - offsets[0], &offsets[0],
-                                   (offsets.shape[0] - 1) // rows, rows, <uint32_t *>DATA(packed),
-                                   packed.shape[0], packed.shape[1], &out[0, 0])
+            if not add:
+                clear(rows_of(out))
+            for i in range(self.places.shape[0]):
+                kernels.multiply_tiles(<uint32_t *>self.places[i, 0],
+                                       <uint32_t *>self.places[i, 1] + first, 0,
+                                       <uint32_t *>self.places[i, 2], self.places[i, 3], rows_of(out))
 
 
-def to_bfloat16(const float[:, ::1] dense, const float[::1] row_scales, uint32_t[:, ::1] out):
+def to_bfloat16(const float[:, ::view.contiguous] dense, const float[::1] row_scales,
+                uint32_t[:, ::1] out):
     cdef const float *scales = NULL if row_scales is None else <float *>DATA(row_scales)
     with nogil:
-        kernels.rows_to_bfloat16(<float *>DATA(dense), scales, out.shape[0], out.shape[1],
-                           <uint32_t *>DATA(out))
+        kernels.rows_to_bfloat16(rows_of(dense), scales, <uint32_t *>DATA(out))
+
+
+def add_product(const float[:, ::1] left, const float[:, ::1] right, float[:, ::1] out):
+    """out += left[:, :len(right)] @ right."""
+    cdef int64_t first
+    with nogil:
+        for first in range(0, out.shape[0], 96):  # so that `left` stays in cache for every panel
+            kernels.dense_product(&left[first, 0], left.shape[1], 1, rows_of(right),
+                                  some_rows(rows_of(out), first, 96), 1)
+
+
+def transposed_products(const float[:, ::1] left, const float[:, ::1] right, int64_t chunk,
+                        float[:, :, ::1] out):
+    """out[i] = left[rows].T @ right[rows], where `rows` are the i-th `chunk` of them."""
+    cdef int64_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            kernels.dense_product(&left[i * chunk, 0], 1, left.shape[1],
+                                  some_rows(rows_of(right), i * chunk, chunk), rows_of(out[i]), 0)
 
 
 def mean_rows(const float[:, ::1] vectors, const int32_t[::1] ids, const int64_t[::1] offsets,
@@ -62,37 +126,16 @@ def mean_rows(const float[:, ::1] vectors, const int32_t[::1] ids, const int64_t
                           &offsets[0], out.shape[0], by_word, <float *>DATA(out))
 
 
-def scale_rows(float[:, ::1] vectors, const float[::1] lengths, float[::1] factors):
+def scale_rows(float[:, ::view.contiguous] vectors, const float[::1] lengths, float[::1] factors):
     with nogil:
-        kernels.scale_rows(<float *>DATA(vectors), vectors.shape[0], vectors.shape[1],
-                           <float *>DATA(lengths), <float *>DATA(factors))
+        kernels.scale_rows(rows_of(vectors), <float *>DATA(lengths), <float *>DATA(factors))
 
 
-def unscale_gradient(float[:, ::1] gradient, const float[:, ::1] scaled, const float[::1] factors,
-                     const float[::1] lengths):
+def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float scale,
+             float[:, ::1] out):
     with nogil:
-        kernels.unscale_gradient(<float *>DATA(gradient), <float *>DATA(scaled),
-                                 <float *>DATA(factors), scaled.shape[0], scaled.shape[1],
-                                 <float *>DATA(lengths))
-
-
-def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float[:, ::1] out):
-    with nogil:
-        kernels.add_rows(<float *>DATA(rows), <int32_t *>DATA(ids), ids.shape[0], out.shape[1],
-                         first, out.shape[0], <float *>DATA(out))
-
-
-def hinge(const float[:, ::1] vectors, const int32_t[::1] ids, const int64_t[::1] offsets,
-          const int32_t[::1] negatives, const float[:, ::1] means, const float[:, ::1] scores,
-          float[:, ::1] gradient, int32_t[::1] targets):
-    cdef float[::1] scratch = np.empty(vectors.shape[1] + 2 * ids.shape[0], np.float32)
-    cdef double loss
-    with nogil:
-        loss = kernels.hinge(<float *>DATA(vectors), vectors.shape[1], <int32_t *>DATA(ids),
-                             &offsets[0], means.shape[0], <int32_t *>DATA(negatives),
-                             negatives.shape[0], <float *>DATA(means), <float *>DATA(scores),
-                             &scratch[0], <float *>DATA(gradient), <int32_t *>DATA(targets))
-    return loss
+        kernels.add_rows(<float *>DATA(rows), <int32_t *>DATA(ids), ids.shape[0], first, scale,
+                         rows_of(out))
 
 
 def keep_best(const float[:, ::1] scores, int32_t first_id, float[:, ::1] best,

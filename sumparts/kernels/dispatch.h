@@ -1,5 +1,6 @@
 /* Compiles the hot loops once for each instruction set, and offers them as tables of functions. */
 #include "common.h"
+#include "shapes.h"
 #include "table.h"
 
 typedef struct {
@@ -12,19 +13,19 @@ typedef struct {
     uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *);
     int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                          float);
-    void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, int64_t, const uint32_t *,
-                           int64_t, int64_t, float *);
-    void (*rows_to_bfloat16)(const float *, const float *, int64_t, int64_t, uint32_t *);
+    void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows);
+    void (*rows_to_bfloat16)(Rows, const float *, uint32_t *);
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);
-    void (*scale_rows)(float *, int64_t, int64_t, const float *, float *);
-    void (*unscale_gradient)(float *, const float *, const float *, int64_t, int64_t,
-                             const float *);
-    void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, int64_t, int64_t, float *);
-    double (*hinge)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
-                    const int32_t *, int64_t, const float *, const float *, float *, float *,
-                    int32_t *);
+    void (*scale_rows)(Rows, const float *, float *);
+    void (*unscale_gradient)(Rows, Rows, const float *, const float *);
+    void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, float, Rows);
+    double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *);
     void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *);
+    void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int);
+    double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *);
+    double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows);
+    void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *);
 } Kernels;
 
 #define JOIN_(name, suffix) name##_##suffix

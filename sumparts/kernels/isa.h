@@ -2,6 +2,7 @@
 #define floats FOR_ISA(floats)
 #define words FOR_ISA(words)
 
+/* The products are written in these operations on LANES floats, or on as many 32-bit words. */
 #if LANES > 1
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t words __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -11,6 +12,14 @@ typedef float floats;
 typedef uint32_t words;
 #define AS_FLOATS(bits) float_of(bits)
 #endif
+#define ZEROS ((floats){0})
+#define SPLAT(value) ((value) - ZEROS)
+#define LOAD(address) (*(const floats *)(address))
+#define STORE(address, vector) (*(floats *)(address) = (vector))
+#define MULTIPLY_ADD(sum, a, b) ((sum) + (a) * (b))
+#define LOAD_WORDS(address) (*(const words *)(address))
+#define LOW_HALVES(pairs) AS_FLOATS((pairs) << 16)
+#define REGISTERS (LANES == 16 || !X86 ? 32 : 16)
 
 /* Bit i says whether byte i of 64 is at most `limit`. */
 TARGET INLINE uint64_t FOR_ISA(bytes_at_most)(const uint8_t *bytes, uint8_t limit) {
@@ -67,13 +76,18 @@ TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const f
 #include "reading.h"
 #include "counting.h"
 #include "products.h"
+#include "dense.h"
+#include "rows.h"
 #include "ranking.h"
+#include "softmax.h"
+#include "steps.h"
 
 static const Kernels FOR_ISA(kernels) = {
     FOR_ISA(weighted_sum), FOR_ISA(adagrad_row),
     FOR_ISA(split_text), FOR_ISA(count_windows), FOR_ISA(drain_row), FOR_ISA(weigh_row),
     FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
-    FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(hinge), FOR_ISA(keep_best),
+    FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(rank_phrases), FOR_ISA(keep_best),
+    FOR_ISA(dense_product), FOR_ISA(softmax_block), FOR_ISA(gather_momentum), FOR_ISA(move_rows),
 };
 
 #undef floats

@@ -1,74 +1,80 @@
 /* The sparse matrix times a dense one.
 
-   The product is bound by how fast dense rows come out of the cache, so they are held as bfloat16:
-   word j of a packed row has column j in its high half and column j + width / 2 in its low half.
-   The word as a whole is read as column j, with no masking, and is rounded with that in mind.
+   Dense rows are held as bfloat16, so that a tile of them stays in cache. A line of 16 words holds
+   32 columns: word j has column j in its high half, and column j + 16 in its low half. The word as
+   a whole is read as column j, with no masking, and is rounded with that in mind.
    Sums are float32, and each is one chain in entry order, however the rows are shared out. */
 
-TARGET static void FOR_ISA(rows_to_bfloat16)(const float *dense, const float *row_scales, int64_t rows,
-                                   int64_t half, uint32_t *restrict out) {
-    for (int64_t row = 0; row < rows; row++, dense += 2 * half, out += half) {
-        const float scale = row_scales ? row_scales[row] : 1;
+TARGET static void FOR_ISA(rows_to_bfloat16)(Rows dense, const float *row_scales, uint32_t *restrict out) {
+    for (int64_t row = 0; row < dense.count; row++) {
+        const float scale = row_scales ? row_scales[row] : 1, *in = row_of(dense, row);
+        for (int64_t left = dense.width; left > 0; left -= 2 * LINE, in += 2 * LINE, out += LINE) {
+            const float *second = left > LINE ? in + LINE : in;
+            const uint32_t kept = left > LINE ? 0xFFFF : 0;
 #pragma omp simd simdlen(LANES)
-        for (int64_t j = 0; j < half; j++) { /* + 0 keeps -0 from making a zero word subnormal */
-            union { float value; uint32_t bits; } high = {scale * dense[j]}, low = {scale * dense[half + j] + 0.0f};
-            out[j] = nearest_with_tail(high.bits, (low.bits + 0x8000) >> 16, 16);
-        }
-    }
-}
-
-/* `vectors` is a constant at each call, so that the sums stay in registers. */
-TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32_t *offsets, int64_t rows,
-                                       const uint32_t *dense, int64_t half, float *out, const int vectors) {
-    if (offsets[0] == offsets[rows]) return;
-    const uint32_t *last = entries + offsets[rows] - 1;
-    for (int64_t row = 0; row < rows; row++, out += 2 * half) {
-        const uint32_t *entry = entries + offsets[row], *end = entries + offsets[row + 1];
-        if (entry == end) continue;
-        floats low[4], high[4];
-        for (int v = 0; v < vectors; v++) {
-            high[v] = ((floats *)out)[v];
-            low[v] = ((floats *)(out + half))[v];
-        }
-        for (int j = 0; j < vectors * LANES; j += 16) {
-            PREFETCH((const void *)((uintptr_t)(out + j) + 16 * half));
-            PREFETCH((const void *)((uintptr_t)(out + j) + 20 * half));
-        }
-        for (; entry < end; entry++) {
-            const uint32_t *coming = dense + (*(last - entry > 12 ? entry + 12 : last) & INDEX_MASK) * half;
-            for (int j = 0; j < vectors * LANES; j += LANES == 16 ? 32 : 16) PREFETCH(coming + j);
-            const words *pairs = (const words *)(dense + (*entry & INDEX_MASK) * half);
-            const float value = *(const aliased_float *)entry;
-            for (int v = 0; v < vectors; v++) {
-                words pair = pairs[v];
-                IN_REGISTER(pair);
-                high[v] += value * AS_FLOATS(pair);
-                low[v] += value * AS_FLOATS(pair << 16);
+            for (int j = 0; j < LINE; j++) { /* + 0 keeps -0 from making a zero word subnormal */
+                union { float value; uint32_t bits; } high = {scale * in[j]}, low = {scale * second[j] + 0.0f};
+                out[j] = nearest_with_tail(high.bits, (low.bits + 0x8000) >> 16 & kept, 16);
             }
         }
-        for (int v = 0; v < vectors; v++) {
-            ((floats *)out)[v] = high[v];
-            ((floats *)(out + half))[v] = low[v];
+    }
+}
+
+#define PER_LINE (LINE / LANES)
+#define MOST_LINES (REGISTERS >= 8 * PER_LINE ? 7 : 2) /* of sums that fit in the registers */
+
+/* So many `lines` of out's columns. That is a constant at each call, so the sums stay in registers. */
+TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32_t *offsets, const uint32_t *dense,
+                                           int64_t stride, Rows out, const int lines) {
+    const uint32_t *last = entries + offsets[out.count] - 1;
+    float *target = out.data;
+    for (int64_t row = 0; row < out.count; row++, target += out.stride) {
+        const uint32_t *entry = entries + offsets[row], *end = entries + offsets[row + 1];
+        if (entry == end) continue;
+        floats sums[7 * PER_LINE];
+        UNROLLED for (int v = 0; v < lines * PER_LINE; v++) sums[v] = LOAD(target + v * LANES);
+        UNROLLED for (int line = 0; line < lines; line++)
+            PREFETCH((const void *)((uintptr_t)(target + line * LINE) + 8 * out.stride));
+        for (; entry < end; entry++) {
+            const uint32_t *coming = dense + (*(last - entry > 12 ? entry + 12 : last) & INDEX_MASK) * stride;
+            const uint32_t *packed = dense + (*entry & INDEX_MASK) * stride;
+            const floats value = SPLAT(*(const aliased_float *)entry);
+            UNROLLED for (int line = 0; line < lines; line += 2) {
+                if (LANES < 16 || line % 4 == 0) PREFETCH(coming + line / 2 * LINE);
+                UNROLLED for (int v = line * PER_LINE; v < (line + 1) * PER_LINE; v++) {
+                    words pairs = LOAD_WORDS(packed + v * LANES - line / 2 * LINE);
+                    IN_REGISTER(pairs);
+                    sums[v] = MULTIPLY_ADD(sums[v], value, AS_FLOATS(pairs));
+                    if (line + 1 < lines) sums[v + PER_LINE] = MULTIPLY_ADD(sums[v + PER_LINE], value, LOW_HALVES(pairs));
+                }
+            }
+        }
+        UNROLLED for (int v = 0; v < lines * PER_LINE; v++) STORE(target + v * LANES, sums[v]);
+    }
+}
+
+/* out += entries @ dense. Row r of tile t is entries[offsets[t * tile_stride + r] : the next offset],
+   and indexes the TILE dense rows from t * TILE, few enough to stay in L2. */
+TARGET static void FOR_ISA(multiply_tiles)(const uint32_t *entries, const uint32_t *offsets, int64_t tile_stride,
+                                           const uint32_t *dense, int64_t dense_rows, Rows out) {
+    const int64_t stride = packed_stride(out.width);
+    for (int64_t first = 0; first < dense_rows; first += TILE, offsets += tile_stride) {
+        const int64_t tile_entries = offsets[out.count] - offsets[0], tile_rows = MIN(TILE, dense_rows - first);
+        for (int64_t done = 0, lines; tile_entries && done < out.width; done += lines * LINE) {
+            const int64_t left = (out.width - done) / LINE;
+            lines = left <= MOST_LINES ? left : MOST_LINES / 2 * 2;
+            const uint32_t *tile = dense + first * stride + done / 2;
+            const Rows strip = rows_at(out.data + done, out.count, lines * LINE, out.stride);
+            /* Reading the tile in order is far quicker than missing each of its rows at first use. */
+            if (tile_entries > tile_rows)
+                for (int64_t row = 0; row < tile_rows; row++)
+                    for (int64_t j = 0; 2 * j < strip.width; j += LINE) (void)((const volatile uint32_t *)tile)[row * stride + j];
+#define STRIP_OF(n) if (n <= MOST_LINES && lines == n) FOR_ISA(multiply_strip)(entries, offsets, tile, stride, strip, n)
+            STRIP_OF(1); STRIP_OF(2); STRIP_OF(3); STRIP_OF(4); STRIP_OF(5); STRIP_OF(6); STRIP_OF(7);
+#undef STRIP_OF
         }
     }
 }
 
-/* out += entries @ dense. Row r of tile t is entries[offsets[t * rows + r] : the next offset], and
-   indexes the TILE dense rows from t * TILE, few enough to stay in L2. `half` is a multiple of 16. */
-TARGET static void FOR_ISA(multiply_tiles)(const uint32_t *entries, const uint32_t *offsets, int64_t tiles,
-                                       int64_t rows, const uint32_t *dense, int64_t dense_rows,
-                                       int64_t half, float *out) {
-    for (int64_t tile = 0; tile < tiles; tile++) {
-        const uint32_t *tile_offsets = offsets + tile * rows, *block = dense + tile * TILE * half;
-        /* Reading the block in order is far quicker than missing each of its rows at first use. */
-        const int64_t block_rows = MIN(TILE, dense_rows - tile * TILE);
-        if (tile_offsets[rows] - tile_offsets[0] > block_rows)
-            for (int64_t i = 0; i < block_rows * half; i += 16) (void)((const volatile uint32_t *)block)[i];
-        int64_t j = 0;
-        for (; j + 4 * LANES <= half; j += 4 * LANES)
-            FOR_ISA(multiply_strip)(entries, tile_offsets, rows, block + j, half, out + j, 4);
-        if (half - j == 3 * LANES) FOR_ISA(multiply_strip)(entries, tile_offsets, rows, block + j, half, out + j, 3);
-        if (half - j == 2 * LANES) FOR_ISA(multiply_strip)(entries, tile_offsets, rows, block + j, half, out + j, 2);
-        if (half - j == LANES) FOR_ISA(multiply_strip)(entries, tile_offsets, rows, block + j, half, out + j, 1);
-    }
-}
+#undef PER_LINE
+#undef MOST_LINES

@@ -4,11 +4,12 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, set_lengths, slices
-from sumparts.learning.matrix import Matrix, by_rows, sum_by_rows
-from sumparts.learning.ranking import RowGradients, Sampler
+from sumparts.learning.dense import add_rows, aligned, by_rows, padded, shares, sum_by_rows
+from sumparts.learning.matrix import Matrix
+from sumparts.learning.sampler import Sampler
 
 _WORDS_PER_SAMPLE = 256  # they share their sampled contexts
-_SAMPLES_PER_TASK = 4
+SAMPLED_BYTES = 1 << 23  # of gradients in sampled contexts, that wait to be added up
 _STARTING_LOGIT = 5.0  # about the log of how much a word can favour a context
 
 
@@ -55,15 +56,20 @@ class CrossEntropy:
 
     def __init__(self, matrix: Matrix, weights: Array, size: int) -> None:
         self.matrix, self.size = matrix, size
-        sums = matrix.row_sums()
+        sums = matrix.row_sums
         self.weights = weights * (sums > 0)
         self.entry_weights = weights / np.where(sums > 0, sums, np.inf)
         self.base = matrix.column_sums(self.entry_weights).astype(np.float64)
-        shares = self.base[self.base > 0] / self.base.sum()
-        self.base_loss = float(-(shares * np.log(shares)).sum() * self.weights.sum())
-        self.sampler = Sampler(self.base if len(shares) else self.base + 1)
-        # Blocks take every so-manyth word, so that each has its share of the heavy ones.
-        self.blocks = -(-matrix.words // _WORDS_PER_SAMPLE)
+        rates = self.base[self.base > 0] / self.base.sum()
+        self.base_loss = float(-(rates * np.log(rates)).sum() * self.weights.sum())
+        # For each part, its words' two weights, so scaled that the part stands for the whole.
+        both = np.stack([self.weights, self.entry_weights], axis=1).astype(np.float32)
+        parts = [both[part :: matrix.parts] for part in range(matrix.parts)]
+        self._part_weights = [
+            part * np.float32(both[:, 0].sum() / (part[:, 0].sum() or 1)) for part in parts
+        ]
+        self.sampler = Sampler(self.base if len(rates) else self.base + 1)
+        self._expected = aligned(0, padded(size))
 
     def starting_decoder(self, vectors: Array, length: float, out: Array) -> None:
         """Each context points to the mean of the words that it occurs with."""
@@ -72,48 +78,43 @@ class CrossEntropy:
         sizes = np.linalg.norm(out, axis=1) / length
         set_lengths(out, _STARTING_LOGIT / length * sizes / np.hypot(sizes, 0.1))
 
-    def draw(self, random: np.random.Generator, samples: int) -> Array:
-        return self.sampler.draw(random, self.blocks, samples)
+    def draw(self, random: np.random.Generator, samples: int, part: int) -> Array:
+        """A sample for each block of the part's words. A block takes every so-manyth word, so
+        that each has its share of the heavy ones."""
+        blocks = -(-len(self._part_weights[part]) // _WORDS_PER_SAMPLE)
+        return self.sampler.draw(random, blocks, samples)
 
     def gradient(
         self,
         vectors: Array,
+        part: int,
         decoder: Array,
         sampled: Array,
         scale: float,
         out: Array,
         decoder_out: Array,
     ) -> float:
-        """Returns the loss; `out` gets scale × its gradient in Z, and `decoder_out` that in G."""
-        matrix, size = self.matrix, self.size
+        """Returns the loss, as estimated from one part's `vectors`. `out` gets scale × its
+        gradient in those, and `decoder_out` its gradient in G."""
+        matrix, pool, weights = self.matrix, self.matrix.pool, self._part_weights[part]
+        (blocks, samples), width = sampled.shape, vectors.shape[1]
+        at_once = min(blocks, max(pool.workers, SAMPLED_BYTES // (4 * samples * width)))
+        if len(self._expected) < at_once * samples:
+            self._expected = aligned(at_once * samples, width)
+        expected = self._expected[: at_once * samples].reshape(at_once, samples, width)
+        losses = np.empty(blocks)
 
-        def block_gradient(block: int) -> RowGradients:
-            rows = slice(block, None, self.blocks)
-            words, contexts = vectors[rows, :size].copy(), decoder[sampled[block], :size]
-            probabilities = words @ contexts.T
-            highest = probabilities.max(axis=1, keepdims=True)
-            np.exp(np.subtract(probabilities, highest, out=probabilities), out=probabilities)
-            totals, weights = probabilities.sum(axis=1, keepdims=True), self.weights[rows, None]
-            observed = out[rows, :size] * self.entry_weights[rows, None]
-            loss = np.vdot(weights, np.log(totals / len(contexts)) + highest) - np.vdot(
-                observed, words
+        def block_gradients(task: tuple[int, slice]) -> None:
+            first, own = task
+            _fast.softmax_blocks(
+                *(vectors, self.size, decoder, sampled, weights, scale, first + own.start),
+                *(out, expected[own], losses[first:][own]),
             )
-            probabilities *= weights / totals
-            out[rows, :size] = (probabilities @ contexts - observed) * np.float32(scale)
-            expected = np.zeros((len(contexts), vectors.shape[1]), np.float32)
-            np.matmul(probabilities.T, words, out=expected[:, :size])
-            return RowGradients(float(loss), expected, sampled[block])
 
-        def task(blocks: slice) -> list[RowGradients]:
-            return list(map(block_gradient, range(self.blocks)[blocks]))
-
-        matrix.matmul(decoder, out)
-        matrix.transposed_matmul(vectors, decoder_out, -self.entry_weights)
-        loss = self.base_loss
-        for parts in matrix.pool.map(
-            task, slices(self.blocks, _SAMPLES_PER_TASK), 4 * matrix.pool.workers
-        ):
-            for part in parts:
-                _fast.add_rows(part.rows, part.words, 0, decoder_out)
-                loss += part.loss
-        return loss
+        matrix.matmul(decoder, out, part)
+        matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1], part)
+        for wave in slices(blocks, at_once):
+            tasks = shares(pool, wave.stop - wave.start, 1)
+            pool.run(block_gradients, [(wave.start, own) for own in tasks])
+            add_rows(pool, self._expected, sampled[wave].ravel(), 1, decoder_out)
+        return self.base_loss + float(losses.sum())

@@ -13,8 +13,9 @@ from sumparts.counts.contexts import MOST_COLUMNS
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting, window_of
 from sumparts.learning import training
+from sumparts.learning.dense import by_rows
 from sumparts.learning.encoder import Encoder
-from sumparts.learning.matrix import Matrix, by_rows
+from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import DIVERGED
 from sumparts.learning.start import PreviousRun, warm_start
 from sumparts.learning.state import TrainingState
@@ -70,7 +71,8 @@ class Fit:
         budget.grant(Need(SORTING_COPIES * phrases.ids.nbytes, 0))
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         budget.grant(training_need(recipe, len(vocabulary), len(context_ids), 0, ""), pool.workers)
-        self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget)
+        parts = training.parts_for(recipe, len(vocabulary))
+        self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget, parts)
         budget.trim()
         sizes = {
             "counts": sum(block.entries for block in statistics.count_blocks),
@@ -100,7 +102,7 @@ class Fit:
                 yield {
                     "reconstruction_loss": reconstruction,
                     "ranking_loss": ranking,
-                    "validation_recall": trainer.validation_recall(trainer.vectors),
+                    "validation_recall": trainer.validation_recall(trainer.vectors, glance=True),
                     "seconds": time.perf_counter() - began,
                 }
 

@@ -7,8 +7,10 @@ import numpy as np
 from sumparts.arrays import Array, Ragged, slices
 from sumparts.learning import ranking
 from sumparts.learning.decoders import CrossEntropy, SquaredError
-from sumparts.learning.matrix import Matrix, aligned, by_rows
+from sumparts.learning.dense import aligned, by_rows
+from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import Step
+from sumparts.learning.sampler import Sampler
 from sumparts.learning.start import frequency_weights
 from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
@@ -18,7 +20,7 @@ _STEPS_PER_SQUARED_ERROR = 4  # its gradient changes slowly, and costs two more 
 
 class Loss(Protocol):
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        """Return the loss of `vectors`, and put its gradient in `gradient`.
+        """Return the loss of `vectors`, and put its gradient in the step's part in `gradient`.
 
         The reconstruction loss comes first and fills that array. The ranking loss adds to it.
         """
@@ -29,22 +31,22 @@ class RankingLoss:
 
     def __init__(self, recipe: Recipe, phrases: Ragged, word_counts: Array) -> None:
         self.phrases = phrases
-        self.negatives = ranking.Sampler(word_counts**recipe.ranking.negative_power)
+        self.negatives = Sampler(word_counts**recipe.ranking.negative_power)
         self.batch = min(recipe.ranking.phrases_per_step, 4 * len(phrases))
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        recipe = step.recipe
-
-        def rank(block: slice) -> ranking.RowGradients:
+        if not self.batch:
+            return 0.0
+        recipe, rows, negatives = step.recipe, [], []
+        for block in slices(self.batch, ranking.PHRASES_PER_BLOCK):
             random = step.random(block.stop)
-            rows = random.integers(len(self.phrases), size=block.stop - block.start)
-            phrases = self.phrases.take(rows)
-            negatives = self.negatives.draw(random, recipe.ranking.phrase_negatives)
-            return ranking.ranking_gradient(vectors, recipe.vector_size, phrases, negatives)
-
-        parts = step.pool.run(rank, slices(self.batch, ranking.PHRASES_PER_BLOCK))
-        ranking.add_gradients(parts, gradient, step.pool)
-        return sum(part.loss for part in parts) / max(1, self.batch)
+            rows.append(random.integers(len(self.phrases), size=block.stop - block.start))
+            negatives.append(random.random(recipe.ranking.phrase_negatives))
+        loss = ranking.add_ranking_gradient(
+            *(vectors, recipe.vector_size, self.phrases.take(np.concatenate(rows))),
+            *(self.negatives.at(np.array(negatives)), step.part, step.parts, gradient, step.pool),
+        )
+        return loss / self.batch
 
 
 class SoftmaxLoss:
@@ -59,9 +61,11 @@ class SoftmaxLoss:
         self.scale = scale * max(1, self.scarcity)
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        sampled = self.decoder.draw(step.random(0), step.recipe.reconstruction.decoder_samples)
+        samples, part = step.recipe.reconstruction.decoder_samples, step.part
+        sampled = self.decoder.draw(step.random(0), samples, part)
         loss = self.decoder.gradient(
-            vectors, self.state.decoder, sampled, self.scale, gradient, self.scratch
+            *(vectors[part :: step.parts], part, self.state.decoder, sampled),
+            *(self.scale, gradient, self.scratch),
         )
         step.move_decoder(self.state, self.scratch, self.scarcity)
         return loss

@@ -7,148 +7,201 @@ from itertools import pairwise
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, round_up, slices
+from sumparts.arrays import Array, Ragged, offsets_of, round_up, slices
 from sumparts.counts.cooccurrence import CountBlock
 from sumparts.counts.weighting import Weighting
+from sumparts.learning.dense import LINE, aligned, packed_width, shares
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.spillable import SpillableArray
+from sumparts.runtime.spillable import OnDisk, SpillableArray
 
 TILE = 2_048  # as in kernels/common.h
 ROW_BLOCK_ENTRIES = 1 << 21
-_TASK_ENTRIES = 1 << 25  # tens of milliseconds, so that Ctrl-C is prompt
-
-
-def padded(width: int) -> int:
-    """The kernels take dense rows in multiples of 32 columns."""
-    return round_up(width, 32)
-
-
-def aligned(rows: int, width: int, dtype: type = np.float32) -> Array:
-    """An empty array of four-byte items that begins on a cache line, so no load straddles two."""
-    items: Array = np.empty(rows * width + 16, dtype)
-    skip = -items.ctypes.data % 64 // 4
-    return items[skip : skip + rows * width].reshape(rows, width)
-
-
-def by_rows(pool: Pool, rows: int, work: Callable[[slice], object]) -> None:
-    """Share out dense rows. The blocks never depend on `workers`, since BLAS's bits might."""
-    pool.run(work, slices(rows, TILE))
-
-
-def sum_by_rows(pool: Pool, rows: int, term: Callable[[slice], Array]) -> Array:
-    return sum(pool.map(term, slices(rows, TILE), 4 * pool.workers), np.zeros(1))
+_MOST_TASK_ENTRIES = 1 << 25  # tens of milliseconds, so that Ctrl-C is prompt
+_LEAST_TASK_ENTRIES = 1 << 15
+_COLUMN_COST = 5  # of going through a column of a block, in entries
 
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
-    """Consecutive rows, held twice: by row within tiles of columns, and by column."""
+    """Consecutive rows of one part, held twice: by row within tiles of columns, and by column."""
 
+    part: int
     rows: slice
     entries: SpillableArray
     offsets: SpillableArray
     column_entries: SpillableArray
     column_offsets: SpillableArray
 
+    @property
+    def is_in_memory(self) -> bool:
+        arrays = self.column_entries, self.column_offsets
+        return not any(isinstance(array.place, OnDisk) for array in arrays)
 
-def _grouped_blocks(count_blocks: list[CountBlock]) -> Iterator[tuple[slice, list[CountBlock]]]:
-    group: list[CountBlock] = []
-    start = rows = entries = 0
-    for block in count_blocks:
-        if group and (rows + block.rows > TILE or entries + block.entries > ROW_BLOCK_ENTRIES):
-            yield slice(start, start + rows), group
-            group, start, rows, entries = [], start + rows, 0, 0
-        group.append(block)
+    def by_column(self, columns: slice, packed: Array) -> tuple[Array, Array, Array]:
+        offsets = self.column_offsets.read(columns.start, columns.stop + 1)
+        entries = self.column_entries.read(int(offsets[0]), int(offsets[-1]))
+        return entries, offsets, packed[self.rows]
+
+
+def _grouped(count_blocks: list[CountBlock], parts: int) -> Iterator[list[tuple[int, CountBlock]]]:
+    """Runs of blocks, each with its first row, that give every part one RowBlock."""
+    group: list[tuple[int, CountBlock]] = []
+    rows = entries = 0
+    starts = offsets_of([block.rows for block in count_blocks]).tolist()
+    for start, block in zip(starts, count_blocks, strict=False):
         rows, entries = rows + block.rows, entries + block.entries
-    yield slice(start, start + rows), group
+        if group and (rows > parts * TILE or entries > parts * ROW_BLOCK_ENTRIES):
+            yield group
+            group, rows, entries = [], block.rows, block.entries
+        group.append((start, block))
+    yield group
+
+
+def _rows_of_part(start: int, block: CountBlock, part: int, parts: int) -> tuple[Array, Array]:
+    if parts == 1:
+        return block.read()
+    rows = Ragged(*block.read()).take(np.arange((part - start) % parts, block.rows, parts))
+    return rows.values, rows.offsets
 
 
 class Matrix:
-    """Each task of a product owns its rows of the result, so `workers` changes no bit."""
+    """Each task of a product owns its rows of the result, so `workers` changes no bit.
+
+    The words are dealt into `parts`, and part p has the rows p::parts. A product may take one part
+    alone. Its dense array for the words then has only those rows.
+    """
 
     def __init__(
-        self, count_blocks: list[CountBlock], weighting: Weighting, pool: Pool, budget: MemoryBudget
+        self,
+        count_blocks: list[CountBlock],
+        weighting: Weighting,
+        pool: Pool,
+        budget: MemoryBudget,
+        parts: int = 1,
     ) -> None:
-        self.pool = pool
+        self.pool, self.parts = pool, parts
         self.words, self.columns = sum(block.rows for block in count_blocks), weighting.width
+        self.row_sums = np.zeros(self.words, np.float32)
 
-        def lay_out(group: tuple[slice, list[CountBlock]]) -> tuple[RowBlock, Array, Array]:
-            rows = weighting.rows([block.read() for block in group[1]])
-            arrays = _fast.tile_rows(*rows, self.columns)
-            return RowBlock(group[0], *map(budget.keep, arrays)), np.diff(rows[2]), arrays[3]
+        def lay_out(task: tuple[int, list[tuple[int, CountBlock]]]) -> tuple[RowBlock, Array]:
+            part, group = task
+            values, columns, offsets = weighting.rows(
+                [_rows_of_part(*member, part, parts) for member in group]
+            )
+            first = len(range(part, group[0][0], parts))
+            rows = slice(first, first + len(offsets) - 1)
+            filled = np.flatnonzero(np.diff(offsets))
+            self.row_sums[part::parts][first + filled] = np.add.reduceat(values, offsets[filled])
+            arrays = _fast.tile_rows(values, columns, offsets, self.columns)
+            return RowBlock(part, rows, *map(budget.keep, arrays)), arrays[3]
 
-        self.row_blocks, sizes, entries_before = [], [], np.zeros(self.columns + 1, np.int64)
-        for row_block, row_sizes, column_offsets in pool.map(
-            lay_out, _grouped_blocks(count_blocks)
-        ):
-            self.row_blocks.append(row_block)
-            sizes.append(row_sizes)
-            entries_before += column_offsets
-        self.has_contexts = np.concatenate(sizes) > 0
-        self.entries = int(entries_before[-1])
-
-        # Few column tasks, since each one reads all of the dense operand.
-        cost = entries_before + 10 * len(self.row_blocks) * np.arange(self.columns + 1)
-        tasks = round_up(int(cost[-1]) // _TASK_ENTRIES + 1, 3 * pool.workers)
-        cuts = np.unique(
-            np.searchsorted(cost, np.linspace(0, cost[-1], tasks + 1).astype(np.int64))
+        self.row_blocks: list[RowBlock] = []
+        self._costs_before = np.zeros((parts, self.columns + 1), np.int64)
+        tasks = ((part, group) for group in _grouped(count_blocks, parts) for part in range(parts))
+        for block, column_offsets in pool.map(lay_out, tasks):
+            if block.rows.stop > block.rows.start:
+                self.row_blocks.append(block)
+                self._costs_before[block.part] += column_offsets
+        self.entries = int(self._costs_before[:, -1].sum())
+        self._costs_before += (
+            _COLUMN_COST * len(self.row_blocks) // parts * np.arange(self.columns + 1)
         )
-        self._column_tasks = [slice(*pair) for pair in pairwise(cuts.tolist())]
+        self.has_contexts = self.row_sums > 0
         self._scratch = np.empty(0, np.uint32)
 
+    def _blocks_of(self, part: int | None) -> list[RowBlock]:
+        return [block for block in self.row_blocks if part in (None, block.part)]
+
+    def _task_count(self, entries: int) -> int:
+        """Few, since each one reads all of the dense operand."""
+        workers = self.pool.workers
+        wanted = round_up(entries // _MOST_TASK_ENTRIES + 1, 2 * workers if workers > 1 else 1)
+        return min(wanted, entries // _LEAST_TASK_ENTRIES + 1)
+
     def _in_bfloat16(self, dense: Array, row_scales: Array | None) -> Array:
-        """`dense` in bfloat16."""
-        if len(self._scratch) < dense.size // 2:
-            self._scratch = aligned(1, dense.size // 2, np.uint32)[0]
-        packed = self._scratch[: dense.size // 2].reshape(len(dense), -1)
+        size = len(dense) * packed_width(dense.shape[1])
+        if len(self._scratch) < size:
+            self._scratch = aligned(1, size, np.uint32)[0]
+        packed = self._scratch[:size].reshape(len(dense), packed_width(dense.shape[1]))
+        scales = None if row_scales is None else np.ascontiguousarray(row_scales, np.float32)
 
         def to_bfloat16(rows: slice) -> None:
-            _fast.to_bfloat16(
-                dense[rows], None if row_scales is None else row_scales[rows], packed[rows]
-            )
+            _fast.to_bfloat16(dense[rows], None if scales is None else scales[rows], packed[rows])
 
-        self.pool.run(to_bfloat16, slices(len(dense), 4 * TILE))
+        self.pool.run(to_bfloat16, shares(self.pool, len(dense), 2 * TILE))
         return packed
 
-    def matmul(self, dense: Array, out: Array) -> Array:
-        """out = X @ dense, with `dense` rounded to bfloat16."""
-        packed = self._in_bfloat16(dense, None)
+    def matmul(
+        self,
+        dense: Array,
+        out: Array,
+        part: int | None = None,
+        then: Callable[[int, slice], object] | None = None,
+    ) -> Array:
+        """out = X @ dense, with `dense` rounded to bfloat16.
 
-        def multiply(row_block: RowBlock) -> None:
-            out[row_block.rows] = 0
+        `then` is called with a part and some of its rows, while they are still in cache.
+        """
+        packed, blocks = self._in_bfloat16(dense, None), self._blocks_of(part)
+        entries = sum(len(block.entries) for block in blocks)
+        task_entries = entries // self._task_count(entries) + 1
+
+        def multiply(task: tuple[RowBlock, slice]) -> None:
+            block, own = task
+            rows = slice(block.rows.start + own.start, block.rows.start + own.stop)
+            target = out[block.part :: self.parts] if part is None else out
             _fast.multiply(
-                row_block.entries.read(), row_block.offsets.read(), packed, out[row_block.rows]
+                block.entries.read(), block.offsets.read(), own.start, packed, target[rows]
             )
+            if then:
+                then(block.part, rows)
 
-        self.pool.run(multiply, self.row_blocks)
+        tasks = []
+        for block in sorted(blocks, key=lambda block: -len(block.entries)):
+            rows, pieces = (
+                block.rows.stop - block.rows.start,
+                len(block.entries) // task_entries + 1,
+            )
+            tasks += [(block, own) for own in slices(rows, -(-rows // pieces))]
+        self.pool.run(multiply, tasks)
         return out
 
-    def transposed_matmul(self, dense: Array, out: Array, row_scales: Array | None = None) -> Array:
+    def transposed_matmul(
+        self, dense: Array, out: Array, row_scales: Array | None = None, part: int | None = None
+    ) -> Array:
         """out = Xᵀ @ (row_scales × dense), with that rounded to bfloat16."""
-        packed = self._in_bfloat16(dense, row_scales)
+        if part is not None:
+            self._transposed_part(dense, out, row_scales, part, add=False)
+            return out
+        for part in range(self.parts):
+            rows = slice(part, None, self.parts)
+            scales = None if row_scales is None else row_scales[rows]
+            self._transposed_part(dense[rows], out, scales, part, add=part > 0)
+        return out
+
+    def _transposed_part(
+        self, dense: Array, out: Array, row_scales: Array | None, part: int, add: bool
+    ) -> None:
+        packed, blocks = self._in_bfloat16(dense, row_scales), self._blocks_of(part)
+        whole = None
+        if all(block.is_in_memory for block in blocks):
+            everything = slice(0, self.columns)
+            whole = _fast.Transposes([block.by_column(everything, packed) for block in blocks])
 
         def multiply(columns: slice) -> None:
-            out[columns] = 0
-            for row_block in self.row_blocks:
-                offsets = row_block.column_offsets.read(columns.start, columns.stop + 1)
-                entries = row_block.column_entries.read(int(offsets[0]), int(offsets[-1]))
-                _fast.multiply(entries, offsets, packed[row_block.rows], out[columns])
+            if whole:
+                whole.multiply(columns.start, out[columns], add)
+                return
+            for number, block in enumerate(blocks):
+                one = _fast.Transposes([block.by_column(columns, packed)])
+                one.multiply(0, out[columns], add or number > 0)
 
-        self.pool.run(multiply, self._column_tasks)
-        return out
-
-    def row_sums(self) -> Array:
-        ones = np.ones((self.columns, padded(1)), np.float32)
-        return self.matmul(ones, np.empty((self.words, padded(1)), np.float32))[:, -1].copy()
+        costs = self._costs_before[part]
+        marks = np.linspace(0, costs[-1], self._task_count(int(costs[-1])), False).astype(np.int64)
+        cuts = np.unique([*np.searchsorted(costs, marks), self.columns]).tolist()
+        self.pool.run(multiply, [slice(*pair) for pair in pairwise(cuts)])
 
     def column_sums(self, row_scales: Array) -> Array:
-        ones = np.ones((self.words, padded(1)), np.float32)
-        out = np.empty((self.columns, padded(1)), np.float32)
-        return self.transposed_matmul(ones, out, row_scales)[:, -1].copy()
-
-
-def rounded(dense: Array) -> Array:
-    """The values that the products see in place of `dense`."""
-    packed = np.empty((len(dense), dense.shape[1] // 2), np.uint32)
-    _fast.to_bfloat16(dense, None, packed)
-    return np.hstack([packed, packed << np.uint32(16)]).view(np.float32)
+        ones = np.broadcast_to(np.ones(LINE, np.float32), (self.words, LINE))
+        return self.transposed_matmul(ones, aligned(self.columns, LINE), row_scales)[:, 0].copy()

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sumparts import _fast
 from sumparts.arrays import Array
-from sumparts.learning.matrix import by_rows, sum_by_rows
+from sumparts.learning.dense import Chunks, aligned, shares, transposed_product
 from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
 from sumparts.runtime.pool import Pool
@@ -27,6 +28,12 @@ class Step:
     run: int
     number: int
     pool: Pool
+    parts: int = 1
+
+    @property
+    def part(self) -> int:
+        """The steps take the parts of the words in turn."""
+        return self.number % self.parts
 
     def random(self, block: int) -> np.random.Generator:
         """Each block of work has its own generator, so that threads can't change a draw."""
@@ -47,65 +54,65 @@ class Step:
 
         X stretches its leading singular directions most, so steps along them are shrunk by 1/s².
         And the step is made equally large in every dimension of the vectors.
+        `gradient` is overwritten.
         """
         recipe, pool, columns = self.recipe, self.pool, len(gradient)
         basis, values, momentum = state.basis, state.singular_values, state.encoder_momentum
-        along = sum_by_rows(pool, columns, lambda rows: basis[rows].T @ gradient[rows])
+        along = transposed_product(pool, basis, gradient)
         if not np.isfinite(along).all():
             raise ValueError(DIVERGED)
         if not values[0]:
             return
         least = values[values > 0][-1]
         kept = recipe.optimiser.leading_rate * (least / values.clip(least)) ** 2
-        removed = ((1 - kept)[:, None] * along).astype(np.float32)
-
-        def accumulate(rows: slice) -> Array:
-            shrunk = gradient[rows] - basis[rows] @ removed
-            momentum[rows] *= recipe.optimiser.momentum
-            momentum[rows] += shrunk
-            return np.append(momentum[rows].T @ momentum[rows], np.vdot(shrunk, shrunk))
-
-        sums = sum_by_rows(pool, columns, accumulate)
-        state.encoder_squares[:] = _SQUARES_KEPT * state.encoder_squares + sums[-1]
         size, width = recipe.vector_size, gradient.shape[1]
-        squares, directions = np.linalg.eigh(sums[:-1].reshape(width, width)[:size, :size])
+        change, chunks = aligned(*along.shape), Chunks(columns, (width, width))
+        change[:], shrunk_squares = (kept - 1)[:, None] * along, np.empty(len(chunks.matrices))
+
+        def accumulate(rows: slice, some: slice) -> None:
+            _fast.gather_momentum(
+                *(gradient[rows], basis[rows], change, recipe.optimiser.momentum, momentum[rows]),
+                *(chunks.rows, chunks.matrices[some], shrunk_squares[some]),
+            )
+
+        squares, directions = np.linalg.eigh(chunks.sum(pool, accumulate)[:size, :size])
+        state.encoder_squares[:] = _SQUARES_KEPT * state.encoder_squares + shrunk_squares.sum()
         if squares[-1] <= 0:
             return
         factors = (squares.clip(0) + 1e-3 * squares.mean()) ** -0.5
         factors *= np.sqrt(squares.sum() / (squares * factors**2).sum() / state.encoder_squares[0])
         rate = recipe.optimiser.learning_rate * recipe.ranking.length / least
         rate *= self._rate(recipe.optimiser.momentum, 1.0)
-        transform = ((directions * factors * rate) @ directions.T).astype(np.float32)
+        transform = aligned(size, width)
+        transform[:, :size] = (directions * factors * -rate) @ directions.T
 
         def move(rows: slice) -> None:
-            state.encoder[rows, :size] -= momentum[rows, :size] @ transform
+            _fast.add_product(momentum[rows], transform, state.encoder[rows])
 
-        by_rows(pool, columns, move)
+        pool.run(move, shares(pool, columns))
 
     def move_decoder(self, state: TrainingState, gradient: Array, scarcity: float) -> None:
         """Each context has its own second moment. The decay keeps rare ones from overfitting."""
         recipe = self.recipe
         strength = recipe.reconstruction.decoder_decay * scarcity
-        decay = np.float32(strength * recipe.ranking.length**2 / len(gradient))
-        rate = np.float32(
-            recipe.reconstruction.decoder_rate / recipe.ranking.length * self._rate(_MOMENTUM, 0.5)
-        )
+        decay = strength * recipe.ranking.length**2 / len(gradient)
+        rate = recipe.reconstruction.decoder_rate / recipe.ranking.length
+        rate *= self._rate(_MOMENTUM, 0.5)
 
         def move(rows: slice) -> None:
-            decayed = gradient[rows] + decay * state.decoder[rows]
-            momentum, squares = state.decoder_momentum[rows], state.decoder_squares[rows]
-            momentum *= _MOMENTUM
-            momentum += decayed
-            squares *= _SQUARES_KEPT
-            squares += np.einsum("ij,ij->i", decayed, decayed)
-            state.decoder[rows] -= momentum * (rate / np.sqrt(squares + 1e-30))[:, None]
+            _fast.move_rows(
+                *(state.decoder[rows], gradient[rows], decay, _MOMENTUM, _SQUARES_KEPT, rate),
+                *(state.decoder_momentum[rows], state.decoder_squares[rows]),
+            )
 
-        by_rows(self.pool, len(gradient), move)
+        self.pool.run(move, shares(self.pool, len(gradient)))
 
     def move_lengths(self, state: TrainingState, gradient: Array) -> None:
-        """`gradient` is in the logarithms of the lengths."""
-        state.length_momentum[:] = _MOMENTUM * state.length_momentum + gradient
-        state.length_squares[:] = _SQUARES_KEPT * state.length_squares + gradient**2
+        """`gradient` is in the logarithms of the lengths of the step's part."""
+        state.length_momentum *= _MOMENTUM
+        state.length_momentum[self.part :: self.parts] += gradient
+        state.length_squares *= _SQUARES_KEPT
+        state.length_squares[self.part :: self.parts] += gradient**2 / self.parts
         rate = self.recipe.ranking.length_rate * self._rate(_MOMENTUM, 0.5)
         sizes = np.sqrt(state.length_squares) + _FEW_VIOLATIONS
         state.log_lengths -= rate * state.length_momentum / sizes

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import stats
 
 from sumparts.arrays import Array, set_lengths
+from sumparts.learning.dense import aligned, padded, rounded
 from sumparts.learning.encoder import Encoder
-from sumparts.learning.matrix import Matrix, aligned, padded, rounded
+from sumparts.learning.matrix import Matrix
 
 _RIDGE = 3.0
 _RIDGE_STEPS = 4

@@ -1,5 +1,7 @@
 """The paper's retrieval task: which words score highest against a phrase's mean?"""
 
+from itertools import product
+
 import numpy as np
 
 from sumparts import _fast
@@ -26,14 +28,24 @@ def highest(scores: Array, k: int) -> Array:
 
 def best_words(vectors: Array, queries: Array, k: int, pool: Pool) -> Array:
     """For each query, the k rows with the highest dot product; -1 where there are fewer."""
-    best, words = _no_best(len(queries), k)
+    batches = slices(len(queries), _QUERIES_PER_TASK)
+    products = slices(len(vectors), _WORDS_PER_PRODUCT)
+    # Where the queries are too few to keep every thread busy, the words are shared out too.
+    ways = max(1, pool.workers // max(1, len(batches)))
+    runs = slices(len(products), max(1, -(-len(products) // ways))) or [slice(0)]
+    found = [_no_best(len(queries), k) for _ in runs]
 
-    def search(batch: slice) -> None:
-        for rows in slices(len(vectors), _WORDS_PER_PRODUCT):
-            _fast.keep_best(queries[batch] @ vectors[rows].T, rows.start, best[batch], words[batch])
+    def search(task: tuple[slice, int]) -> None:
+        batch, run = task
+        best, words = (array[batch] for array in found[run])
+        for rows in products[runs[run]]:
+            _fast.keep_best(queries[batch] @ vectors[rows].T, rows.start, best, words)
 
-    pool.run(search, slices(len(queries), _QUERIES_PER_TASK))
-    return words
+    pool.run(search, product(batches, range(len(runs))))
+    if len(runs) == 1:
+        return found[0][1]
+    best, words = map(np.hstack, zip(*found, strict=True))
+    return np.take_along_axis(words, np.argsort(-best, kind="stable")[:, :k], axis=1)
 
 
 def without_repeats(phrases: Ragged) -> Ragged:
@@ -44,11 +56,16 @@ def without_repeats(phrases: Ragged) -> Ragged:
     return phrases.take(np.array(kept, np.int64))
 
 
-def recall_hits(vectors: Array, phrases: Ragged, ks: list[int], pool: Pool) -> Array:
-    """hits[phrase, i]: how many of its T words are among the ks[i] × T best for its mean."""
+def recall_hits(
+    vectors: Array, phrases: Ragged, ks: list[int], pool: Pool, size: int | None = None
+) -> Array:
+    """hits[phrase, i]: how many of its T words are among the ks[i] × T best for its mean.
+
+    Columns from `size` on are padding.
+    """
     lengths = phrases.lengths
     depth = min(max(ks) * int(lengths.max()), len(vectors))
-    words = best_words(vectors, phrase_means(vectors, phrases), depth, pool)
+    words = best_words(vectors[:, :size], phrase_means(vectors, phrases)[:, :size], depth, pool)
     owners = np.repeat(np.arange(len(phrases)), lengths)
     found = words[owners] == phrases.values[:, None]
     ranks = np.where(found.any(axis=1), found.argmax(axis=1), np.inf)

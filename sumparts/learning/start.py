@@ -8,8 +8,9 @@ import numpy as np
 from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
+from sumparts.learning.dense import aligned, by_rows, padded
 from sumparts.learning.encoder import Encoder
-from sumparts.learning.matrix import Matrix, aligned, by_rows, padded
+from sumparts.learning.matrix import Matrix
 from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for, singular_vectors
 from sumparts.recipes import Recipe
@@ -31,7 +32,7 @@ class PreviousRun:
         run back, unless the new ones keep to themselves. Then only the SVD starts from the old run.
         """
         known, size = self.vectors.shape
-        encoder = np.zeros((matrix.columns, padded(size)), np.float32)
+        encoder = aligned(matrix.columns, padded(size))
         encoder[:, :size] = self.encoder.matrix_for(window, weighting)
         if known > max(4 * size, matrix.words // 3):
             return encoder

@@ -1,11 +1,10 @@
 """All that a run needs to go on from the end of an epoch."""
 
+import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from sumparts.arrays import Array
-from sumparts.learning.matrix import padded
+from sumparts.learning.dense import aligned, padded
 from sumparts.learning.svd import rank_for
 from sumparts.recipes import Recipe
 
@@ -36,4 +35,4 @@ class TrainingState:
             *[(decoded, width), (decoded, width), (decoded,)],
             *[(words,)] * 3,
         ]
-        return cls(*(np.zeros(shape, np.float32) for shape in shapes))
+        return cls(*(aligned(1, math.prod(shape)).reshape(shape) for shape in shapes))

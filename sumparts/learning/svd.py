@@ -5,14 +5,16 @@ from collections.abc import Callable
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.learning.matrix import TILE, Matrix, aligned, by_rows, padded, sum_by_rows
+from sumparts.learning.dense import aligned, by_rows, padded, sum_by_rows
+from sumparts.learning.matrix import Matrix
 
 _SPARE_DIRECTIONS = 12  # beyond those wanted, which then converge sooner
+_LEAST_RANK = 32
 _NEGLIGIBLE = 3e-3  # of the largest singular value: below it there is only bfloat16's rounding
 
 
 def rank_for(vector_size: int) -> int:
-    return padded(vector_size + _SPARE_DIRECTIONS)
+    return max(_LEAST_RANK, padded(vector_size + _SPARE_DIRECTIONS))
 
 
 def _whitening(gram: Array) -> tuple[Array, Array]:
@@ -42,7 +44,7 @@ def singular_vectors(
     roots = np.sqrt(weights)[:, None]
 
     def randomise(rows: slice) -> None:
-        np.random.default_rng([seed, rows.start // TILE]).random(out=left[rows], dtype=np.float32)
+        np.random.default_rng([seed, rows.start]).random(out=left[rows], dtype=np.float32)
         left[rows] -= 0.5
 
     def left_gram(rows: slice) -> Array:

@@ -1,21 +1,33 @@
 """SGD on the reconstruction and ranking losses together.
 
-A step is large: it encodes every word once, gathers the gradient of thousands of phrases, and goes
-back through one product with Xᵀ.
+A step is large: it encodes a part of the words, gathers their gradient from thousands of phrases,
+and goes back through one product with Xᵀ. The other words' vectors are then a step or so old.
 """
 
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, slices
+from sumparts.arrays import Array, Ragged
+from sumparts.learning.dense import aligned, padded, rounded, shares
 from sumparts.learning.losses import RankingLoss, reconstruction_loss
-from sumparts.learning.matrix import TILE, Matrix, aligned, by_rows, padded, rounded
+from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import Step
-from sumparts.learning.ranking import PHRASES_PER_BLOCK
+from sumparts.learning.ranking import PHRASES_PER_TASK
 from sumparts.learning.retrieval import recall_hits, without_repeats
 from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for
 from sumparts.recipes import Recipe
+
+_LEAST_WORDS_IN_PART = 4_000  # a smaller part would save little time, and give noisy steps
+_SCORES_IN_A_GLANCE = 1e7
+_LEAST_PHRASES_IN_A_GLANCE = 250
+
+
+def parts_for(recipe: Recipe, words: int) -> int:
+    """Eq. 5's decoder is solved from all the words at once."""
+    if recipe.reconstruction.decoder == "squared_error":
+        return 1
+    return max(1, min(recipe.optimiser.word_parts, words // _LEAST_WORDS_IN_PART))
 
 
 def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
@@ -24,13 +36,13 @@ def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
     width, rank, softmax = padded(size), rank_for(size), recipe.reconstruction.decoder == "softmax"
     by_word = (2 if softmax else 3) * width + rank // 2 + size + 50
     by_column = rank + (5 if softmax else 3) * width + 3 * size
-    blocks = -(-ranking.phrases_per_step // PHRASES_PER_BLOCK)
+    blocks = -(-ranking.phrases_per_step // PHRASES_PER_TASK)
     gradient_rows = 4 * ranking.phrases_per_step + blocks * ranking.phrase_negatives
     return 4 * (words * by_word + columns * by_column + gradient_rows * width + 12 * rank**2)
 
 
 class Trainer:
-    """Takes `state` through its steps. `vectors` always holds the words' current vectors."""
+    """Takes `state` through its steps. After each epoch, `vectors` are all up to date."""
 
     def __init__(
         self,
@@ -45,8 +57,9 @@ class Trainer:
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
         self.validation, self.run = without_repeats(validation), run
         self.vectors = aligned(matrix.words, state.encoder.shape[1])
-        self._length_factors = np.empty(matrix.words, np.float32)
-        self._gradient = aligned(*self.vectors.shape)
+        largest_part = -(-matrix.words // matrix.parts)
+        self._length_factors = np.empty((matrix.parts, largest_part), np.float32)
+        self._gradient = aligned(largest_part, state.encoder.shape[1])
         self._by_column = aligned(*state.encoder.shape)
         self._encode()
 
@@ -61,44 +74,58 @@ class Trainer:
         """Exactly the matrix that gave `vectors`."""
         return rounded(self.state.encoder)[:, : self.recipe.vector_size].copy()
 
-    def validation_recall(self, vectors: Array) -> float | None:
-        if not len(self.validation):
+    def validation_recall(self, vectors: Array, glance: bool = False) -> float | None:
+        """A `glance` at a large vocabulary scores only some of the phrases, the same each time."""
+        phrases, size = self.validation, self.recipe.vector_size
+        if not len(phrases):
             return None
-        hits = recall_hits(vectors, self.validation, [1], self.pool)
-        return float(hits.sum() / len(self.validation.values))
+        if glance:
+            most = max(_LEAST_PHRASES_IN_A_GLANCE, int(_SCORES_IN_A_GLANCE / len(vectors)))
+            phrases = phrases.take(np.arange(0, len(phrases), -(-len(phrases) // most)))
+        return float(
+            recall_hits(vectors, phrases, [1], self.pool, size).sum() / len(phrases.values)
+        )
 
     def step(self, number: int) -> tuple[float, float]:
         """Take the step `number` of the run, and return both losses as they were before it."""
-        recipe, state, gradient = self.recipe, self.state, self._gradient
-        step = Step(recipe, self.run, number, self.pool)
-        reconstruction = self.reconstruction(self.vectors, step, gradient)
-        before_ranking = self._length_gradient()
-        ranking = self.ranking(self.vectors, step, gradient)
+        recipe, state, parts = self.recipe, self.state, self.matrix.parts
+        step = Step(recipe, self.run, number, self.pool, parts)
+        vectors = self.vectors[step.part :: parts]
+        gradient, factors = self._gradient[: len(vectors)], self._length_factors[step.part]
+        lengths, along = self.lengths[step.part :: parts].copy(), np.empty(len(vectors), np.float32)
+
+        def note_along(rows: slice) -> None:
+            np.einsum("ij,ij->i", gradient[rows], vectors[rows], out=along[rows])
 
         def unscale(rows: slice) -> None:
-            factors, lengths = self._length_factors[rows], self.lengths[rows]
-            _fast.unscale_gradient(gradient[rows], self.vectors[rows], factors, lengths)
+            along[rows] = np.einsum("ij,ij->i", gradient[rows], vectors[rows]) - along[rows]
+            _fast.unscale_gradient(gradient[rows], vectors[rows], factors[rows], lengths[rows])
 
-        if recipe.ranking.lengths == "learnt":
-            # Lengths answer to the ranking alone: the decoder would lengthen rare words, which
-            # then crowd a phrase's own words out of its mean.
-            step.move_lengths(state, (self._length_gradient() - before_ranking) / self.batch)
-            by_rows(self.pool, len(gradient), unscale)
-        step.move_encoder(state, self.matrix.transposed_matmul(gradient, self._by_column))
-        self._encode()
+        # Lengths answer to the ranking alone: the decoder would lengthen rare words, which then
+        # crowd a phrase's own words out of its mean.
+        learnt, tasks = recipe.ranking.lengths == "learnt", shares(self.pool, len(vectors), 2_048)
+        reconstruction = self.reconstruction(self.vectors, step, gradient)
+        if learnt:
+            self.pool.run(note_along, tasks)
+        ranking = self.ranking(self.vectors, step, gradient)
+        if learnt:
+            self.pool.run(unscale, tasks)
+            step.move_lengths(state, along / self.batch)
+        self.matrix.transposed_matmul(gradient, self._by_column, part=step.part)
+        step.move_encoder(state, self._by_column)
+        ends_epoch = (number + 1) % recipe.optimiser.steps_per_epoch == 0
+        self._encode(None if ends_epoch else (number + 1) % parts)
         return reconstruction, ranking
 
-    def _length_gradient(self) -> Array:
-        def along(rows: slice) -> Array:
-            return np.einsum("ij,ij->i", self._gradient[rows], self.vectors[rows])
-
-        return np.concatenate(self.pool.run(along, slices(len(self.vectors), 4 * TILE)))
-
-    def _encode(self) -> None:
-        def scale(rows: slice) -> None:
-            _fast.scale_rows(self.vectors[rows], self.lengths[rows], self._length_factors[rows])
-
+    def _encode(self, part: int | None = None) -> None:
+        parts = self.matrix.parts
         self.lengths = self.recipe.ranking.length * np.exp(self.state.log_lengths)
-        self.matrix.matmul(self.state.encoder, self.vectors)
-        if self.recipe.ranking.lengths == "learnt":
-            by_rows(self.pool, self.matrix.words, scale)
+        lengths = [self.lengths[first::parts].copy() for first in range(parts)]
+
+        def scale(part: int, rows: slice) -> None:
+            vectors, factors = self.vectors[part::parts], self._length_factors[part]
+            _fast.scale_rows(vectors[rows], lengths[part][rows], factors[rows])
+
+        out = self.vectors if part is None else self.vectors[part::parts]
+        then = scale if self.recipe.ranking.lengths == "learnt" else None
+        self.matrix.matmul(self.state.encoder, out, part, then)

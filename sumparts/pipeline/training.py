@@ -102,7 +102,7 @@ def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, An
         )
     spelling = blend_spelling(state, vectors, fit.pool)
     start.mix_into(vectors)
-    if epochs and (spelling or start.pretrained):  # the last record is of what the user gets
+    if epochs:  # the last record is of what the user gets
         recall = fit.trainer.validation_recall(vectors)
         epochs = [*epochs[:-1], epochs[-1] | {"validation_recall": recall}]
     state = replace(

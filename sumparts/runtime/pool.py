@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from operator import methodcaller
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -118,7 +119,32 @@ class Pool:
         return map_in_order(self._threads.submit, work, items, ahead or 2 * self.workers)
 
     def run(self, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-        return list(self.map(work, items, sys.maxsize))
+        """Like `map`, with every item under way. It costs far less for each, since the threads
+        help themselves to the items. Of several errors, the earliest item's is raised."""
+        waiting = deque(enumerate(items))
+        if not self._threads or len(waiting) < 2:
+            return [work(item) for _, item in waiting]
+        results: list[Any] = [None] * len(waiting)
+        errors: dict[int, BaseException] = {}
+
+        def work_through(_: int) -> None:
+            with suppress(IndexError):  # nothing is waiting
+                while True:
+                    number, item = waiting.popleft()
+                    try:
+                        results[number] = work(item)
+                    except BaseException as error:
+                        errors[number] = error
+                        waiting.clear()
+
+        try:
+            threads = min(self.workers, len(waiting))
+            list(self.map(work_through, range(threads), threads))
+        finally:
+            waiting.clear()
+        if errors:
+            raise errors[min(errors)]
+        return results
 
     def bar(self, label: str, total: int | None = None, unit: str = " tokens") -> Any:
         scaled = total is None or total > 9999

@@ -135,7 +135,10 @@ class Checkpoint:
         with file.reading():
             training = TrainingState.zeros(state.recipe, len(counts), columns)
             for name, blank in vars(training).items():
-                setattr(training, name, file.array(name, blank.dtype, *blank.shape))
+                # Release 0.1 padded rows further, and kept a few more singular vectors.
+                is_wider = file.version == 1 and (blank.ndim == 2 or name == "singular_values")
+                shape = (*blank.shape[:-1], None) if is_wider else blank.shape
+                blank[:] = file.array(name, blank.dtype, *shape)[..., : blank.shape[-1]]
             return training, list(map(dict, file.header["epochs"]))
 
     def save_training(

@@ -8,7 +8,7 @@ import twins
 from builders import normal
 from numpy.testing import assert_allclose
 
-from sumparts.learning import matrix
+from sumparts.learning import dense
 from sumparts.learning.optimiser import Step
 from sumparts.learning.state import TrainingState
 from sumparts.recipes import RECIPES
@@ -18,8 +18,8 @@ WORDS, COLUMNS, SIZE = 9, 150, 5
 
 
 @pytest.mark.parametrize("epochs", [1, 7])
-def test_steps_match_their_twin(monkeypatch, epochs):
-    monkeypatch.setattr(matrix, "TILE", 64)
+def test_steps_match_their_twin(isa, monkeypatch, epochs):
+    monkeypatch.setattr(dense, "_LEAST_TASK_ROWS", 100)
     recipe = RECIPES["tuned"].changed(vector_size=SIZE, epochs=epochs)
     state = TrainingState.zeros(recipe, WORDS, COLUMNS)
     state.basis[:] = np.linalg.qr(normal(0, COLUMNS, 32))[0]
@@ -27,9 +27,9 @@ def test_steps_match_their_twin(monkeypatch, epochs):
     expected = copy.deepcopy(state)
     with Pool(2) as pool:
         for number in range(3):
-            gradient = np.pad(normal(number, COLUMNS, SIZE), ((0, 0), (0, 32 - SIZE)))
+            gradient = np.pad(normal(number, COLUMNS, SIZE), ((0, 0), (0, 16 - SIZE)))
             step = Step(recipe, 1, number, pool)
-            step.move_encoder(state, gradient)
+            step.move_encoder(state, gradient.copy())
             step.move_decoder(state, gradient, scarcity=40.0)
             step.move_lengths(state, gradient[:WORDS, 0])
             twins.optimiser_step(expected, recipe.flat(), number, gradient, scarcity=40.0)

@@ -60,6 +60,21 @@ def test_a_pool_keeps_order_passes_errors_on_and_leaves_no_thread():
     assert set(threading.enumerate()) <= before
 
 
+def test_run_raises_the_earliest_error_and_begins_nothing_after_one():
+    begun, later_failed = [], threading.Event()
+
+    def fail(number):
+        begun.append(number)
+        if number:
+            later_failed.set()
+        later_failed.wait()
+        raise IndexError(number)
+
+    with Pool(2) as pool, pytest.raises(IndexError, match="0"):
+        pool.run(fail, range(9))
+    assert sorted(begun) == [0, 1]
+
+
 def test_training_in_a_thread_that_outlives_main():
     script = """
 import threading
