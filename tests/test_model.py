@@ -25,7 +25,7 @@ tiny_is_fine = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase)")
 @pytest.mark.parametrize("recipe", ["tuned", "paper"])
 def test_training_lowers_the_ranking_loss_and_raises_recall(lee, recipe):
     start, model = (
-        SumModel(lee, recipe=recipe, vector_size=48, epochs=epochs) for epochs in (0, 3)
+        SumModel(lee, recipe=recipe, vector_size=32, epochs=epochs) for epochs in (0, 3)
     )
     assert [list(epoch) for epoch in model.history] == [
         ["epoch", "reconstruction_loss", "ranking_loss", "validation_recall", "seconds"]

@@ -177,7 +177,7 @@ def test_a_few_edits_and_locks_stay_within_a_trained_models_space(small):
     assert cosine(model.wv[rare], small.wv["police"]) > 0.99
     assert np.array_equal(model.wv[0], small.wv[0])
     assert np.allclose(model.wv[1], (small.wv[1] + free.wv[1]) / 2, atol=0.02)
-    assert np.allclose(model.wv.vectors[2:-1], free.wv.vectors[2:-1], atol=0.05)
+    assert min(map(cosine, model.wv.vectors[2:-1], free.wv.vectors[2:-1])) > 0.999
 
 
 def test_spelling_and_terms_lie_in_the_given_space(lee, truth, given):
