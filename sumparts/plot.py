@@ -16,6 +16,7 @@ from sumparts.evaluation import Recall, phrase_recall
 from sumparts.evaluation.tasks import as_phrase_vectors
 from sumparts.queries.vectors import Phrase
 from sumparts.runtime.printing import printable
+from sumparts.text.trees import Tree
 
 try:
     from matplotlib import pyplot
@@ -27,11 +28,12 @@ except ImportError as error:
 
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" is a word like any other
 _MOST_CHANGES = 30
+_MOST_TREE_WORDS = 100
 _LABEL_PLACES = [(4, 3), (4, -11), (-4, 3), (-4, -11), (4, 14), (4, -22), (-4, 14), (-4, -22)]
 
 
-def _axes(ax: Axes | None, height: float = 4.5) -> Axes:
-    ax = ax or pyplot.subplots(figsize=(7.5, height), layout="constrained")[1]
+def _axes(ax: Axes | None, height: float = 4.5, width: float = 7.5) -> Axes:
+    ax = ax or pyplot.subplots(figsize=(width, height), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -261,4 +263,56 @@ def changes(records: Iterable[Mapping[str, Any]], ax: Axes | None = None) -> Axe
         ax.text(0.01, row, label, transform=place, va="center", size=9, clip_on=True, **_AS_TEXT)
     ax.set(xlabel="change beyond chance", ylim=(len(shown) - 0.4, -0.6))
     ax.set_title("nearest words in the first corpus  →  in the second", loc="left", size=9)
+    return ax
+
+
+def sentiment_tree(
+    tree: Tree | str, labels: Sequence[Any] | None = None, ax: Axes | None = None
+) -> Axes:
+    """Draw a sentence's tree, with the sentiment of each word and phrase.
+
+    Args:
+        tree: What `TreeSentiment.parse` returned, or a tree in brackets.
+        labels: Every label, from the most negative (red) to the most positive (blue). By default
+            they are 0 to 4. A tree with other labels is then drawn without colours.
+        ax: Where to draw. By default, a new figure.
+
+    Returns:
+        The axes that were drawn on.
+
+    Raises:
+        ValueError: The tree is malformed, has more than 100 words, or has a label outside `labels`.
+
+    Example:
+        >>> sentiment_tree("(1 (2 not) (4 (2 very) (3 good)))").figure.savefig("sentiment.png")
+    """
+    tree = Tree.from_string(tree) if isinstance(tree, str) else tree
+    if not isinstance(tree, Tree):
+        raise TypeError(f"Expected one tree, as from model.parse(sentence), not {tree!r:.60}.")
+    if len(tree.words) > _MOST_TREE_WORDS:
+        raise ValueError(f"A tree of more than {_MOST_TREE_WORDS} words is too large to draw.")
+    scale = list(range(5) if labels is None else labels)
+    strange = [label for label in tree.labels if label not in scale]
+    if strange and labels is not None:
+        raise ValueError(f"The tree has the label {strange[0]!r:.40}, which is not in labels.")
+    colours = pyplot.get_cmap("RdBu")(np.linspace(0.2, 0.8, len(scale)))
+
+    words, heights = list(map(printable, tree.words)), tree.heights
+    widths = np.array([0.25 + 0.08 * min(max(len(word), 2), 40) for word in words])  # in inches
+    ax = _axes(ax, 1.2 + 0.4 * heights[-1], 0.5 + widths.sum())
+    places = list(widths.cumsum() - widths / 2)
+    for node, parts in enumerate(tree.joins, len(words)):
+        places.append(np.mean([places[part] for part in parts]))
+        for part in parts:
+            across = [places[node], places[part], places[part]]
+            ax.plot(across, [heights[node], heights[node], heights[part]], color="0.6", linewidth=1)
+    style = {"ha": "center", "va": "center", "size": 9, **_AS_TEXT}
+    for label, place, height in zip(tree.labels, places, heights, strict=True):
+        colour = "white" if strange else colours[scale.index(label)]
+        box = {"boxstyle": "round,pad=0.35", "facecolor": colour, "edgecolor": "0.4"}
+        ax.text(place, height, printable(str(label)), bbox=box, **style)
+    for word, place in zip(words, places, strict=False):
+        ax.text(place, -0.7, word, **style)
+    ax.set(xlim=(0, widths.sum()), ylim=(-1, heights[-1] + 0.5))
+    ax.set_axis_off()
     return ax

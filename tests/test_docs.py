@@ -67,6 +67,8 @@ def users_folder(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=name_of)
 def test_the_examples_of_a_page(users_folder, page):
+    if any(re.search(r"sumparts[. ]nn\b", example) for _, example in examples(page)):
+        pytest.importorskip("torch")
     namespace = {"__name__": "__main__"}
     for language, example in examples(page):
         if language == "python":
@@ -90,6 +92,8 @@ def test_the_readme_shows_what_its_example_prints(users_folder, capsys):
 
 @pytest.mark.parametrize("name", MODULES)
 def test_the_examples_in_docstrings(tmp_path, monkeypatch, name):
+    if name.startswith("sumparts.nn"):
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0

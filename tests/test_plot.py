@@ -65,3 +65,16 @@ def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "sumparts.plot")
     with pytest.raises(ImportError, match=r"pip install.*\[plot\]"):
         importlib.import_module("sumparts.plot")
+
+
+def test_sentiment_tree(ax):
+    assert plot.sentiment_tree("(0 (2 $\\frac{$) (4 good))", ax=ax) is ax
+    assert [text.get_text() for text in ax.texts] == ["2", "4", "0", "$\\frac{$", "good"]
+    (left, _), (right, _), root = (text.get_position() for text in ax.texts[:3])
+    assert root == ((left + right) / 2, 1)
+    positive, negative = (text.get_bbox_patch().get_facecolor() for text in ax.texts[1:3])
+    assert positive[2] > positive[0] and negative[0] > negative[2]
+    with pytest.raises(ValueError, match="'meh', which is not in labels"):
+        plot.sentiment_tree("(meh film)", ["bad", "good"])
+    with pytest.raises(ValueError, match="too large"):
+        plot.sentiment_tree("(2 (2 a) " * 100 + "(2 a)" + ")" * 100)

@@ -1,0 +1,16 @@
+"""Small neural models that start from word vectors. They need the extra `nn`."""
+
+from sumparts.text.trees import Tree
+
+try:
+    from sumparts.nn.embedding import Embedding
+    from sumparts.nn.sentiment import TreeSentiment
+    from sumparts.nn.tagger import Tagger
+    from sumparts.nn.translator import Translator
+except ImportError as error:
+    raise ImportError(
+        f"sumparts.nn needs PyTorch and three small libraries ({error}). "
+        'Run: pip install "sumparts[nn]"'
+    ) from error
+
+__all__ = ["Embedding", "Tagger", "Translator", "Tree", "TreeSentiment"]

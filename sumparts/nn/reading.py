@@ -1,0 +1,88 @@
+"""What the three models' readers share: telling files from objects, and checking sentences."""
+
+import os
+import re
+from collections.abc import Container, Iterable, Mapping
+from numbers import Integral
+from typing import Any
+
+from sumparts.runtime.files import is_open_file, name_of, text_lines
+from sumparts.runtime.warning import warn
+from sumparts.text.tokenizer import Tokenizer
+from sumparts.text.trees import MAX_SENTENCE_TOKENS
+
+Sentence = str | Iterable[str]
+
+_WORDS_AND_PUNCTUATION = Tokenizer("technical", lowercase=False)
+_CLITIC = re.compile(r"(.+?)(n't|'\w+)", re.IGNORECASE)
+_MOST_CHARACTERS = 1_000_000
+
+
+def is_file(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or is_open_file(data)
+
+
+def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any]]:
+    """A file's lines or a collection's items, each after what an error calls its place."""
+    if is_file(data):
+        name, lines = name_of(data), enumerate(text_lines(data, encoding), 1)
+        return [(f"{name}, line {number}", line.rstrip("\r\n")) for number, line in lines]
+    if not isinstance(data, Iterable) or isinstance(data, bytes | Mapping):
+        raise TypeError(f"Expected a path or a list of {noun}s, not {data!r:.60}.")
+    return [(f"{noun.capitalize()} {number}", item) for number, item in enumerate(data, 1)]
+
+
+def split_like(text: str, known: Container[str]) -> list[str]:
+    """Split text as the training data was split, as far as its lower-case words show."""
+    tokens = []
+    for piece in text.split():
+        for token in [piece] if piece.lower() in known else _WORDS_AND_PUNCTUATION(piece):
+            found = token.lower() not in known and _CLITIC.fullmatch(token)
+            tokens += found.groups() if found and found[2].lower() in known else [token]
+    return tokens
+
+
+def tokens_of(sentence: Any, place: str, known: Container[str] | None = None) -> list[str]:
+    """A sentence's tokens. With no `known` words to go by, a string is split at white space."""
+    if isinstance(sentence, str):
+        if len(sentence) > _MOST_CHARACTERS:
+            raise ValueError(f"{place} is past the limit of {_MOST_CHARACTERS:,} characters.")
+        tokens = sentence.split() if known is None else split_like(sentence, known)
+    else:
+        tokens = list(sentence) if isinstance(sentence, Iterable) else [sentence]
+        if not all(isinstance(token, str) for token in tokens):
+            raise TypeError(f"{place} must be a string or a list of strings: {sentence!r:.60}.")
+        if not all(token.strip() for token in tokens):
+            raise ValueError(f"{place} has a blank token: {sentence!r:.60}.")
+    if len(tokens) > MAX_SENTENCE_TOKENS:
+        raise ValueError(
+            f"{place} has {len(tokens):,} tokens, past the limit of {MAX_SENTENCE_TOKENS:,}. "
+            "Split it into sentences."
+        )
+    return tokens
+
+
+def labels_of(labels: Iterable[Any], place: str) -> list[str | int]:
+    """As Python's own types, which a model's file can hold."""
+    checked: list[str | int] = []
+    for label in labels:
+        if not isinstance(label, str | int | Integral):
+            raise TypeError(f"{place} has the label {label!r:.40}, not a string or a whole number.")
+        checked.append(str(label) if isinstance(label, str) else int(label))
+    return checked
+
+
+def pair_of(item: Any, place: str, meaning: str) -> tuple[Any, Any]:
+    parts = list(item) if isinstance(item, Iterable) and not isinstance(item, str | Mapping) else []
+    if len(parts) != 2:
+        raise TypeError(f"{place} must be a pair of {meaning}, not {item!r:.60}.")
+    return parts[0], parts[1]
+
+
+def to_predict(given: Any, encoding: str) -> list[tuple[str, Any]]:
+    """As `placed`, but a string is one sentence: users' text must never open a file."""
+    if not isinstance(given, str):
+        return placed(given, "sentence", encoding)
+    if os.path.splitext(given)[1] and os.path.isfile(given):
+        warn(f"{given!r} was taken for a sentence. To read that file, pass a pathlib.Path.")
+    return [("The sentence", given)]

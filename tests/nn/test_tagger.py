@@ -1,0 +1,107 @@
+import gzip
+import io
+
+import pytest
+
+pytest.importorskip("torch")
+
+import conllu
+import torch
+from nn.made_up import WV, as_conllu, tagged, tagger
+
+from sumparts.nn import Tagger
+from sumparts.nn.layers import Bidirectional
+from sumparts.nn.reading import split_like
+from sumparts.nn.spans import span_f1, spans_of
+from sumparts.nn.tagged_files import read_tagged
+
+TEST = tagged(60, 2)
+COLUMNS = "\n".join("".join(map("{} x {}\n".format, *sentence)) for sentence in TEST)
+ROW = "{}\t{}\t_\t{}\t_\t_\t_\t_\t_\t_\n"
+
+
+@pytest.mark.parametrize("cell", ["lstm", "elman"])
+def test_a_tag_that_depends_on_an_earlier_word(cell):
+    assert tagger(cell).score(TEST) == tagger(cell).span_f1(TEST) == 1
+    assert tagger(cell).predict("in a b york") == ["O", "O", "O", "B-LOC"]
+    assert tagger(cell).predict(["mr a york", ""]) == [["O", "O", "B-PER"], []]
+
+
+def test_both_directions_equal_a_packed_lstm():
+    torch.manual_seed(0)
+    ours, packed = Bidirectional(torch.nn.LSTM, 3, 4), torch.nn.LSTM(3, 4, bidirectional=True)
+    torch.nn.utils.vector_to_parameters(
+        torch.nn.utils.parameters_to_vector(ours.parameters()), packed.parameters()
+    )
+    rows, lengths = torch.randn(8, 3), [2, 5, 1]
+    expected = torch.cat([packed(sentence)[0] for sentence in rows.split(lengths)])
+    torch.testing.assert_close(ours(rows, lengths), expected)
+
+
+def test_spans():
+    labels = ["B-A", "I-A", "B-A", "I-B", "O", "S-A", "B-B", "E-B", "I-B"]
+    expected = {(0, 2, "A"), (2, 3, "A"), (3, 4, "B"), (5, 6, "A"), (6, 8, "B"), (8, 9, "B")}
+    assert spans_of(labels) == expected
+    assert span_f1([["B-A", "O", "B-B", "B-B"]], [["B-A", "I-A", "B-B", "O"]]) == 0.4
+    with pytest.raises(ValueError, match="NOUN"):
+        spans_of(["NOUN"])
+
+
+@pytest.mark.parametrize("text", [as_conllu(TEST), COLUMNS, f"-DOCSTART- O\n\n{COLUMNS}"], ids=len)
+def test_files_as_people_save_them(tmp_path, text):
+    saved = "\ufeff" + text.rstrip().replace("\n", " \r\n")
+    (tmp_path / "tags.gz").write_bytes(gzip.compress(saved.encode()))
+    assert read_tagged(tmp_path / "tags.gz", "upos", "utf-8") == TEST
+
+
+def test_sentences_may_be_lists_of_pairs():
+    pairs = [list(zip(*sentence, strict=True)) for sentence in TEST]
+    assert tagger().score([*pairs, [("mr", "O"), ("a", "O")]]) == 1
+    with pytest.raises(ValueError, match="Sentence 1 has 2 tokens, but 1 labels"):
+        tagger().score([(["mr", "a"], ["O"])])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (ROW.format(1, "a", "O") + "2\tb\tO\n", "line 2: A CoNLL-U line has 10 fields"),
+        (ROW.format(1, "a", "O") * 2, "line 2: Expected the word number 2"),
+        (ROW.format(1, "a", "O") + ROW.format("x", "a", "O"), "line 2: Expected the word number"),
+        ("a O\n\nb\n", "line 3: Expected 2 columns"),
+    ],
+)
+def test_a_malformed_line_is_named(tmp_path, text, message):
+    (tmp_path / "tags").write_text(text)
+    with pytest.raises(ValueError, match=f"tags, {message}"):
+        Tagger(WV).fit(tmp_path / "tags")
+
+
+def test_writing_conllu_changes_only_the_labels(tmp_path):
+    text = (
+        "# text = Mr ayork\n1\tMr\tmr\t{}\tNNP\tNumber=Sing\t0\troot\t0:root\t_\n"
+        + ROW.format("2-3", "ayork", "_")
+        + ROW.format(2, "a", "{}")
+        + ROW.format("2.1", "is", "AUX")
+        + "3\tyork\t_\t{}\t_\t_\t1\tflat\t_\tSpaceAfter=No|Odd\n\n"
+    )
+    (tmp_path / "in.conllu").write_text(text.format("_", "X", "_"))
+    tagger().write_conllu(tmp_path / "in.conllu", tmp_path / "out.conllu")
+    assert (tmp_path / "out.conllu").read_text() == text.format("O", "O", "B-PER")
+
+
+def test_plain_text_becomes_conllu():
+    tagger().write_conllu(["in a york", "", ["a\tb", "#"]], file := io.BytesIO())
+    first, second = conllu.parse(file.getvalue().decode())
+    assert [(word["form"], word["upos"]) for word in first][1:] == [("a", "O"), ("york", "B-LOC")]
+    assert [word["form"] for word in second] == ["a b", "#"]
+
+
+def test_text_is_split_as_in_training():
+    text = "Mr. Li doesn't go."
+    assert split_like(text, {"mr.", "n't"}) == ["Mr.", "Li", "does", "n't", "go", "."]
+    assert split_like(text, {"doesn't"}) == ["Mr", ".", "Li", "doesn't", "go", "."]
+
+
+def test_other_labels_than_in_training_warn():
+    with pytest.warns(UserWarning, match="'NOUN', were not in training"):
+        assert tagger().score([(["a"], ["NOUN"])]) == 0
