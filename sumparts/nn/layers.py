@@ -17,6 +17,7 @@ _COMMON_WORDS = 20_000
 _LONGEST_PREFIX, _LONGEST_SUFFIX = 3, 5
 _WHITENING = 0.25  # 0.5 would give every direction the same variance
 _CORRECTION_GAIN = 2.0  # a word is seen in few steps, so it must move further in each
+_ELMAN_GAIN = 0.2  # with no gates, a strong input saturates the state and wipes out the past
 _UNCORRECTED_SHARE = 0.1  # of the tokens in training, to practise for words that it doesn't have
 
 
@@ -132,9 +133,12 @@ class Bidirectional(nn.Module):
     def __init__(self, kind: type[nn.RNNBase], input_size: int, hidden_size: int) -> None:
         super().__init__()
         self.directions = nn.ModuleList(kind(input_size, hidden_size) for _ in range(2))
+        self.is_elman = kind is nn.RNN
+        for network in self.directions if self.is_elman else ():
+            nn.init.orthogonal_(network.get_parameter("weight_hh_l0"), gain=0.8)
 
     def forward(self, rows: Tensor, lengths: Sequence[int]) -> Tensor:
-        halves = []
+        rows, halves = rows * _ELMAN_GAIN if self.is_elman else rows, []
         for network, backwards in zip(self.directions, (False, True), strict=True):
             layout = Layout(lengths, backwards)
             halves.append(layout.unpad(network(layout.pad(rows))[0]))

@@ -89,7 +89,7 @@ class Model(ABC):
             train: The examples, as files or Python objects. Each class describes its own.
             validation: Other examples, in the same form. By default, a tenth of `train` is held
                 out, up to 1,000.
-            epochs: The most passes over `train`. By default it is 6 to 10, depending on the model,
+            epochs: The most passes over `train`. By default it is 5 to 8, depending on the model,
                 and up to 60 for a small set.
             patience: Training stops after so many epochs without a better validation score.
             learning_rate: Adam's highest rate. By default, one that suits the model.

@@ -52,7 +52,7 @@ class Translator(Model):
         'no'
     """
 
-    _schedule = Schedule(epochs=10, learning_rate=4e-3, batch_tokens=1_000)
+    _schedule = Schedule(epochs=5, learning_rate=4e-3, batch_tokens=1_000)
 
     def __init__(
         self,

@@ -8,9 +8,9 @@ from conftest import DATA
 from sumparts.cli import main
 
 
-def test_only_nn_needs_torch_and_its_error_names_the_extra():
+def test_the_command_starts_without_torch_and_the_error_names_the_extra():
     script = (
-        "import sys, sumparts.plot, sumparts.sklearn; from sumparts.cli import main; "
+        "import sys; from sumparts.cli import main; "
         "assert 'torch' not in sys.modules; sys.modules['torch'] = None; "
         "sys.exit(main(['nn', 'predict', 'model']))"
     )

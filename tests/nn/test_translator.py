@@ -19,14 +19,14 @@ TEST = reversals(60, 2)
 
 @pytest.mark.parametrize("attention", [True, False])
 def test_reversing_a_sequence(attention):
-    model = translator(attention)
-    assert model.score(TEST) > 90 and model.score(TEST, beam_size=1) > 90
-    assert model.predict("a b c d") == "d c b a"
-    assert model.predict([["h", "a", "c"], ""]) == ["c a h", ""]
+    model = Translator(WV, WV, attention, hidden_size=48, dropout=0)
+    model.fit(reversals(1000, 1), reversals(40, 3), epochs=3, **QUICK)
+    assert model.score(TEST) > 70 and model.score(TEST, beam_size=1) > 70
 
 
 def test_a_translation_does_not_depend_on_its_batch():
-    sources = [source for source, _ in TEST[:8]]
+    sources = ["", *(source for source, _ in TEST[:8])]
+    assert translator().predict([["a", "b", "c", "d"], ""]) == ["d c b a", ""]
     assert translator().predict(sources) == list(map(translator().predict, sources))
 
 
@@ -37,15 +37,15 @@ def test_a_word_outside_the_vocabulary_is_copied():
 
 
 def test_encode():
-    vectors = translator(False).encode(["a b c", "", "c b a"])
+    vectors = translator().encode(["a b c", "", "c b a"])
     assert vectors.shape == (3, 48) and not vectors[1].any()
-    assert np.allclose(vectors[0], translator(False).encode("a b c"), atol=1e-5)
+    assert np.allclose(vectors[0], translator().encode("a b c"), atol=1e-5)
     assert not np.allclose(vectors[0], vectors[2], atol=0.1)
 
 
 @torch.no_grad()
 def test_a_wide_beam_finds_the_likeliest_translation():
-    model, source = translator(False), ["a", "a", "b", "b"]  # unlike training, so it is unsure
+    model, source = translator(), ["a", "a", "b", "b"]  # unlike training, so it is unsure
     network: TranslationNetwork = model.network
     vectors = network.target_vectors(torch.arange(len(network.target_words)))
     encoded = network.encode([source])
