@@ -42,7 +42,7 @@ class WordInput(nn.Module):
         self.ids = {word: number for number, word in enumerate(words, 1)}  # 0 is any other word
         self.corrections = nn.Parameter(torch.zeros(len(words) + 1, self.size))
         self.resize = nn.Linear(lexicon.size, size, bias=False) if size else nn.Identity()
-        if size:
+        if isinstance(self.resize, nn.Linear):
             nn.init.normal_(self.resize.weight, std=lexicon.size**-0.5)
         common = functional.normalize(torch.from_numpy(lexicon.wv.vectors[:_COMMON_WORDS]))
         mean = common.sum(0) / (len(common) + 1)  # which leaves a lone word a direction
@@ -130,7 +130,7 @@ class Bidirectional(nn.Module):
     This gives what a packed sequence does, whose gradient is far slower on a CPU.
     """
 
-    def __init__(self, kind: type[nn.RNNBase], input_size: int, hidden_size: int) -> None:
+    def __init__(self, kind: type[nn.RNN | nn.LSTM], input_size: int, hidden_size: int) -> None:
         super().__init__()
         self.directions = nn.ModuleList(kind(input_size, hidden_size) for _ in range(2))
         self.is_elman = kind is nn.RNN

@@ -5,7 +5,8 @@ from torch import Tensor
 from torch.nn import functional
 
 # Older releases of PyTorch have no way to ask.
-HAS_BFLOAT16 = bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+_CAPABILITIES = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+HAS_BFLOAT16 = bool(_CAPABILITIES.get("avx512_bf16"))
 
 # oneDNN compiles a kernel for each new shape, which costs more than the product. So the number of
 # rows is rounded up to a multiple of this.

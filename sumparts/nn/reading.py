@@ -34,7 +34,7 @@ def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any
 
 def split_like(text: str, known: Container[str]) -> list[str]:
     """Split text as the training data was split, as far as its lower-case words show."""
-    tokens = []
+    tokens: list[str] = []
     for piece in text.split():
         for token in [piece] if piece.lower() in known else _WORDS_AND_PUNCTUATION(piece):
             found = token.lower() not in known and _CLITIC.fullmatch(token)

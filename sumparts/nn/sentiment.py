@@ -184,7 +184,8 @@ class TreeSentiment(Model):
         }
 
     def _build(self, vocabularies: Vocabularies) -> TreeNetwork:
-        return TreeNetwork(self._lexicons[0], **vocabularies, **self._settings)
+        words, labels = vocabularies["words"], vocabularies["labels"]
+        return TreeNetwork(self._lexicons[0], words, labels, **self._settings)
 
     def _validate(self, network: Any, examples: list[Tree]) -> float:
         return _accuracy(network, examples, [tree.label for tree in examples])

@@ -26,7 +26,7 @@ from sumparts.runtime.warning import warn
 
 Tagged = tuple[list[str], list[Any]]
 
-_CELLS: dict[str, type[nn.RNNBase]] = {"lstm": nn.LSTM, "elman": nn.RNN}
+_CELLS: dict[str, type[nn.RNN | nn.LSTM]] = {"lstm": nn.LSTM, "elman": nn.RNN}
 _SPELLING_SIZE = 48
 
 
