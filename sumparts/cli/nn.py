@@ -128,8 +128,8 @@ def train(
 def predict(model_path: str, path: str, output: str | None, **options: Any) -> None:
     """Label or translate a file with a sentence on each line, or standard input.
 
-    A sentiment model also reads bracketed trees, and a tagger CoNLL-U. A tagger writes CoNLL-U,
-    and the other two write a line for each line.
+    A sentiment model also reads bracketed trees, and a tagger CoNLL-U or labelled columns. A tagger
+    writes CoNLL-U, and the other two write a line for each line.
     """
     if output:
         common.check_output(output, [model_path, path])

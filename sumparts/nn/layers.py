@@ -12,6 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sumparts.nn.lexicon import Lexicon
+from sumparts.nn.reading import folded, plain
 
 _COMMON_WORDS = 20_000
 _LONGEST_PREFIX, _LONGEST_SUFFIX = 3, 5
@@ -61,7 +62,7 @@ class WordInput(nn.Module):
         return self.resize(given) + _CORRECTION_GAIN * self.corrections.index_select(0, ids)
 
     def forward(self, tokens: Sequence[str]) -> Tensor:
-        ids = torch.from_numpy(np.array([self.ids.get(token.lower(), 0) for token in tokens]))
+        ids = torch.from_numpy(np.array([self.ids.get(folded(token), 0) for token in tokens]))
         if self.training:
             ids = ids * (torch.rand(len(ids)) > _UNCORRECTED_SHARE)
         return self.corrected(self.given(tokens), ids)
@@ -70,6 +71,7 @@ class WordInput(nn.Module):
 @lru_cache(100_000)
 def spelling_features(token: str) -> tuple[str, ...]:
     """A token's beginnings, endings and shape. The shape of `McCoy-2` is `AaAa-0`."""
+    token = plain(token)
     kinds = (
         "A" if c.isupper() else "a" if c.isalpha() else "0" if c.isdigit() else c for c in token
     )

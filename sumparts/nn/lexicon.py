@@ -9,6 +9,7 @@ from gensim.models.fasttext import FastTextKeyedVectors
 
 from sumparts.arrays import Array, Key
 from sumparts.learning.spelling import Spelling
+from sumparts.nn.reading import folded, plain
 from sumparts.queries import unknown_words
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
@@ -52,9 +53,12 @@ class Lexicon:
         return cls(wv)
 
     def row(self, token: Key) -> int | None:
-        """The row of the token, or of its lower case."""
+        """The row of the token, or of the same word typed in another way."""
         rows = self.wv.key_to_index
-        return rows.get(token, rows.get(token.lower()) if isinstance(token, str) else None)
+        if token in rows or not isinstance(token, str):
+            return rows.get(token)
+        forms = plain(token), token.lower(), folded(token)
+        return next((rows[form] for form in forms if form in rows), None)
 
     def guess(self, token: Key) -> Array:
         """The vector of a token that has no row."""
@@ -78,7 +82,7 @@ class Lexicon:
             buckets = self.wv.spelling.ngrams.of([token]).values
             rows = self.wv.spelling.table[buckets].astype(np.float32)
             return rows.sum(axis=0) / max(1, len(rows))
-        return unknown_words.spelled_vectors(self.wv, [token.lower()])[0]
+        return unknown_words.spelled_vectors(self.wv, [folded(token)])[0]
 
     def vectors(self, tokens: Sequence[Key]) -> Array:
         rows = list(map(self.row, tokens))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Mapping
 from numbers import Integral
 from typing import Any
@@ -16,6 +17,21 @@ Sentence = str | Iterable[str]
 _WORDS_AND_PUNCTUATION = Tokenizer("technical", lowercase=False)
 _CLITIC = re.compile(r"(.+?)(n't|'\w+)", re.IGNORECASE)
 _MOST_CHARACTERS = 1_000_000
+_LONGEST_COMPOSED = 256  # characters: composing a run of accents takes quadratic time
+
+
+def composed(token: str) -> str:
+    """With each accent joined to its letter, however the file had it."""
+    return unicodedata.normalize("NFC", token) if len(token) <= _LONGEST_COMPOSED else token
+
+
+def plain(token: str) -> str:
+    return composed(token).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+
+
+def folded(token: str) -> str:
+    """The form in which a network knows a word, however it was typed."""
+    return plain(token.lower())
 
 
 def is_file(data: Any) -> bool:
@@ -33,11 +49,11 @@ def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any
 
 
 def split_like(text: str, known: Container[str]) -> list[str]:
-    """Split text as the training data was split, as far as its lower-case words show."""
+    """Split text as the training data was split, as far as its `folded` words show."""
     tokens: list[str] = []
     for piece in text.split():
-        for token in [piece] if piece.lower() in known else _WORDS_AND_PUNCTUATION(piece):
-            found = token.lower() not in known and _CLITIC.fullmatch(token)
+        for token in [piece] if folded(piece) in known else _WORDS_AND_PUNCTUATION(piece):
+            found = folded(token) not in known and _CLITIC.fullmatch(token)
             tokens += found.groups() if found and found[2].lower() in known else [token]
     return tokens
 

@@ -9,7 +9,7 @@ import numpy as np
 from sumparts.arrays import Array
 from sumparts.nn.layers import frequent
 from sumparts.nn.model import Model, Vocabularies, commonest_share, in_batches, label_list, one_of
-from sumparts.nn.reading import labels_of, placed, to_predict, tokens_of
+from sumparts.nn.reading import folded, labels_of, placed, to_predict, tokens_of
 from sumparts.nn.training import Schedule
 from sumparts.nn.tree_building import join_best_first
 from sumparts.nn.tree_network import CELLS, TreeNetwork
@@ -179,7 +179,7 @@ class TreeSentiment(Model):
 
     def _collect(self, examples: list[Tree]) -> Vocabularies:
         return {
-            "words": frequent((word.lower() for tree in examples for word in tree.words), 1),
+            "words": frequent((folded(word) for tree in examples for word in tree.words), 1),
             "labels": label_list(label for tree in examples for label in tree.labels),
         }
 

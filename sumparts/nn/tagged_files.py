@@ -1,7 +1,7 @@
 """Files with a token on each line: CoNLL-U, and plain columns such as CoNLL-2003's."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -18,6 +18,11 @@ LABEL_FIELDS = ("upos", "xpos", "feats", "deprel", "misc")
 Lines = list[tuple[str, str]]  # each after its place
 
 _FIRST_CONLLU_LINE = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]*){9}")
+_NEW_DOCUMENT = "-DOCSTART-"
+_QUOTED = re.compile(r'"(?:[^"]|"")+"')  # as spreadsheets and pandas write some cells
+_EMPTY_ROW = re.compile(r'""(\t"")+')
+_TOKEN_COLUMNS = {"token", "tokens", "word", "words", "form", "text"}
+_LABEL_COLUMNS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "ner_tags"}
 
 
 @dataclass
@@ -95,20 +100,56 @@ def read_tagged(source: Any, name: str, encoding: str) -> list[tuple[list[str], 
     lines = placed(source, "line", encoding)
     if is_conllu(source, lines):
         return [(s.tokens, [word[name] for word in s.words]) for s in conllu_sentences(lines)]
-    sentences, width = [], 0
-    for block in _blocks([line for line in lines if not line[1].startswith("-DOCSTART-")]):
-        rows = []
-        for place, line in block:
-            row = [
-                text.strip() for text in line.strip().split("\t" if "\t" in line.strip() else None)
-            ]
+    return column_sentences(lines)
+
+
+def _cells(line: str) -> list[str]:
+    if "\t" not in line.strip():
+        return line.split()
+    cells = [cell.strip() for cell in line.strip().split("\t")]
+    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
+
+
+def _column_blocks(lines: Lines) -> list[Lines]:
+    """Without a header, and with a spreadsheet's empty rows made blank."""
+    lines = [
+        (place, "" if _EMPTY_ROW.fullmatch(line) else line)
+        for place, line in lines
+        if not line.startswith(_NEW_DOCUMENT)
+    ]
+    names = _cells(lines[0][1].lower()) if lines else []
+    has_header = _TOKEN_COLUMNS.intersection(names) and _LABEL_COLUMNS.intersection(names)
+    if has_header and names[-1] in _TOKEN_COLUMNS:
+        raise ValueError(f"{lines[0][0]}: The token must come first and its label last.")
+    return list(_blocks(lines[1:] if has_header else lines))
+
+
+def column_sentences(lines: Lines) -> list[tuple[list[str], list[str]]]:
+    blocks, width = _column_blocks(lines), 0
+    tables = [[_cells(line) for _, line in block] for block in blocks]
+    for block, rows in zip(blocks, tables, strict=True):
+        for (place, line), row in zip(block, rows, strict=True):
             width = width or max(2, len(row))
             if len(row) != width:
                 raise ValueError(
-                    f"{place}: Expected {width} columns, with the token first and its label last, "
-                    f"not {line!r:.60}."
+                    f"{place}: Expected {width} columns between tabs or spaces, with the token "
+                    f"first and its label last, not {line!r:.60}."
                 )
-            rows.append(row)
-        tokens = tokens_of([row[0] for row in rows], f"The sentence at {block[0][0]},")
-        sentences.append((tokens, [row[-1] for row in rows]))
-    return sentences
+    is_numbered = width > 2 and all(row[0].isdigit() for rows in tables for row in rows)
+    return [
+        (
+            tokens_of([row[is_numbered] for row in rows], f"The sentence at {block[0][0]},"),
+            [row[-1] for row in rows],
+        )
+        for block, rows in zip(blocks, tables, strict=True)
+    ]
+
+
+def has_labels(lines: Lines, labels: Iterable[Any]) -> bool:
+    """Whether these are columns that end in those labels, and not a sentence on each line."""
+    names = set(map(str, labels))
+    rows = [
+        _cells(line) for _, line in lines if line.strip() and not line.startswith(_NEW_DOCUMENT)
+    ]
+    labelled = sum(len(row) > 1 and row[-1] in names for row in rows)
+    return len(set(map(len, rows))) == 1 and 2 * labelled > len(rows) > 1

@@ -18,7 +18,7 @@ from sumparts.nn.layers import (
 )
 from sumparts.nn.lexicon import Lexicon
 from sumparts.nn.model import Model, Vocabularies, commonest_share, in_batches, label_list, one_of
-from sumparts.nn.reading import is_file, labels_of, pair_of, placed, to_predict, tokens_of
+from sumparts.nn.reading import folded, is_file, labels_of, pair_of, placed, to_predict, tokens_of
 from sumparts.nn.tagged_files import ConlluSentence
 from sumparts.nn.training import Schedule
 from sumparts.runtime.saving import open_output
@@ -117,9 +117,9 @@ class Tagger(Model):
         """Label the tokens of sentences.
 
         Args:
-            sentences: One string, a list of sentences, or a `pathlib.Path` to CoNLL-U or to text
-                with a sentence on each line. A sentence is a list of tokens, or a string, which
-                `tokens` splits.
+            sentences: One string, a list of sentences, or a `pathlib.Path` to a file as for `fit`
+                or to text with a sentence on each line. A sentence is a list of tokens, or a
+                string, which `tokens` splits.
             encoding: Of the file.
 
         Returns:
@@ -209,9 +209,19 @@ class Tagger(Model):
 
     def _untagged(self, given: Any, encoding: str) -> list[tuple[list[str], ConlluSentence | None]]:
         known, items = self._trained().words.ids, to_predict(given, encoding)
-        if is_file(given) and not isinstance(given, str) and tagged_files.is_conllu(given, items):
-            return [(found.tokens, found) for found in tagged_files.conllu_sentences(items)]
-        return [(tokens_of(item, place, known), None) for place, item in items]
+        if is_file(given) and not isinstance(given, str):
+            if tagged_files.is_conllu(given, items):
+                return [(found.tokens, found) for found in tagged_files.conllu_sentences(items)]
+            if tagged_files.has_labels(items, self.labels):
+                return [(tokens, None) for tokens, _ in tagged_files.column_sentences(items)]
+        sentences = [tokens_of(item, place, known) for place, item in items]
+        words = [item for _, item in items if isinstance(item, str) and item.strip()]
+        if len(words) > 2 and all(len(word.split()) == 1 for word in words):
+            warn(
+                f"Each of the {len(words):,} sentences is one word, so it is tagged without "
+                "context. Give a whole sentence on each line, or as each item of the list."
+            )
+        return [(tokens, None) for tokens in sentences]
 
     def _read(self, data: Any, encoding: str, training: bool = False) -> list[Tagged]:
         if is_file(data):
@@ -225,7 +235,7 @@ class Tagger(Model):
     def _collect(self, examples: list[Tagged]) -> Vocabularies:
         tokens = [token for sentence, _ in examples for token in sentence]
         return {
-            "words": frequent(map(str.lower, tokens), 2),
+            "words": frequent(map(folded, tokens), 2),
             "spelling": frequent((f for token in tokens for f in spelling_features(token)), 4),
             "labels": label_list(label for _, labels in examples for label in labels),
         }

@@ -12,7 +12,7 @@ from sumparts.limits import whole_number
 from sumparts.nn.beam import beam_search
 from sumparts.nn.layers import frequent
 from sumparts.nn.model import Model, Vocabularies, in_batches, one_of
-from sumparts.nn.reading import is_file, pair_of, placed, to_predict, tokens_of
+from sumparts.nn.reading import composed, folded, is_file, pair_of, placed, to_predict, tokens_of
 from sumparts.nn.training import Schedule
 from sumparts.nn.translation_network import TranslationNetwork
 from sumparts.runtime.files import name_of
@@ -139,7 +139,7 @@ class Translator(Model):
     def _read(self, data: Any, encoding: str, training: bool = False) -> list[Pair]:
         pairs, half_empty = [], []
         for (place, source), (target_place, target) in _aligned(data, encoding):
-            pair = tokens_of(source, place), tokens_of(target, target_place)
+            pair = tokens_of(source, place), [*map(composed, tokens_of(target, target_place))]
             if any(pair) and not all(pair):
                 half_empty.append(target_place if pair[0] else place)
             if all(pair) or (any(pair) and not training):
@@ -168,7 +168,7 @@ class Translator(Model):
         if 2 * sum(map(set(target_words).__contains__, targets)) < len(targets):
             target_words = frequent(targets, 1)
         return {
-            "source": frequent((token.lower() for source, _ in examples for token in source), 2),
+            "source": frequent((folded(token) for source, _ in examples for token in source), 2),
             "target": target_words,
             "longest": [max(len(source) for source, _ in examples)],
         }

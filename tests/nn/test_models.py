@@ -10,6 +10,7 @@ pytest.importorskip("torch")
 
 import safetensors.numpy
 import torch
+from builders import vectors_of
 from conftest import DATA
 from nn import made_up
 from nn.made_up import QUICK, WV, reversals, tagged, trees
@@ -68,6 +69,21 @@ def test_the_spelling_model_is_saved_too(small):
     loaded = Tagger.load(io.BytesIO(saved(model)))
     before, after = (each.network.words.given(["governmentt"]) for each in (model, loaded))
     assert before.any() and torch.equal(before, after)
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_accents_and_apostrophes_may_be_typed_either_way(task):
+    def trained(word):
+        data = {
+            "sentiment": [f"(1 (0 {word}) (1 a))"],
+            "tagger": [([word, "a"], ["X", "Y"])],
+            "translator": [(word, word.replace("’", "'"))],
+        }[task]
+        wv = vectors_of({"l'été": [1, 0], "a": [0, 1]})
+        kind, vectors, _ = TASKS[task]
+        return saved(kind(*[wv] * len(vectors), hidden_size=4).fit(data * 9, epochs=1, **QUICK))
+
+    assert trained("L’e\u0301te\u0301") == trained("L'été")
 
 
 def test_wrong_files_are_named(tmp_path, monkeypatch):

@@ -54,6 +54,28 @@ def test_files_as_people_save_them(tmp_path, text):
     assert read_tagged(tmp_path / "tags.gz", "upos", "utf-8") == TEST
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Token\tLabel\nsay\tO\n""""\tQ\n\t\n1\tN\n',
+        '"say"\t"O"\n""""\t"Q"\n""\t""\n"1"\t"N"\n',
+        '1\tsay\tO\n2\t"\tQ\n\n1\t1\tN\n',
+    ],
+    ids=["header", "quoted", "numbered"],
+)
+def test_columns_as_spreadsheets_save_them(tmp_path, text):
+    (tmp_path / "tags.tsv").write_text(text)
+    expected = [(["say", '"'], ["O", "Q"]), (["1"], ["N"])]
+    assert read_tagged(tmp_path / "tags.tsv", "upos", "utf-8") == expected
+
+
+def test_a_file_of_columns_is_tagged_a_sentence_at_a_time(tmp_path):
+    (tmp_path / "tags").write_text(COLUMNS)
+    assert tagger().predict(tmp_path / "tags") == [labels for _, labels in TEST]
+    with pytest.warns(UserWarning, match="Each of the 3 sentences is one word"):
+        tagger().predict(["mr", "a", "york"])
+
+
 def test_sentences_may_be_lists_of_pairs():
     pairs = [list(zip(*sentence, strict=True)) for sentence in TEST]
     assert tagger().score([*pairs, [("mr", "O"), ("a", "O")]]) == 1
@@ -67,6 +89,7 @@ def test_sentences_may_be_lists_of_pairs():
         (ROW.format(1, "a", "O") + "2\tb\tO\n", "line 2: A CoNLL-U line has 10 fields"),
         (ROW.format(1, "a", "O") * 2, "line 2: Expected the word number 2"),
         (ROW.format(1, "a", "O") + ROW.format("x", "a", "O"), "line 2: Expected the word number"),
+        ("tag word\nO a\n", "line 1: The token must come first"),
         ("a O\n\nb\n", "line 3: Expected 2 columns"),
     ],
 )
