@@ -10,6 +10,7 @@ from gensim import downloader
 from scipy import sparse
 
 from benchmarks import chunking, downstream, report, run, synthetic, systems
+from benchmarks.replay import Event, Replay, Work
 
 
 def test_the_default_benchmark_runs_and_resumes(lee, tmp_path, monkeypatch):
@@ -86,3 +87,18 @@ def test_synthetic_text_is_no_copy(lee_file):
     made = b"".join(piece.tobytes() for piece in synthetic.generate(lee_file, len(real))).split()
     assert abs(len(made) - len(real)) < 400
     assert 0.8 < np.mean([a == b for a, b in zip(real, made, strict=False)]) < 0.97
+
+
+@pytest.mark.parametrize(
+    ("task", "bandwidth", "seconds"),
+    [
+        ((0, 1, 1, 0), 1, 3),  # the main thread's second, and two rounds of four tasks
+        ((1, 0, 0, 0), 1, 9),  # the GIL lets one run at a time
+        ((0, 1, 1, 10), 20, 5),  # four tasks together want twice the bandwidth
+    ],
+)
+def test_replay_on_four_cores(task, bandwidth, seconds):
+    tasks, nothing = [Work(*task) for _ in range(8)], Work(0, 0, 0)
+    events = [Event(nothing, kind, own) for kind in ("submit", "wait") for own in tasks]
+    events.append(Event(Work(1, 0, 0), "end", None))
+    assert Replay(4, bandwidth).seconds(events) == pytest.approx(seconds, rel=0.01)
