@@ -80,15 +80,13 @@ def scale_rows(vectors: _Array, lengths: _Array, factors: _Array) -> None: ...
 def unscale_gradient(
     gradient: _Array, scaled: _Array, factors: _Array, lengths: _Array
 ) -> None: ...
-def add_rows(rows: _Array, ids: _Array, first: int, scale: float, out: _Array) -> None: ...
+def add_rows(rows: _Array, ids: _Array, first: int, out: _Array) -> None: ...
 def rank_phrases(
     vectors: _Array,
     size: int,
     ids: _Array,
     offsets: _Array,
     negatives: _Array,
-    part: int,
-    parts: int,
     rows: _Array,
     targets: _Array,
 ) -> float: ...

@@ -45,7 +45,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         const int32_t *ids
         const int64_t *offsets
         const int32_t *negatives
-        int64_t phrases, n_negatives, longest, part, parts
+        int64_t phrases, n_negatives, longest
 
     ctypedef struct Sample:
         Rows decoder
@@ -74,7 +74,7 @@ cdef extern from "kernels/dispatch.h" nogil:
                           const float *, float *) noexcept nogil
         void (*scale_rows)(Rows, const float *, float *) noexcept nogil
         void (*unscale_gradient)(Rows, Rows, const float *, const float *) noexcept nogil
-        void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, float, Rows) noexcept nogil
+        void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, Rows) noexcept nogil
         double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *) noexcept nogil
         void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *) noexcept nogil
         void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int) noexcept nogil

@@ -121,7 +121,6 @@ class OptimiserSettings(_Settings):
     spectrum_power: float = _real(0.0, most=1)  # 0 whitens the warm start, and 1 leaves it U·S
     epochs: int = _whole(5, 0, limits.MAX_EPOCHS)
     steps_per_epoch: int = _whole(8, most=1_000)
-    word_parts: int = _whole(1, most=8)  # a step takes one part, if the vocabulary is large
     learning_rate: float = _real(0.1, positive=True)
     leading_rate: float = _real(0.3)  # of steps within the SVD's subspace, beside the others
     momentum: float = _real(0.8, most=0.999)

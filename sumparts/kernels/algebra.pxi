@@ -131,11 +131,9 @@ def scale_rows(float[:, ::view.contiguous] vectors, const float[::1] lengths, fl
         kernels.scale_rows(rows_of(vectors), <float *>DATA(lengths), <float *>DATA(factors))
 
 
-def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float scale,
-             float[:, ::1] out):
+def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float[:, ::1] out):
     with nogil:
-        kernels.add_rows(<float *>DATA(rows), <int32_t *>DATA(ids), ids.shape[0], first, scale,
-                         rows_of(out))
+        kernels.add_rows(<float *>DATA(rows), <int32_t *>DATA(ids), ids.shape[0], first, rows_of(out))
 
 
 def keep_best(const float[:, ::1] scores, int32_t first_id, float[:, ::1] best,

@@ -19,7 +19,7 @@ typedef struct {
                       const float *, float *);
     void (*scale_rows)(Rows, const float *, float *);
     void (*unscale_gradient)(Rows, Rows, const float *, const float *);
-    void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, float, Rows);
+    void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, Rows);
     double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *);
     void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *);
     void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int);

@@ -10,8 +10,8 @@ cdef float *new_scratch(int64_t floats, void **allocated) except NULL:
 
 
 def rank_phrases(const float[:, ::1] vectors, int64_t size, const int32_t[::1] ids,
-                 const int64_t[::1] offsets, const int32_t[::1] negatives, int64_t part,
-                 int64_t parts, float[:, ::1] rows, int32_t[::1] targets):
+                 const int64_t[::1] offsets, const int32_t[::1] negatives,
+                 float[:, ::1] rows, int32_t[::1] targets):
     """The loss of the phrases ids[offsets[i] : offsets[i + 1]]."""
     cdef Batch batch
     cdef int64_t i
@@ -19,7 +19,7 @@ def rank_phrases(const float[:, ::1] vectors, int64_t size, const int32_t[::1] i
     cdef double loss
     batch.ids, batch.offsets, batch.phrases = <int32_t *>DATA(ids), &offsets[0], offsets.shape[0] - 1
     batch.negatives, batch.n_negatives = <int32_t *>DATA(negatives), negatives.shape[0]
-    batch.part, batch.parts, batch.longest = part, parts, 0
+    batch.longest = 0
     for i in range(batch.phrases):
         batch.longest = max(batch.longest, offsets[i + 1] - offsets[i])
     cdef float *scratch = new_scratch(ranking_scratch(vectors.shape[1], &batch), &allocated)

@@ -1,7 +1,7 @@
 /* The ranking loss (eq. 8), for phrases that share their negatives.
 
-   Its gradient is written as rows, and `targets` says where in the batch's part each belongs: at
-   id / parts. There is a row for each negative and each token of that part in a violated margin. */
+   Its gradient is written as rows, and `targets` has each one's word. There is a row for each
+   negative and each token in a violated margin. */
 
 /* One phrase's loss, given its mean and that mean's `scores` with the negatives. `slots` holds each
    negative's row, or -1. `scratch` has room for a vector, and two floats for each word. */
@@ -9,7 +9,6 @@ TARGET INLINE double FOR_ISA(hinge)(Rows vectors, const Batch *batch, const int3
                                     const float *mean, const float *scores, float *scratch, int32_t *slots,
                                     Rows *gradient, int32_t *targets) {
     const int64_t width = vectors.width;
-    const int32_t part = (int32_t)batch->part, parts = (int32_t)batch->parts;
     float *mean_gradient = scratch, *bars = scratch + width, *violations = bars + length, lowest = INFINITY;
     double loss = 0;
     int violated = 0;
@@ -36,9 +35,8 @@ TARGET INLINE double FOR_ISA(hinge)(Rows vectors, const Batch *batch, const int3
             if (!violated) memset(mean_gradient, 0, width * sizeof(float));
             violated = 1;
             FOR_ISA(add_scaled)(mean_gradient, beaten, row_of(vectors, negative), width);
-            if (negative % parts != part) continue;
             if (slots[i] < 0) {
-                targets[slots[i] = (int32_t)gradient->count++] = negative / parts;
+                targets[slots[i] = (int32_t)gradient->count++] = negative;
                 memset(row_of(*gradient, slots[i]), 0, width * sizeof(float));
             }
             FOR_ISA(add_scaled)(row_of(*gradient, slots[i]), beaten, mean, width);
@@ -48,12 +46,11 @@ TARGET INLINE double FOR_ISA(hinge)(Rows vectors, const Batch *batch, const int3
     for (int64_t t = 0; t < length; t++)
         FOR_ISA(add_scaled)(mean_gradient, -violations[t], row_of(vectors, members[t]), width);
     for (int64_t t = 0; t < length; t++) {
-        if (members[t] % parts != part) continue;
         const float share = 1.0f / (float)length, pull = violations[t];
         float *restrict out = row_of(*gradient, gradient->count);
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < width; j++) out[j] = share * mean_gradient[j] - pull * mean[j];
-        targets[gradient->count++] = members[t] / parts;
+        targets[gradient->count++] = members[t];
     }
     return loss;
 }

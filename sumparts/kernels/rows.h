@@ -39,12 +39,11 @@ TARGET static void FOR_ISA(unscale_gradient)(Rows gradient, Rows scaled, const f
     }
 }
 
-/* out[ids[i] - first] += scale * rows[i], in order, for the ids that fall among out's rows. */
-TARGET static void FOR_ISA(add_rows)(const float *rows, const int32_t *ids, int64_t n, int64_t first, float scale,
-                                     Rows out) {
+/* out[ids[i] - first] += rows[i], in order, for the ids that fall among out's rows. */
+TARGET static void FOR_ISA(add_rows)(const float *rows, const int32_t *ids, int64_t n, int64_t first, Rows out) {
     for (int64_t i = 0; i < n; i++)
         if ((uint64_t)(ids[i] - first) < (uint64_t)out.count)
-            FOR_ISA(add_scaled)(row_of(out, ids[i] - first), scale, rows + i * out.width, out.width);
+            FOR_ISA(add_scaled)(row_of(out, ids[i] - first), 1, rows + i * out.width, out.width);
 }
 
 /* Merges each row of `scores`, for the words from `first_id`, into its sorted list of the best k.

@@ -19,12 +19,12 @@ typedef struct {
     int64_t count, width, stride;
 } Rows;
 
-/* Phrases that share their negatives. Only words with id % parts == part get a gradient. */
+/* Phrases that share their negatives. */
 typedef struct {
     const int32_t *ids;
     const int64_t *offsets;
     const int32_t *negatives;
-    int64_t phrases, n_negatives, longest, part, parts;
+    int64_t phrases, n_negatives, longest;
 } Batch;
 
 /* The contexts that some words' softmax is estimated from, and those words' two weights. */

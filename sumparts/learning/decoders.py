@@ -62,12 +62,7 @@ class CrossEntropy:
         self.base = matrix.column_sums(self.entry_weights).astype(np.float64)
         rates = self.base[self.base > 0] / self.base.sum()
         self.base_loss = float(-(rates * np.log(rates)).sum() * self.weights.sum())
-        # For each part, its words' two weights, so scaled that the part stands for the whole.
-        both = np.stack([self.weights, self.entry_weights], axis=1).astype(np.float32)
-        parts = [both[part :: matrix.parts] for part in range(matrix.parts)]
-        self._part_weights = [
-            part * np.float32(both[:, 0].sum() / (part[:, 0].sum() or 1)) for part in parts
-        ]
+        self._both_weights = np.stack([self.weights, self.entry_weights], 1).astype(np.float32)
         self.sampler = Sampler(self.base if len(rates) else self.base + 1)
         self._expected = aligned(0, padded(size))
 
@@ -78,25 +73,24 @@ class CrossEntropy:
         sizes = np.linalg.norm(out, axis=1) / length
         set_lengths(out, _STARTING_LOGIT / length * sizes / np.hypot(sizes, 0.1))
 
-    def draw(self, random: np.random.Generator, samples: int, part: int) -> Array:
-        """A sample for each block of the part's words. A block takes every so-manyth word, so
-        that each has its share of the heavy ones."""
-        blocks = -(-len(self._part_weights[part]) // _WORDS_PER_SAMPLE)
+    def draw(self, random: np.random.Generator, samples: int) -> Array:
+        """A sample for each block of words. A block takes every so-manyth word, so that each has
+        its share of the heavy ones."""
+        blocks = -(-self.matrix.words // _WORDS_PER_SAMPLE)
         return self.sampler.draw(random, blocks, samples)
 
     def gradient(
         self,
         vectors: Array,
-        part: int,
         decoder: Array,
         sampled: Array,
         scale: float,
         out: Array,
         decoder_out: Array,
     ) -> float:
-        """Returns the loss, as estimated from one part's `vectors`. `out` gets scale × its
-        gradient in those, and `decoder_out` its gradient in G."""
-        matrix, pool, weights = self.matrix, self.matrix.pool, self._part_weights[part]
+        """Returns the loss, as estimated from `sampled`. `out` gets scale × its gradient in the
+        vectors, and `decoder_out` its gradient in G."""
+        matrix, pool, weights = self.matrix, self.matrix.pool, self._both_weights
         (blocks, samples), width = sampled.shape, vectors.shape[1]
         at_once = min(blocks, max(pool.workers, SAMPLED_BYTES // (4 * samples * width)))
         if len(self._expected) < at_once * samples:
@@ -111,10 +105,10 @@ class CrossEntropy:
                 *(out, expected[own], losses[first:][own]),
             )
 
-        matrix.matmul(decoder, out, part)
-        matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1], part)
+        matrix.matmul(decoder, out)
+        matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1])
         for wave in slices(blocks, at_once):
             tasks = shares(pool, wave.stop - wave.start, 1)
             pool.run(block_gradients, [(wave.start, own) for own in tasks])
-            add_rows(pool, self._expected, sampled[wave].ravel(), 1, decoder_out)
+            add_rows(pool, self._expected, sampled[wave].ravel(), decoder_out)
         return self.base_loss + float(losses.sum())

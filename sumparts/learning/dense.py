@@ -84,10 +84,10 @@ def transposed_product(pool: Pool, left: Array, right: Array) -> Array:
     return chunks.sum(pool, multiply)
 
 
-def add_rows(pool: Pool, rows: Array, places: Array, scale: float, out: Array) -> None:
-    """out[places] += scale × rows, in order, whichever thread adds. A place of -1 is skipped."""
+def add_rows(pool: Pool, rows: Array, places: Array, out: Array) -> None:
+    """out[places] += rows, in order, whichever thread adds. A place of -1 is skipped."""
 
     def add(own: slice) -> None:
-        _fast.add_rows(rows, places, own.start, scale, out[own])
+        _fast.add_rows(rows, places, own.start, out[own])
 
     pool.run(add, shares(pool, len(out)))

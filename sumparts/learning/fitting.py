@@ -71,8 +71,7 @@ class Fit:
         budget.grant(Need(SORTING_COPIES * phrases.ids.nbytes, 0))
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         budget.grant(training_need(recipe, len(vocabulary), len(context_ids), 0, ""), pool.workers)
-        parts = training.parts_for(recipe, len(vocabulary))
-        self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget, parts)
+        self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget)
         budget.trim()
         sizes = {
             "counts": sum(block.entries for block in statistics.count_blocks),

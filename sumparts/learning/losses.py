@@ -20,7 +20,7 @@ _STEPS_PER_SQUARED_ERROR = 4  # its gradient changes slowly, and costs two more 
 
 class Loss(Protocol):
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        """Return the loss of `vectors`, and put its gradient in the step's part in `gradient`.
+        """Return the loss of `vectors`, and put its gradient in `gradient`.
 
         The reconstruction loss comes first and fills that array. The ranking loss adds to it.
         """
@@ -44,7 +44,7 @@ class RankingLoss:
             negatives.append(random.random(recipe.ranking.phrase_negatives))
         loss = ranking.add_ranking_gradient(
             *(vectors, recipe.vector_size, self.phrases.take(np.concatenate(rows))),
-            *(self.negatives.at(np.array(negatives)), step.part, step.parts, gradient, step.pool),
+            *(self.negatives.at(np.array(negatives)), gradient, step.pool),
         )
         return loss / self.batch
 
@@ -61,11 +61,9 @@ class SoftmaxLoss:
         self.scale = scale * max(1, self.scarcity)
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        samples, part = step.recipe.reconstruction.decoder_samples, step.part
-        sampled = self.decoder.draw(step.random(0), samples, part)
+        sampled = self.decoder.draw(step.random(0), step.recipe.reconstruction.decoder_samples)
         loss = self.decoder.gradient(
-            *(vectors[part :: step.parts], part, self.state.decoder, sampled),
-            *(self.scale, gradient, self.scratch),
+            vectors, self.state.decoder, sampled, self.scale, gradient, self.scratch
         )
         step.move_decoder(self.state, self.scratch, self.scarcity)
         return loss

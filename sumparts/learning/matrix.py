@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, offsets_of, round_up, slices
+from sumparts.arrays import Array, round_up, slices
 from sumparts.counts.cooccurrence import CountBlock
 from sumparts.counts.weighting import Weighting
 from sumparts.learning.dense import LINE, aligned, packed_width, shares
@@ -24,9 +24,8 @@ _COLUMN_COST = 5  # of going through a column of a block, in entries
 
 @dataclass(frozen=True, eq=False)
 class RowBlock:
-    """Consecutive rows of one part, held twice: by row within tiles of columns, and by column."""
+    """Consecutive rows, held twice: by row within tiles of columns, and by column."""
 
-    part: int
     rows: slice
     entries: SpillableArray
     offsets: SpillableArray
@@ -44,74 +43,66 @@ class RowBlock:
         return entries, offsets, packed[self.rows]
 
 
-def _grouped(count_blocks: list[CountBlock], parts: int) -> Iterator[list[tuple[int, CountBlock]]]:
-    """Runs of blocks, each with its first row, that give every part one RowBlock."""
-    group: list[tuple[int, CountBlock]] = []
-    rows = entries = 0
-    starts = offsets_of([block.rows for block in count_blocks]).tolist()
-    for start, block in zip(starts, count_blocks, strict=False):
-        rows, entries = rows + block.rows, entries + block.entries
-        if group and (rows > parts * TILE or entries > parts * ROW_BLOCK_ENTRIES):
-            yield group
-            group, rows, entries = [], block.rows, block.entries
-        group.append((start, block))
-    yield group
-
-
-def _rows_of_part(start: int, block: CountBlock, part: int, parts: int) -> tuple[Array, Array]:
-    if parts == 1:
-        return block.read()
-    rows = Ragged(*block.read()).take(np.arange((part - start) % parts, block.rows, parts))
-    return rows.values, rows.offsets
+def _grouped(count_blocks: list[CountBlock]) -> Iterator[tuple[slice, list[CountBlock]]]:
+    """Runs of blocks that each make one RowBlock, with their rows."""
+    group: list[CountBlock] = []
+    start = stop = entries = 0
+    for block in count_blocks:
+        if group and (
+            stop + block.rows - start > TILE or entries + block.entries > ROW_BLOCK_ENTRIES
+        ):
+            yield slice(start, stop), group
+            group, start, entries = [], stop, 0
+        group.append(block)
+        stop, entries = stop + block.rows, entries + block.entries
+    if group:
+        yield slice(start, stop), group
 
 
 class Matrix:
-    """Each task of a product owns its rows of the result, so `workers` changes no bit.
-
-    The words are dealt into `parts`, and part p has the rows p::parts. A product may take one part
-    alone. Its dense array for the words then has only those rows.
-    """
+    """Each task of a product owns its rows of the result, so `workers` changes no bit."""
 
     def __init__(
-        self,
-        count_blocks: list[CountBlock],
-        weighting: Weighting,
-        pool: Pool,
-        budget: MemoryBudget,
-        parts: int = 1,
+        self, count_blocks: list[CountBlock], weighting: Weighting, pool: Pool, budget: MemoryBudget
     ) -> None:
-        self.pool, self.parts = pool, parts
+        self.pool = pool
         self.words, self.columns = sum(block.rows for block in count_blocks), weighting.width
         self.row_sums = np.zeros(self.words, np.float32)
 
-        def lay_out(task: tuple[int, list[tuple[int, CountBlock]]]) -> tuple[RowBlock, Array]:
-            part, group = task
-            values, columns, offsets = weighting.rows(
-                [_rows_of_part(*member, part, parts) for member in group]
-            )
-            first = len(range(part, group[0][0], parts))
-            rows = slice(first, first + len(offsets) - 1)
+        def lay_out(task: tuple[slice, list[CountBlock]]) -> tuple[RowBlock, Array]:
+            rows, group = task
+            values, columns, offsets = weighting.rows([block.read() for block in group])
             filled = np.flatnonzero(np.diff(offsets))
-            self.row_sums[part::parts][first + filled] = np.add.reduceat(values, offsets[filled])
+            self.row_sums[rows][filled] = np.add.reduceat(values, offsets[filled])
             arrays = _fast.tile_rows(values, columns, offsets, self.columns)
-            return RowBlock(part, rows, *map(budget.keep, arrays)), arrays[3]
+            return RowBlock(rows, *map(budget.keep, arrays)), arrays[3]
 
         self.row_blocks: list[RowBlock] = []
-        self._costs_before = np.zeros((parts, self.columns + 1), np.int64)
-        tasks = ((part, group) for group in _grouped(count_blocks, parts) for part in range(parts))
-        for block, column_offsets in pool.map(lay_out, tasks):
-            if block.rows.stop > block.rows.start:
-                self.row_blocks.append(block)
-                self._costs_before[block.part] += column_offsets
-        self.entries = int(self._costs_before[:, -1].sum())
-        self._costs_before += (
-            _COLUMN_COST * len(self.row_blocks) // parts * np.arange(self.columns + 1)
-        )
+        self._costs_before = np.zeros(self.columns + 1, np.int64)
+        for block, column_offsets in pool.map(lay_out, _grouped(count_blocks)):
+            self.row_blocks.append(block)
+            self._costs_before += column_offsets
+        self.entries = int(self._costs_before[-1])
+        self._costs_before += _COLUMN_COST * len(self.row_blocks) * np.arange(self.columns + 1)
         self.has_contexts = self.row_sums > 0
         self._scratch = np.empty(0, np.uint32)
+        self._row_tasks, self._column_tasks = self._share_rows(), self._share_columns()
 
-    def _blocks_of(self, part: int | None) -> list[RowBlock]:
-        return [block for block in self.row_blocks if part in (None, block.part)]
+    def _share_rows(self) -> list[tuple[RowBlock, slice]]:
+        task_entries, tasks = self.entries // self._task_count(self.entries) + 1, []
+        for block in sorted(self.row_blocks, key=lambda block: -len(block.entries)):
+            rows, pieces = (
+                block.rows.stop - block.rows.start,
+                len(block.entries) // task_entries + 1,
+            )
+            tasks += [(block, own) for own in slices(rows, -(-rows // pieces))]
+        return tasks
+
+    def _share_columns(self) -> list[slice]:
+        costs = self._costs_before
+        marks = np.linspace(0, costs[-1], self._task_count(int(costs[-1])), False).astype(np.int64)
+        cuts = np.unique([*np.searchsorted(costs, marks), self.columns]).tolist()
+        return [slice(*pair) for pair in pairwise(cuts)]
 
     def _task_count(self, entries: int) -> int:
         """Few, since each one reads all of the dense operand."""
@@ -133,74 +124,41 @@ class Matrix:
         return packed
 
     def matmul(
-        self,
-        dense: Array,
-        out: Array,
-        part: int | None = None,
-        then: Callable[[int, slice], object] | None = None,
+        self, dense: Array, out: Array, then: Callable[[slice], object] | None = None
     ) -> Array:
         """out = X @ dense, with `dense` rounded to bfloat16.
 
-        `then` is called with a part and some of its rows, while they are still in cache.
+        `then` is called with some rows of `out`, while they are still in cache.
         """
-        packed, blocks = self._in_bfloat16(dense, None), self._blocks_of(part)
-        entries = sum(len(block.entries) for block in blocks)
-        task_entries = entries // self._task_count(entries) + 1
+        packed = self._in_bfloat16(dense, None)
 
         def multiply(task: tuple[RowBlock, slice]) -> None:
             block, own = task
             rows = slice(block.rows.start + own.start, block.rows.start + own.stop)
-            target = out[block.part :: self.parts] if part is None else out
-            _fast.multiply(
-                block.entries.read(), block.offsets.read(), own.start, packed, target[rows]
-            )
+            _fast.multiply(block.entries.read(), block.offsets.read(), own.start, packed, out[rows])
             if then:
-                then(block.part, rows)
+                then(rows)
 
-        tasks = []
-        for block in sorted(blocks, key=lambda block: -len(block.entries)):
-            rows, pieces = (
-                block.rows.stop - block.rows.start,
-                len(block.entries) // task_entries + 1,
-            )
-            tasks += [(block, own) for own in slices(rows, -(-rows // pieces))]
-        self.pool.run(multiply, tasks)
+        self.pool.run(multiply, self._row_tasks)
         return out
 
-    def transposed_matmul(
-        self, dense: Array, out: Array, row_scales: Array | None = None, part: int | None = None
-    ) -> Array:
+    def transposed_matmul(self, dense: Array, out: Array, row_scales: Array | None = None) -> Array:
         """out = Xᵀ @ (row_scales × dense), with that rounded to bfloat16."""
-        if part is not None:
-            self._transposed_part(dense, out, row_scales, part, add=False)
-            return out
-        for part in range(self.parts):
-            rows = slice(part, None, self.parts)
-            scales = None if row_scales is None else row_scales[rows]
-            self._transposed_part(dense[rows], out, scales, part, add=part > 0)
-        return out
-
-    def _transposed_part(
-        self, dense: Array, out: Array, row_scales: Array | None, part: int, add: bool
-    ) -> None:
-        packed, blocks = self._in_bfloat16(dense, row_scales), self._blocks_of(part)
-        whole = None
+        packed, blocks, whole = self._in_bfloat16(dense, row_scales), self.row_blocks, None
         if all(block.is_in_memory for block in blocks):
             everything = slice(0, self.columns)
             whole = _fast.Transposes([block.by_column(everything, packed) for block in blocks])
 
         def multiply(columns: slice) -> None:
             if whole:
-                whole.multiply(columns.start, out[columns], add)
+                whole.multiply(columns.start, out[columns], False)
                 return
             for number, block in enumerate(blocks):
                 one = _fast.Transposes([block.by_column(columns, packed)])
-                one.multiply(0, out[columns], add or number > 0)
+                one.multiply(0, out[columns], number > 0)
 
-        costs = self._costs_before[part]
-        marks = np.linspace(0, costs[-1], self._task_count(int(costs[-1])), False).astype(np.int64)
-        cuts = np.unique([*np.searchsorted(costs, marks), self.columns]).tolist()
-        self.pool.run(multiply, [slice(*pair) for pair in pairwise(cuts)])
+        self.pool.run(multiply, self._column_tasks)
+        return out
 
     def column_sums(self, row_scales: Array) -> Array:
         ones = np.broadcast_to(np.ones(LINE, np.float32), (self.words, LINE))

@@ -28,12 +28,6 @@ class Step:
     run: int
     number: int
     pool: Pool
-    parts: int = 1
-
-    @property
-    def part(self) -> int:
-        """The steps take the parts of the words in turn."""
-        return self.number % self.parts
 
     def random(self, block: int) -> np.random.Generator:
         """Each block of work has its own generator, so that threads can't change a draw."""
@@ -108,11 +102,11 @@ class Step:
         self.pool.run(move, shares(self.pool, len(gradient)))
 
     def move_lengths(self, state: TrainingState, gradient: Array) -> None:
-        """`gradient` is in the logarithms of the lengths of the step's part."""
+        """`gradient` is in the logarithms of the lengths."""
         state.length_momentum *= _MOMENTUM
-        state.length_momentum[self.part :: self.parts] += gradient
+        state.length_momentum += gradient
         state.length_squares *= _SQUARES_KEPT
-        state.length_squares[self.part :: self.parts] += gradient**2 / self.parts
+        state.length_squares += gradient**2
         rate = self.recipe.ranking.length_rate * self._rate(_MOMENTUM, 0.5)
         sizes = np.sqrt(state.length_squares) + _FEW_VIOLATIONS
         state.log_lengths -= rate * state.length_momentum / sizes

@@ -23,15 +23,12 @@ def add_ranking_gradient(
     size: int,
     phrases: Ragged,
     negatives: Array,
-    part: int,
-    parts: int,
     out: Array,
     pool: Pool,
 ) -> float:
     """Eq. 8, summed over the phrases, their words, and each block's row of `negatives`.
 
-    `out` gains `parts` times its gradient in vectors[part::parts], so that the part stands for the
-    whole. Columns from `size` on are padding.
+    `out` gains the gradient. Columns of `vectors` from `size` on are padding.
     """
     tasks = slices(len(phrases), PHRASES_PER_TASK)
     tokens = np.diff(phrases.offsets[[0, *(task.stop for task in tasks)]])
@@ -43,9 +40,9 @@ def add_ranking_gradient(
         task, own = tasks[number], slice(bounds[number], bounds[number + 1])
         return _fast.rank_phrases(
             *(vectors, size, phrases.values, phrases.offsets[task.start : task.stop + 1]),
-            *(negatives[task.start // PHRASES_PER_BLOCK], part, parts, rows[own], targets[own]),
+            *(negatives[task.start // PHRASES_PER_BLOCK], rows[own], targets[own]),
         )
 
     loss = sum(pool.run(rank, range(len(tasks))))
-    add_rows(pool, rows, targets, parts, out)
+    add_rows(pool, rows, targets, out)
     return loss

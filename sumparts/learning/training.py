@@ -1,7 +1,7 @@
 """SGD on the reconstruction and ranking losses together.
 
-A step is large: it encodes a part of the words, gathers their gradient from thousands of phrases,
-and goes back through one product with Xᵀ. The other words' vectors are then a step or so old.
+A step is large: it encodes every word, gathers their gradient from thousands of phrases, and goes
+back through one product with Xᵀ.
 """
 
 import numpy as np
@@ -18,16 +18,8 @@ from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for
 from sumparts.recipes import Recipe
 
-_LEAST_WORDS_IN_PART = 4_000  # a smaller part would save little time, and give noisy steps
 _SCORES_IN_A_GLANCE = 1e7
 _LEAST_PHRASES_IN_A_GLANCE = 250
-
-
-def parts_for(recipe: Recipe, words: int) -> int:
-    """Eq. 5's decoder is solved from all the words at once."""
-    if recipe.reconstruction.decoder == "squared_error":
-        return 1
-    return max(1, min(recipe.optimiser.word_parts, words // _LEAST_WORDS_IN_PART))
 
 
 def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
@@ -42,7 +34,7 @@ def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
 
 
 class Trainer:
-    """Takes `state` through its steps. After each epoch, `vectors` are all up to date."""
+    """Takes `state` through its steps, and keeps `vectors` up to date with it."""
 
     def __init__(
         self,
@@ -57,9 +49,8 @@ class Trainer:
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
         self.validation, self.run = without_repeats(validation), run
         self.vectors = aligned(matrix.words, state.encoder.shape[1])
-        largest_part = -(-matrix.words // matrix.parts)
-        self._length_factors = np.empty((matrix.parts, largest_part), np.float32)
-        self._gradient = aligned(largest_part, state.encoder.shape[1])
+        self._length_factors = np.empty(matrix.words, np.float32)
+        self._gradient = aligned(*self.vectors.shape)
         self._by_column = aligned(*state.encoder.shape)
         self._encode()
 
@@ -88,11 +79,13 @@ class Trainer:
 
     def step(self, number: int) -> tuple[float, float]:
         """Take the step `number` of the run, and return both losses as they were before it."""
-        recipe, state, parts = self.recipe, self.state, self.matrix.parts
-        step = Step(recipe, self.run, number, self.pool, parts)
-        vectors = self.vectors[step.part :: parts]
-        gradient, factors = self._gradient[: len(vectors)], self._length_factors[step.part]
-        lengths, along = self.lengths[step.part :: parts].copy(), np.empty(len(vectors), np.float32)
+        recipe, state, step = (
+            self.recipe,
+            self.state,
+            Step(self.recipe, self.run, number, self.pool),
+        )
+        vectors, gradient, factors = self.vectors, self._gradient, self._length_factors
+        lengths, along = self.lengths, np.empty(len(vectors), np.float32)
 
         def note_along(rows: slice) -> None:
             np.einsum("ij,ij->i", gradient[rows], vectors[rows], out=along[rows])
@@ -104,28 +97,23 @@ class Trainer:
         # Lengths answer to the ranking alone: the decoder would lengthen rare words, which then
         # crowd a phrase's own words out of its mean.
         learnt, tasks = recipe.ranking.lengths == "learnt", shares(self.pool, len(vectors), 2_048)
-        reconstruction = self.reconstruction(self.vectors, step, gradient)
+        reconstruction = self.reconstruction(vectors, step, gradient)
         if learnt:
             self.pool.run(note_along, tasks)
-        ranking = self.ranking(self.vectors, step, gradient)
+        ranking = self.ranking(vectors, step, gradient)
         if learnt:
             self.pool.run(unscale, tasks)
             step.move_lengths(state, along / self.batch)
-        self.matrix.transposed_matmul(gradient, self._by_column, part=step.part)
+        self.matrix.transposed_matmul(gradient, self._by_column)
         step.move_encoder(state, self._by_column)
-        ends_epoch = (number + 1) % recipe.optimiser.steps_per_epoch == 0
-        self._encode(None if ends_epoch else (number + 1) % parts)
+        self._encode()
         return reconstruction, ranking
 
-    def _encode(self, part: int | None = None) -> None:
-        parts = self.matrix.parts
+    def _encode(self) -> None:
         self.lengths = self.recipe.ranking.length * np.exp(self.state.log_lengths)
-        lengths = [self.lengths[first::parts].copy() for first in range(parts)]
 
-        def scale(part: int, rows: slice) -> None:
-            vectors, factors = self.vectors[part::parts], self._length_factors[part]
-            _fast.scale_rows(vectors[rows], lengths[part][rows], factors[rows])
+        def scale(rows: slice) -> None:
+            _fast.scale_rows(self.vectors[rows], self.lengths[rows], self._length_factors[rows])
 
-        out = self.vectors if part is None else self.vectors[part::parts]
-        then = scale if self.recipe.ranking.lengths == "learnt" else None
-        self.matrix.matmul(self.state.encoder, out, part, then)
+        learnt = self.recipe.ranking.lengths == "learnt"
+        self.matrix.matmul(self.state.encoder, self.vectors, scale if learnt else None)

@@ -37,30 +37,23 @@ def test_to_bfloat16(isa, width):
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns", "width", "parts"),
+    ("rows", "columns", "width"),
     [
-        *[(1, 1, 16, 1), (37, 2049, 64, 1), (4300, 31, 96, 2), (150, 4200, 112, 3)],
-        *[(90, 70, 48, 2), (90, 70, 80, 1), (9, 9, 128, 1), (9, 9, 304, 2)],
+        *[(1, 1, 16), (37, 2049, 64), (4300, 31, 96), (150, 4200, 112)],
+        *[(90, 70, 48), (90, 70, 80), (9, 9, 128), (9, 9, 304)],
     ],
 )
-def test_sparse_products(isa, monkeypatch, rows, columns, width, parts):
+def test_sparse_products(isa, monkeypatch, rows, columns, width):
     monkeypatch.setattr(matrix, "ROW_BLOCK_ENTRIES", 5_000)
     monkeypatch.setattr(matrix, "_LEAST_TASK_ENTRIES", 50)
     counts = random_counts(rows, columns, 1 if rows < 10 else 0.05)
     right, left, scales = normal(1, columns, width), normal(2, rows, width), normal(3, rows)
-    last = slice(parts - 1, None, parts)
     with Pool(3) as pool:
-        x, whole = matrix_of(counts, pool, parts)
+        x, whole = matrix_of(counts, pool)
         scaled = left * scales[:, None]
         products = [
             (x.matmul(right, left.copy()), whole, right),
-            (x.matmul(right, left[last].copy(), parts - 1), whole[last], right),
             (x.transposed_matmul(left, right.copy(), scales), whole.T, scaled),
-            (
-                x.transposed_matmul(scaled[last], right.copy(), None, parts - 1),
-                whole[last].T,
-                scaled[last],
-            ),
         ]
     assert_allclose(x.row_sums, whole.sum(axis=1), rtol=1e-5)
     for found, a, b in products:  # an entry has 12 bits of precision
@@ -74,7 +67,7 @@ def test_sparse_products_have_the_same_bits_on_disk_and_on_any_threads(monkeypat
     counts, results = random_counts(700, 300, 0.1), []
     for workers, limit in [(1, None), (7, None), (2, 1)]:
         with Pool(workers) as pool:
-            x = matrix_of(counts, pool, 2, MemoryBudget(limit))[0]
+            x = matrix_of(counts, pool, MemoryBudget(limit))[0]
             assert x.row_blocks[0].is_in_memory == (limit is None)
             by_word = x.matmul(normal(0, 300, 48), dense.aligned(700, 48))
             results.append(x.transposed_matmul(by_word, dense.aligned(300, 48)).tobytes())
@@ -109,13 +102,13 @@ def test_row_kernels(isa, width):
     assert_allclose(gradient, expected, atol=2e-4)
 
     ids = np.array([-1, 4, 2, 5, 4, 0, 3, 9, 2, 2, 1], np.int32)
-    _fast.add_rows(vectors, ids, 2, 3, out := np.zeros((3, width), np.float32))
-    assert_allclose(out, [3 * vectors[ids == row].sum(axis=0) for row in (2, 3, 4)], atol=1e-5)
+    _fast.add_rows(vectors, ids, 2, out := np.zeros((3, width), np.float32))
+    assert_allclose(out, [vectors[ids == row].sum(axis=0) for row in (2, 3, 4)], atol=1e-5)
 
 
-@pytest.mark.parametrize(("negatives", "parts"), [(1, 1), (63, 2), (64, 1), (150, 3)])
+@pytest.mark.parametrize("negatives", [1, 63, 64, 150])
 @pytest.mark.parametrize("size", SIZES)
-def test_ranking(isa, monkeypatch, size, negatives, parts):
+def test_ranking(isa, monkeypatch, size, negatives):
     monkeypatch.setattr(ranking, "PHRASES_PER_BLOCK", 100)
     monkeypatch.setattr(ranking, "PHRASES_PER_TASK", 50)
     random = np.random.default_rng(size)
@@ -123,16 +116,16 @@ def test_ranking(isa, monkeypatch, size, negatives, parts):
     vectors = np.rint(padded_normal(0, 40, size) * np.float32(16 / size**0.5)) / 8
     phrases = [random.integers(40, size=n).tolist() for n in [2, 4, 8, 2, 16] * 21]
     drawn = random.integers(40, size=(2, negatives)).astype(np.int32)
-    gradient = np.zeros_like(vectors[parts - 1 :: parts])
+    gradient = np.zeros_like(vectors)
     loss = ranking.add_ranking_gradient(
-        vectors, size, Ragged.of_ids(phrases), drawn, parts - 1, parts, gradient, Pool()
+        vectors, size, Ragged.of_ids(phrases), drawn, gradient, Pool()
     )
     blocks = (
         twins.hinge(vectors, phrases[:100], drawn[0]),
         twins.hinge(vectors, phrases[100:], drawn[1]),
     )
     assert loss == pytest.approx(blocks[0][0] + blocks[1][0], rel=1e-5, abs=1e-5)
-    expected = parts * (blocks[0][1] + blocks[1][1])[parts - 1 :: parts]
+    expected = blocks[0][1] + blocks[1][1]
     assert_allclose(gradient, expected, atol=1e-4 * max(1, np.abs(expected).max()))
 
 

@@ -82,7 +82,7 @@ def test_equation_8(isa, problem, scaled):
         _fast.scale_rows(vectors, lengths, factors)
     gradient = 0 * vectors
     loss = ranking.add_ranking_gradient(
-        vectors, SIZE, Ragged.of_ids(phrases), negatives[None], 0, 1, gradient, Pool()
+        vectors, SIZE, Ragged.of_ids(phrases), negatives[None], gradient, Pool()
     )
     if scaled:
         _fast.unscale_gradient(gradient, vectors, factors, lengths)
@@ -105,13 +105,13 @@ def test_cross_entropy(isa, problem):
         ).sum(axis=1)
 
     # With this many samples, the estimate of the softmax is all but exact.
-    sampled = softmax.draw(np.random.default_rng(0), 4_000, 0)
+    sampled = softmax.draw(np.random.default_rng(0), 4_000)
     gradient, decoder_gradient = (
         np.empty((WORDS, 32), np.float32),
         np.empty((CONTEXTS, 32), np.float32),
     )
     loss = softmax.gradient(
-        padded(x @ encoder), 0, padded(decoder), sampled, 3, gradient, decoder_gradient
+        padded(x @ encoder), padded(decoder), sampled, 3, gradient, decoder_gradient
     )
     assert loss == pytest.approx(cross_entropy(encoder, decoder), rel=0.005)
     assert_close(
@@ -120,27 +120,18 @@ def test_cross_entropy(isa, problem):
     assert_close(decoder_gradient, differences(lambda g: cross_entropy(encoder, g), decoder))
 
 
-def test_the_parts_of_the_cross_entropy_average_to_the_whole(monkeypatch):
-    monkeypatch.setattr(decoders, "SAMPLED_BYTES", 1)
+def test_the_cross_entropy_has_the_same_bits_in_waves(monkeypatch):
     counts = np.random.default_rng(0).poisson(2, (1_101, CONTEXTS)).astype(np.uint64)
     weights = np.full(len(counts), 1 / len(counts), np.float32)
     vectors, decoder = padded(normal(0, len(counts), SIZE)), padded(normal(1, CONTEXTS, SIZE) / 2)
-
-    def mean_of_parts(parts):
-        softmax = CrossEntropy(matrix_of(counts, Pool(), parts)[0], weights, SIZE)
-        loss, in_words, in_decoder = 0, 0 * vectors, 0 * decoder
-        for part in range(parts):
-            own, sampled = vectors[part::parts], softmax.draw(np.random.default_rng(0), 4_000, part)
-            outs = 0 * own, 0 * decoder
-            loss += softmax.gradient(own, part, decoder, sampled, 1, *outs) / parts
-            in_words[part::parts] = outs[0] / parts
-            in_decoder += outs[1] / parts
-        return loss, in_words, in_decoder
-
-    whole, halves = mean_of_parts(1), mean_of_parts(2)
-    assert halves[0] == pytest.approx(whole[0], rel=1e-3)
-    assert_close(halves[1], whole[1][:, :SIZE])
-    assert_close(halves[2], whole[2][:, :SIZE])
+    softmax, results = CrossEntropy(matrix_of(counts, Pool())[0], weights, SIZE), set()
+    sampled = softmax.draw(np.random.default_rng(0), 40)
+    for room in (1, 1 << 23):
+        monkeypatch.setattr(decoders, "SAMPLED_BYTES", room)
+        outs = 0 * vectors, 0 * decoder
+        loss = softmax.gradient(vectors, decoder, sampled, 1, *outs)
+        results.add((loss, outs[0].tobytes(), outs[1].tobytes()))
+    assert len(results) == 1 and outs[1].any()
 
 
 def test_singular_vectors_match_a_dense_svd(problem):
