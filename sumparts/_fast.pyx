@@ -99,7 +99,7 @@ cdef extern from "kernels/dispatch.h" nogil:
                 int64_t n, const int64_t *counts, int32_t *ids)
 
 
-_LEVELS = ("baseline", "avx2", "avx512")
+_LEVELS = ("baseline", "neon", "avx2", "avx512")
 cdef const Kernels *kernels
 cdef str chosen
 

@@ -11,6 +11,23 @@
 #error "sumparts needs a little-endian processor"
 #endif
 
+/* The instruction sets that this build has kernels for. */
+#if !defined(SUMPARTS_PORTABLE) && (defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC)))
+#define HAS_AVX2 1
+#else
+#define HAS_AVX2 0
+#endif
+#if HAS_AVX2 && defined(__GNUC__)
+#define HAS_AVX512 1
+#else
+#define HAS_AVX512 0
+#endif
+#if !defined(SUMPARTS_PORTABLE) && defined(__aarch64__)
+#define HAS_NEON 1
+#else
+#define HAS_NEON 0
+#endif
+
 #ifdef __GNUC__
 #define INLINE static inline __attribute__((always_inline))
 #define PREFETCH(address) __builtin_prefetch(address)
@@ -20,8 +37,11 @@ typedef float aliased_float __attribute__((may_alias));
 #include <intrin.h>
 typedef float aliased_float;
 #define INLINE static __forceinline
+#if HAS_AVX2
+#define PREFETCH(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#else
 #define PREFETCH(address) ((void)0)
-#define restrict __restrict
+#endif
 INLINE int lowest_bit(uint64_t mask) {
     unsigned long index;
     _BitScanForward64(&index, mask);

@@ -1,4 +1,4 @@
-/* Compiles the hot loops once for each instruction set, and offers them as tables of functions. */
+/* The hot loops, as a table of functions. Each instruction set's .c file fills one in, from isa.h. */
 #include "common.h"
 #include "shapes.h"
 #include "table.h"
@@ -32,45 +32,11 @@ typedef struct {
 #define JOIN(name, suffix) JOIN_(name, suffix)
 #define FOR_ISA(name) JOIN(name, ISA)
 
-#if defined(__GNUC__) && defined(__x86_64__) && !defined(SUMPARTS_PORTABLE)
-#define X86 1
-#include <immintrin.h>
-#define IN_REGISTER(vector) __asm__("" : "+v"(vector)) /* or gcc loads it again for each use */
-#else
-#define X86 0
-#define IN_REGISTER(vector) ((void)0)
-#endif
+#define NO_INTRINSICS 0
+#define X86_INTRINSICS 1
+#define NEON_INTRINSICS 2
 
-#define ISA baseline
-#define TARGET
-#ifdef __GNUC__
-#define LANES 4
-#else
-#define LANES 1
-#endif
-#include "isa.h"
+extern const Kernels kernels_baseline, kernels_neon, kernels_avx2, kernels_avx512;
 
-#if X86
-#define ISA avx2
-#define TARGET __attribute__((target("avx2,fma,bmi,bmi2")))
-#define LANES 8
-#include "isa.h"
-
-#define ISA avx512
-#define TARGET __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl,avx2,fma,bmi,bmi2")))
-#define LANES 16
-#include "isa.h"
-#endif
-
-/* Level 0 is the baseline, 1 AVX2 and 2 AVX-512. NULL where this processor lacks it. */
-static const Kernels *kernels_at(int level) {
-#if X86
-    int avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-               __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
-    int avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                 __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
-    if (level == 2 && avx2 && avx512) return &kernels_avx512;
-    if (level == 1 && avx2) return &kernels_avx2;
-#endif
-    return level == 0 ? &kernels_baseline : NULL;
-}
+/* Level 0 is the baseline, 1 NEON, 2 AVX2 and 3 AVX-512. NULL where this processor lacks it. */
+const Kernels *kernels_at(int level);

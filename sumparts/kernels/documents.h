@@ -9,12 +9,12 @@ TARGET INLINE void FOR_ISA(sum_strip)(const float *values, const int32_t *ids, i
                                       const float *table, int64_t rows, const float *extra,
                                       int64_t width, int64_t column, float *out, const int vectors) {
     floats sums[16];
-    for (int v = 0; v < vectors; v++) sums[v] = (floats){0};
+    for (int v = 0; v < vectors; v++) sums[v] = ZEROS;
     for (int64_t i = 0; i < n; i++) {
-        const floats *row = (const floats *)(ROW(i) + column);
-        for (int v = 0; v < vectors; v++) sums[v] += values[i] * row[v];
+        const float *row = ROW(i) + column;
+        for (int v = 0; v < vectors; v++) sums[v] = MULTIPLY_ADD(sums[v], SPLAT(values[i]), LOAD(row + v * LANES));
     }
-    for (int v = 0; v < vectors; v++) ((floats *)(out + column))[v] = sums[v];
+    for (int v = 0; v < vectors; v++) STORE(out + column + v * LANES, sums[v]);
 }
 
 /* out = the sum of values[i] * row ids[i]. */

@@ -4,7 +4,9 @@
 
 #include "common.h"
 
-#ifdef __GNUC__
+#ifdef __clang__ /* given a number, it unrolls before inlining, and leaves the sums in memory */
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#elif defined(__GNUC__)
 #define UNROLLED _Pragma("GCC unroll 32")
 #else
 #define UNROLLED

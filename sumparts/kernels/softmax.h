@@ -1,20 +1,36 @@
 /* The sampled softmax of a block of words. learning/decoders.py has the loss. */
 
+/* `n` is a multiple of LANES. */
+TARGET INLINE float FOR_ISA(highest_of)(const float *values, int64_t n) {
+    floats largest = LOAD(values);
+    for (int64_t i = LANES; i < n; i += LANES) largest = LARGER(LOAD(values + i), largest);
+    float lanes[LANES], highest = values[0];
+    STORE(lanes, largest);
+    for (int i = 0; i < LANES; i++) highest = lanes[i] > highest ? lanes[i] : highest;
+    return highest;
+}
+
 /* Replaces each value x by exp(x - highest), and returns their sum. The error is under 1e-5. Below
-   exp(-40) all are alike, which keeps later products from being subnormal, and slow. */
+   exp(-40) all are alike, which keeps later products from being subnormal, and slow.
+   `n` is a multiple of LANES. */
 TARGET INLINE float FOR_ISA(exponentiate)(float *restrict values, int64_t n, float highest) {
-    float total = 0;
-#pragma omp simd reduction(+ : total) simdlen(LANES)
-    for (int64_t i = 0; i < n; i++) {
-        union { float value; uint32_t bits; } x = {values[i] - highest}, power;
-        x.bits = MIN(x.bits, 0xC2200000u); /* -40; the bits of a negative float grow with its size */
-        const int32_t twos = (int32_t)(x.value * 1.44269504f - 0.5f);
-        const float r = x.value - (float)twos * 0.69314718f;
-        power.bits = (uint32_t)(twos + 127) << 23;
-        values[i] = power.value * (1 + r * (1 + r * (0.5f + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120))))));
-        total += values[i];
+    /* Adding this rounds a float to a whole number, and leaves it plus 127 in the low bits. */
+    const float rounder = 12582912.0f + 127;
+    floats total = ZEROS;
+    for (int64_t i = 0; i < n; i += LANES) { /* exp(x) = 2^twos * exp(r), and r is small */
+        const floats x = LARGER(SPLAT(-40.0f), ADD(LOAD(values + i), SPLAT(-highest)));
+        const floats twos = MULTIPLY_ADD(SPLAT(rounder), x, SPLAT(1.44269504f));
+        const floats r = MULTIPLY_ADD(x, ADD(twos, SPLAT(-rounder)), SPLAT(-0.69314718f));
+        floats series = MULTIPLY_ADD(SPLAT(1.0f / 24), r, SPLAT(1.0f / 120));
+        series = MULTIPLY_ADD(SPLAT(1.0f / 6), r, series);
+        series = MULTIPLY_ADD(SPLAT(0.5f), r, series);
+        series = MULTIPLY_ADD(SPLAT(1.0f), r, series);
+        series = MULTIPLY_ADD(SPLAT(1.0f), r, series);
+        const floats result = MULTIPLY(LOW_BITS_AS_EXPONENTS(twos), series);
+        STORE(values + i, result);
+        total = ADD(total, result);
     }
-    return total;
+    return sum_of_lanes(total);
 }
 
 /* Returns the words' loss, less that of the base rates. `gradient` holds their rows of X @ decoder,
@@ -36,11 +52,11 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
     }
     FOR_ISA(dense_product)(block.data, block.stride, 1, columns, odds, 0);
     for (int64_t i = 0; i < n; i++) {
-        float *restrict row = row_of(odds, i), highest = row[0];
+        float *restrict row = row_of(odds, i);
         for (int64_t j = 0; j < width; j += LINE) PREFETCH(row_of(gradient, i) + j);
-#pragma omp simd reduction(max : highest) simdlen(LANES)
-        for (int64_t j = 0; j < n_contexts; j++) highest = row[j] > highest ? row[j] : highest;
-        const float total = FOR_ISA(exponentiate)(row, n_contexts, highest);
+        for (int64_t j = n_contexts; j < odds.width; j++) row[j] = -INFINITY;
+        const float highest = FOR_ISA(highest_of)(row, odds.width);
+        const float total = FOR_ISA(exponentiate)(row, odds.width, highest);
         const float weight = sample->weights[i * sample->weight_stride], factor = weight / total;
         loss += weight * (logf(total / (float)n_contexts) + highest);
 #pragma omp simd simdlen(LANES)
