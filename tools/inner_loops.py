@@ -28,12 +28,12 @@ def instructions(library: str, function: str) -> dict[int, str]:
 
 
 def loops(code: dict[int, str]) -> Iterator[list[str]]:
-    """Those with no branch but the one back to their start."""
-    for end, text in code.items():
-        if (branch := BRANCH.match(text)) and (start := int(branch[1], 16)) < end:
-            body = [line for address, line in code.items() if start <= address <= end]
-            if count(BRANCH, body) == 1:
-                yield body
+    """Those whose every instruction runs on every turn but the last."""
+    jumps = {at: int(found[1], 16) for at, text in code.items() if (found := BRANCH.match(text))}
+    for end, start in jumps.items():
+        has_inner_jump = any(start <= at < end and start <= to <= end for at, to in jumps.items())
+        if start < end and not has_inner_jump:
+            yield [line for address, line in code.items() if start <= address <= end]
 
 
 def count(pattern: re.Pattern[str], body: list[str]) -> int:

@@ -46,6 +46,8 @@ TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32
                     IN_REGISTER(pairs);
                     sums[v] = MULTIPLY_ADD(sums[v], value, AS_FLOATS(pairs));
                     if (line + 1 < lines) sums[v + PER_LINE] = MULTIPLY_ADD(sums[v + PER_LINE], value, LOW_HALVES(pairs));
+                    BEFORE_NEXT_LOAD(sums[v]);
+                    if (line + 1 < lines) BEFORE_NEXT_LOAD(sums[v + PER_LINE]);
                 }
             }
         }

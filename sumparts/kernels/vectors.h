@@ -118,3 +118,10 @@ INLINE float sum_of_lanes(floats vector) { return vector; }
 #else
 #define IN_REGISTER(vector) ((void)0)
 #endif
+
+/* Finishes a sum before the next load. Or compilers load a whole row first, and spill the sums. */
+#if INTRINSICS == NEON_INTRINSICS && defined(__GNUC__)
+#define BEFORE_NEXT_LOAD(sum) __asm__ volatile("" : "+w"(sum) : : "memory")
+#else
+#define BEFORE_NEXT_LOAD(sum) ((void)0)
+#endif
