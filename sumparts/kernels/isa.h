@@ -47,13 +47,20 @@ TARGET INLINE uint64_t FOR_ISA(floats_above)(const float *values, int64_t n, flo
     return mask;
 }
 
+TARGET INLINE float FOR_ISA(sum_of_lanes)(const float *lanes) {
+    float sum = 0;
+    for (int i = 0; i < LANES; i++) sum += lanes[i];
+    return sum;
+}
+
 TARGET INLINE float FOR_ISA(dot)(const float *a, const float *b, int64_t n) {
     floats sums = ZEROS;
-    float rest = 0;
+    float lanes[LANES];
     int64_t i = 0;
     for (; i + LANES <= n; i += LANES) sums = MULTIPLY_ADD(sums, LOAD(a + i), LOAD(b + i));
-    for (; i < n; i++) rest += a[i] * b[i];
-    return sum_of_lanes(sums) + rest;
+    STORE(lanes, sums);
+    for (; i < n; i++) lanes[0] = LANES > 4 ? fmaf(a[i], b[i], lanes[0]) : lanes[0] + a[i] * b[i];
+    return FOR_ISA(sum_of_lanes)(lanes);
 }
 
 TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const float *in, int64_t n) {

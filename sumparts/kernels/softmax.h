@@ -12,25 +12,27 @@ TARGET INLINE float FOR_ISA(highest_of)(const float *values, int64_t n) {
 
 /* Replaces each value x by exp(x - highest), and returns their sum. The error is under 1e-5. Below
    exp(-40) all are alike, which keeps later products from being subnormal, and slow.
-   `n` is a multiple of LANES. */
+   It also overwrites what follows, up to a multiple of LANES. */
 TARGET INLINE float FOR_ISA(exponentiate)(float *restrict values, int64_t n, float highest) {
-    /* Adding this rounds a float to a whole number, and leaves it plus 127 in the low bits. */
-    const float rounder = 12582912.0f + 127;
+    const float to_low_bits = 12582912.0f + 127; /* adding it leaves a whole number, plus 127, there */
     floats total = ZEROS;
     for (int64_t i = 0; i < n; i += LANES) { /* exp(x) = 2^twos * exp(r), and r is small */
         const floats x = LARGER(SPLAT(-40.0f), ADD(LOAD(values + i), SPLAT(-highest)));
-        const floats twos = MULTIPLY_ADD(SPLAT(rounder), x, SPLAT(1.44269504f));
-        const floats r = MULTIPLY_ADD(x, ADD(twos, SPLAT(-rounder)), SPLAT(-0.69314718f));
+        const floats twos = TRUNCATED(MULTIPLY_ADD(SPLAT(-0.5f), x, SPLAT(1.44269504f)));
+        const floats r = MULTIPLY_ADD(x, twos, SPLAT(-0.69314718f));
         floats series = MULTIPLY_ADD(SPLAT(1.0f / 24), r, SPLAT(1.0f / 120));
         series = MULTIPLY_ADD(SPLAT(1.0f / 6), r, series);
         series = MULTIPLY_ADD(SPLAT(0.5f), r, series);
         series = MULTIPLY_ADD(SPLAT(1.0f), r, series);
         series = MULTIPLY_ADD(SPLAT(1.0f), r, series);
-        const floats result = MULTIPLY(LOW_BITS_AS_EXPONENTS(twos), series);
+        const floats result = MULTIPLY(LOW_BITS_AS_EXPONENTS(ADD(twos, SPLAT(to_low_bits))), series);
         STORE(values + i, result);
-        total = ADD(total, result);
+        if (i + LANES <= n) total = ADD(total, result);
     }
-    return sum_of_lanes(total);
+    float lanes[LANES];
+    STORE(lanes, total);
+    for (int64_t i = n - n % LANES; i < n; i++) lanes[0] += values[i];
+    return FOR_ISA(sum_of_lanes)(lanes);
 }
 
 /* Returns the words' loss, less that of the base rates. `gradient` holds their rows of X @ decoder,
@@ -56,7 +58,7 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
         for (int64_t j = 0; j < width; j += LINE) PREFETCH(row_of(gradient, i) + j);
         for (int64_t j = n_contexts; j < odds.width; j++) row[j] = -INFINITY;
         const float highest = FOR_ISA(highest_of)(row, odds.width);
-        const float total = FOR_ISA(exponentiate)(row, odds.width, highest);
+        const float total = FOR_ISA(exponentiate)(row, n_contexts, highest);
         const float weight = sample->weights[i * sample->weight_stride], factor = weight / total;
         loss += weight * (logf(total / (float)n_contexts) + highest);
 #pragma omp simd simdlen(LANES)

@@ -34,24 +34,11 @@ typedef __m128i words;
 #define ADD(a, b) X86(add_ps)(a, b)
 #define MULTIPLY(a, b) X86(mul_ps)(a, b)
 #define LARGER(a, b) X86(max_ps)(a, b)
+#define TRUNCATED(vector) X86(cvtepi32_ps)(X86(cvttps_epi32)(vector))
 #define SHIFTED(bits, places) X86(slli_epi32)(bits, places)
 #if LANES > 4
 #define MULTIPLY_ADD(sum, a, b) X86(fmadd_ps)(a, b, sum)
 #endif
-
-TARGET INLINE float sum_of_lanes(floats vector) {
-#if LANES == 16
-    return _mm512_reduce_add_ps(vector);
-#else
-#if LANES == 8
-    __m128 sums = _mm_add_ps(_mm256_castps256_ps128(vector), _mm256_extractf128_ps(vector, 1));
-#else
-    __m128 sums = vector;
-#endif
-    sums = _mm_add_ps(sums, _mm_movehl_ps(sums, sums));
-    return _mm_cvtss_f32(_mm_add_ss(sums, _mm_shuffle_ps(sums, sums, 1)));
-#endif
-}
 
 #elif INTRINSICS == NEON_INTRINSICS
 #include <arm_neon.h>
@@ -67,33 +54,31 @@ typedef uint32x4_t words;
 #define ADD(a, b) vaddq_f32(a, b)
 #define MULTIPLY(a, b) vmulq_f32(a, b)
 #define LARGER(a, b) vmaxq_f32(a, b)
+#define TRUNCATED(vector) vrndq_f32(vector)
 #define SHIFTED(bits, places) vshlq_n_u32(bits, places)
 #define MULTIPLY_ADD(sum, a, b) vfmaq_f32(sum, a, b)
-
-INLINE float sum_of_lanes(floats vector) { return vaddvq_f32(vector); }
 
 #else /* portable C */
 #if LANES > 1
 typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef uint32_t words __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef int32_t integers __attribute__((vector_size(4 * LANES)));
 #define AS_FLOATS(bits) ((floats)(bits))
 #define AS_WORDS(vector) ((words)(vector))
+#define TRUNCATED(vector) __builtin_convertvector(__builtin_convertvector(vector, integers), floats)
 
 INLINE floats larger(floats a, floats b) {
     const words is_first = (words)(a > b);
     return AS_FLOATS((is_first & AS_WORDS(a)) | (~is_first & AS_WORDS(b)));
 }
-
-INLINE float sum_of_lanes(floats vector) { return (vector[0] + vector[2]) + (vector[1] + vector[3]); }
 #else
 typedef float floats;
 typedef uint32_t words;
 #define AS_FLOATS(bits) float_of(bits)
 #define AS_WORDS(vector) bits_of(vector)
+#define TRUNCATED(vector) truncf(vector)
 
 INLINE floats larger(floats a, floats b) { return a > b ? a : b; }
-
-INLINE float sum_of_lanes(floats vector) { return vector; }
 #endif
 #define REGISTERS 32
 #define LOAD_WORDS(address) (*(const words *)(address))
