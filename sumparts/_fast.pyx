@@ -32,7 +32,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         int64_t *counts
 
     ctypedef struct View:
-        int64_t first_column, contexts
+        int64_t first_column, contexts, width
         int64_t window[2]
         const uint64_t *weights[2]
         bint by_size
@@ -65,6 +65,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
         void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
                               int, uint64_t *, uint8_t *, uint8_t *) noexcept nogil
+        int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *) noexcept nogil
         uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
         int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                              float) noexcept nogil
@@ -91,6 +92,7 @@ cdef extern from "kernels/dispatch.h" nogil:
     const uint16_t *get_entry(const uint16_t *packed, const uint16_t *end, uint64_t columns,
                               uint64_t *next_column, uint64_t *count)
     uint16_t *put_number(uint16_t *out, uint64_t number)
+    const void *home_slot(const CTable *table, uint64_t tag)
     int grow_table(CTable *table)
     void free_table(CTable *table)
     int64_t add_tagged(CTable *table, const uint8_t *string, int64_t length, uint64_t tag,
@@ -133,6 +135,8 @@ cdef extern from *:
 
 
 include "kernels/strings.pxi"
+include "kernels/shared_table.pxi"
+include "kernels/runs.pxi"
 include "kernels/tokens.pxi"
 include "kernels/counts.pxi"
 include "kernels/algebra.pxi"

@@ -36,6 +36,14 @@ def set_lengths(vectors: Array, lengths: Array | float) -> Array:
     return vectors
 
 
+def most_first(counts: Array) -> Array:
+    """A stable order by falling count. NumPy sorts 16 bits far faster, and few counts have more."""
+    order = np.argsort(~counts.clip(max=0xFFFF).astype(np.uint16), kind="stable")
+    large = order[: np.count_nonzero(counts >= 0xFFFF)]
+    large[:] = large[np.argsort(-counts[large], kind="stable")]
+    return order
+
+
 def are_offsets(offsets: Array, total: int) -> bool:
     """Whether `offsets` cut `total` items into runs."""
     return bool(
@@ -98,6 +106,11 @@ class Ragged:
     @property
     def spans(self) -> tuple[Array, Array, Array]:
         return byte_spans(self.values, self.offsets[:-1], self.offsets[1:])
+
+    def part(self, rows: slice) -> "Ragged":
+        """Consecutive rows, whose values are not copied."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
     def take(self, rows: Array) -> "Ragged":
         spans = byte_spans(self.values, self.offsets[rows], self.offsets[rows + 1])

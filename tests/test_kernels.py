@@ -19,7 +19,7 @@ from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
 
 WIDTHS = [1, 7, 16, 33, 100, 131]
-streams = st.lists(st.integers(-1, 9), max_size=60).map(lambda ids: np.array(ids, np.int32))
+streams = st.lists(st.integers(-1, 9), max_size=160).map(lambda ids: np.array(ids, np.int32))
 awkward_bytes = st.lists(
     st.sampled_from([b" ", b"\n", b"\r\n", b"\t", b"\x1c", b"\x01", b"a", b"abcdefg", b"x" * 61])
     | st.binary(max_size=12),
@@ -64,10 +64,10 @@ def test_table_keeps_ids_as_it_grows():
 
 
 @given(st.lists(st.text("aZ_s'S09-.\x01\x7f@[`{", min_size=1, max_size=9), max_size=20))
-def test_tokenize_ascii(pieces):
+def test_tokenize_plain(pieces):
     ragged = Ragged.of_bytes(piece.encode() for piece in [*pieces, "é"])
-    lines = _fast.tokenize_ascii(ragged.values, ragged.offsets).tobytes().decode().split("\n")
-    assert [line.split() for line in lines] == [*map(tokenize, pieces), [], []]
+    lines = _fast.tokenize_plain(ragged.values, ragged.offsets, False, True).tobytes().decode()
+    assert [line.split() for line in lines.split("\n")] == [*map(tokenize, pieces), ["é"], []]
 
 
 def test_index_phrases():
@@ -81,10 +81,6 @@ def test_stream_kernels(ids, state):
     hashes = random.integers(2**63, size=10).astype(np.uint64)
     sentences, unfinished = _fast.hash_sentences(ids, hashes, state)
     assert (sentences.tolist(), unfinished) == twins.hash_sentences(ids, hashes, state)
-
-    new = np.append(random.choice([-2, 0, 3, 5], 10), -1).astype(np.int32)
-    assert_array_equal(_fast.renumber(ids, new, False), new[ids])
-    assert_array_equal(_fast.renumber(ids, new, True), new[ids][new[ids] != twins.UNKNOWN])
 
     bounds = offsets_of(random.integers(3, size=10))
     parts = np.arange(bounds[-1], dtype=np.int32)
@@ -101,9 +97,6 @@ def test_stream_kernels(ids, state):
 
     counts = _fast.count_ids(ids, 10)
     assert_array_equal(counts, np.bincount(ids[ids >= 0], minlength=10))
-    positions = np.empty(counts.sum(), np.uint32)
-    _fast.place_positions(ids, 5, offsets_of(counts), positions)
-    assert_array_equal(positions, 5 + np.argsort(ids, kind="stable")[(ids < 0).sum() :])
 
 
 @given(

@@ -33,16 +33,16 @@ def choose_contexts(
     if used.all():
         return np.arange(len(used))
 
-    def needed_company(block: CountBlock) -> Array:
+    def choose_company(block: CountBlock) -> None:
         groups, offsets = block.read()
         rows = np.flatnonzero(_fast.unused_shares(groups, offsets, used) > _MOST_UNUSED_SHARE)
-        packed = Ragged(groups, offsets).take(rows)
-        columns = _fast.unpack_rows(packed.values, packed.offsets, window.columns)[1]
-        return columns[columns < len(used)]
+        if len(rows):
+            packed = Ragged(groups, offsets).take(rows)
+            columns = _fast.unpack_rows(packed.values, packed.offsets, window.columns)[1]
+            chosen[columns[columns < len(used)]] = 1
 
-    chosen, ahead = used.copy(), budget.grant(block_need([count_blocks]), pool.workers)
-    for ids in pool.map(needed_company, count_blocks, ahead):
-        chosen[ids] = 1
+    chosen = used.copy()
+    budget.run(block_need([count_blocks]), pool, choose_company, count_blocks)
     return np.flatnonzero(chosen)
 
 

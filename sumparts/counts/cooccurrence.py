@@ -1,7 +1,8 @@
 """Exact windowed counts n(c, w) of eq. 1. They are integers, so shards add up in any order."""
 
+import threading
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -9,15 +10,20 @@ import numpy as np
 from scipy import sparse
 
 from sumparts import _fast
-from sumparts.arrays import BREAK, Array, offsets_of, slices
+from sumparts.arrays import Array, offsets_of, slices
+from sumparts.counts import mirroring
+from sumparts.counts.layout import Index, Layout, batches
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.scratch import Scratch
 from sumparts.runtime.spillable import SpillableArray
-from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.encoded import EncodedCorpus, TokenBlock
 
 MOST_BATCH_TOKENS = 1 << 27
 LEAST_BATCH_TOKENS = 1 << 21
-BYTES_PER_TOKEN = 8  # its id, and its place in the index
+BYTES_PER_TOKEN = 9  # its id, its place in the index, and its share of the index's starts
+
+_TASK_OCCURRENCES = 1 << 19  # for each row; with more, threads share the row
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +56,20 @@ class Window:
         return np.concatenate(places).astype(np.int32)
 
     def count(
-        self, ids: Array, positions: Array, starts: Array, addends: list[tuple[Array, Array]]
+        self,
+        ids: Array,
+        positions: Array,
+        starts: Array,
+        addends: list[tuple[Array, Array]],
+        widths: Array | None = None,
     ) -> tuple[Array, Array]:
         views = self.weights, self.contexts
-        return _fast.count_rows(ids, positions, starts, *views, addends, self.by_size)
+        return _fast.count_rows(ids, positions, starts, *views, addends, self.by_size, widths)
+
+    def add(self, addends: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        """The sum of packed rows, of which the first addend has the most."""
+        starts = np.zeros(len(addends[0][1]), np.int64)
+        return self.count(np.zeros(0, np.int32), np.zeros(0, np.uint32), starts, addends)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +88,13 @@ class CountBlock:
         """At most; a large count takes the room of more than one."""
         return len(self.groups) // 2
 
-    def read(self) -> tuple[Array, Array]:
-        return self.groups.read(), self.offsets
+    def read(self, rows: slice | None = None) -> tuple[Array, Array]:
+        if rows is None:
+            return self.groups.read(), self.offsets
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        if isinstance(self.groups.place, np.ndarray):
+            return self.groups.place, offsets
+        return self.groups.read(int(offsets[0]), int(offsets[-1])), offsets - offsets[0]
 
 
 def block_rows(words: int) -> list[slice]:
@@ -110,10 +131,10 @@ def widen_counts(
 
     def widen(rows: slice) -> CountBlock:
         groups, offsets = _fast.move_columns(*read(rows), new_columns)
-        return CountBlock(budget.keep(groups), offsets)
+        return CountBlock(budget.set_aside(groups), offsets)
 
-    ahead = budget.grant(block_need([count_blocks]), pool.workers)
-    return list(pool.map(widen, block_rows(sum(block.rows for block in count_blocks)), ahead))
+    all_rows = block_rows(sum(block.rows for block in count_blocks))
+    return budget.run(block_need([count_blocks]), pool, widen, all_rows)
 
 
 def block_need(addends: list[list[CountBlock]], beside: int = 0) -> Need:
@@ -141,16 +162,17 @@ def count_text(
     """The counts of `text` plus the `previous` ones. Unknown words go before windowing."""
     total = sum(len(block.ids) for block in text.blocks)
     capacity = budget.spare(Need(), pool.workers) // 2 // BYTES_PER_TOKEN
-    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total + window.size)
+    capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total)
     budget.grant(Need(capacity * BYTES_PER_TOKEN), pool.workers)
-    stream = pool.map(lambda block: block.remap_ids(word_ids, drop_unknown=True), text.blocks)
-    known = int(text.counts[word_ids[:-1] >= 0].sum())
-    with pool.bar("counting", known) as bar:
-        for ids in _batches(stream, capacity, window.size):
-            positions, starts = _index(ids, window.size + 1, words, pool)
-            previous = _count_blocks(ids, positions, starts, window, [previous], pool, budget)
-            bar.update(len(positions))
-            del positions
+    mirror = None  # for all batches or none, since it moves counts across their borders
+    if total >= mirroring.LEAST_TOKENS and not window.by_size:
+        mirror = mirroring.Mirror.of(window.weights, window.contexts)
+    with pool.bar("counting", total) as bar:
+        for batch in batches(text.blocks, capacity):
+            layout = Layout(text.blocks, batch, word_ids, words, window.size, budget)
+            previous = _count_batch(layout, window, mirror, previous, pool, budget)
+            bar.update(sum(len(block.ids) for block in text.blocks[batch]))
+            del layout
     return previous
 
 
@@ -163,72 +185,106 @@ def add_counts(
     beside: int,
 ) -> list[CountBlock]:
     """The sum of `parts`, leaving `beside` bytes free for what else is going on."""
-    nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(words + 1, np.int64)
-    return _count_blocks(*nothing, window, parts, pool, budget, beside)
+    return count_index(Index.empty(words), window, parts, pool, budget, beside)
 
 
-def _batches(stream: Iterable[Array], capacity: int, window_size: int) -> Iterator[Array]:
-    """The stream in batches of `capacity` tokens, with a window and a BREAK on each side."""
-    overlap = 1 + 2 * window_size
-    ids = np.empty(overlap + capacity + 1, np.int32)
-    ids[:overlap] = BREAK
-    size = overlap
+def _count_batch(
+    layout: Layout,
+    window: Window,
+    mirror: mirroring.Mirror | None,
+    previous: list[CountBlock],
+    pool: Pool,
+    budget: MemoryBudget,
+) -> list[CountBlock]:
+    if mirror is None:
+        index = _index_words(layout, 0, lambda part: None, pool)
+        return count_index(index, window, [previous], pool, budget)
 
-    def padded() -> Iterator[Array]:
-        yield from stream
-        yield np.full(window_size, BREAK, np.int32)
+    def count_pairs(part: slice) -> None:
+        with tables.borrow() as table:
+            mirror.count_pairs(layout.ids, part, table)
 
-    for part in padded():
-        while len(part):
-            if size == overlap + capacity:
-                ids[size] = BREAK
-                yield ids
-                ids[1:overlap] = ids[size - 2 * window_size : size].copy()
-                size = overlap
-            taken = min(len(part), overlap + capacity - size)
-            ids[size : size + taken] = part[:taken]
-            size, part = size + taken, part[taken:]
-    ids[size] = BREAK
-    yield ids[: size + 1]
+    tables, frequent = Scratch(mirror.new_table), mirroring.FREQUENT_WORDS
+    index = _index_words(layout, frequent, count_pairs, pool)
+    all_rows = block_rows(index.starts.shape[1] - 1)
+    first_other = [0, *(rows.stop for rows in all_rows)].index(frequent)
 
+    def with_previous(number: int, addends: list[tuple[Array, Array]]) -> CountBlock:
+        addends += [block.read() for block in previous[number : number + 1]]
+        groups, offsets = addends[0] if len(addends) == 1 else window.add(addends)
+        return CountBlock(budget.set_aside(groups), offsets)
 
-def _index(ids: Array, margin: int, words: int, pool: Pool) -> tuple[Array, Array]:
-    """The positions of each word, but for the margins: positions[starts[w]:starts[w + 1]]."""
-    inner = ids[margin:-margin]
-    # Each part needs a cursor for every word, which must stay small beside its tokens.
-    parts = slices(len(inner), max(min(-(-len(inner) // pool.workers), 1 << 24), 16 * words))
-    cursors = pool.run(lambda part: _fast.count_ids(inner[part], words), parts)
-    starts = offsets_of(sum(cursors, np.zeros(words, np.int64)))
-    free = starts[:-1]
-    for number, counts in enumerate(cursors):
-        cursors[number], free = free.copy(), free + counts
-    positions = np.empty(starts[-1], np.uint32)
+    def count_other(number: int) -> tuple[CountBlock, CountBlock]:
+        packed = window.count(index.ids, *index.of_rows(all_rows[number], slice(None)), [])
+        groups, offsets = mirror.rows_from(packed, all_rows[number].start)
+        return with_previous(number, [packed]), CountBlock(budget.keep(groups), offsets)
 
-    def place(number: int) -> None:
-        part = parts[number]
-        _fast.place_positions(inner[part], margin + part.start, cursors[number], positions)
+    def add_frequent(number: int) -> CountBlock:
+        rows = all_rows[number]
+        return with_previous(number, [window.add([block.read(rows) for block in mirrored])])
 
-    pool.run(place, range(len(parts)))
-    return positions, starts
+    need = block_need([previous])
+    others = budget.run(need, pool, count_other, range(first_other, len(all_rows)))
+    groups, offsets = mirror.rows_of_table(sum(tables.arrays[1:], tables.arrays[0]))
+    mirrored = [CountBlock(SpillableArray.of(groups), offsets), *(pair[1] for pair in others)]
+    return budget.run(need, pool, add_frequent, range(first_other)) + [pair[0] for pair in others]
 
 
-def _count_blocks(
-    ids: Array,
-    positions: Array,
-    starts: Array,
+def _index_words(
+    layout: Layout, first_word: int, inspect: Callable[[slice], None], pool: Pool
+) -> Index:
+    """Of the words from `first_word` on. `inspect` is told of each part while it is in cache."""
+    ids, bases = layout.ids, np.zeros(len(layout.parts), np.int64)
+    positions, used, lock = np.empty(len(ids), np.uint32), 0, threading.Lock()
+
+    def write(block: TokenBlock, place: int) -> int:
+        return block.remap_into(ids[place:], layout.new_ids, drop_unknown=True)
+
+    def index(part: int) -> None:
+        nonlocal used
+        inspect(inner := layout.fill(part, write))
+        words, places = _fast.ids_from(ids[inner], first_word, inner.start)
+        with lock:  # what no part uses takes no memory
+            bases[part], used = used, used + len(words)
+        _fast.sort_places(words, places, positions[bases[part] :], layout.starts[part])
+
+    pool.run(index, range(len(layout.parts)))
+    return Index(ids, positions, bases, layout.starts)
+
+
+def count_index(
+    index: Index,
     window: Window,
     addends: list[list[CountBlock]],
     pool: Pool,
     budget: MemoryBudget,
     beside: int = 0,
 ) -> list[CountBlock]:
-    def count(numbered: tuple[int, slice]) -> CountBlock:
-        number, rows = numbered
-        added = [
-            count_blocks[number].read() for count_blocks in addends if number < len(count_blocks)
-        ]
-        groups, offsets = window.count(ids, positions, starts[rows.start : rows.stop + 1], added)
-        return CountBlock(budget.keep(groups), offsets)
+    """The windows around each row's occurrences, plus the `addends`."""
+    all_rows, parts = block_rows(index.starts.shape[1] - 1), len(index.starts)
+    ends = index.starts[:, [0, *(rows.stop for rows in all_rows)]].sum(axis=0, dtype=np.int64)
+    shares: list[tuple[int, slice]] = []
+    for number, occurrences in enumerate(np.diff(ends).tolist()):
+        most = _TASK_OCCURRENCES * (all_rows[number].stop - all_rows[number].start)
+        if parts > 1 and occurrences > most:
+            shares += [(number, some) for some in slices(parts, -(-parts * most // occurrences))]
 
-    ahead = budget.grant(block_need(addends, beside), pool.workers)
-    return list(pool.map(count, enumerate(block_rows(len(starts) - 1)), ahead))
+    def count(number: int, some: slice, added: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+        widths = None if index.widths is None else index.widths[all_rows[number]]
+        return window.count(index.ids, *index.of_rows(all_rows[number], some), added, widths)
+
+    def finish(number: int) -> CountBlock:
+        added = [blocks[number].read() for blocks in addends if number < len(blocks)]
+        if number in counted:
+            groups, offsets = count(number, slice(0), added + counted.pop(number))
+        else:
+            groups, offsets = count(number, slice(parts), added)
+        return CountBlock(budget.set_aside(groups), offsets)
+
+    need = block_need(addends, beside)
+    counted: dict[int, list[tuple[Array, Array]]] = {}
+    if shares:
+        found = budget.run(need, pool, lambda share: count(*share, []), shares)
+        for (number, _), packed in zip(shares, found, strict=True):
+            counted.setdefault(number, []).append(packed)
+    return budget.run(need, pool, finish, range(len(all_rows)))

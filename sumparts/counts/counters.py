@@ -53,13 +53,13 @@ class LocalCounter:
         self, request: Request, previous: list[CountBlock]
     ) -> tuple[list[CountBlock], list[PhraseCounts]]:
         text, pool, budget = self.text, self.pool, self.budget
-        ids = text.ids_among(request.words)
+        ids = text.ids_among(request.words, pool)
         if request.window:
             previous = count_text(
                 text, ids, len(request.words), request.window, previous, pool, budget
             )
         if request.phrase_words is not None:
-            ids = text.ids_among(request.phrase_words)
+            ids = text.ids_among(request.phrase_words, pool)
         return previous, request.finder(text, ids, pool, budget) if request.finder else []
 
     def map_shards(self, job: Job[Result], result_bytes: int = 0) -> Iterator[Result]:
@@ -156,7 +156,7 @@ class ClusterCounter:
                 )
             elif request.window:
                 previous = [
-                    CountBlock(budget.keep(block.groups.read()), block.offsets)
+                    CountBlock(budget.set_aside(block.groups.read()), block.offsets)
                     for block in count_blocks
                 ]
         return previous, phrase_counts

@@ -5,12 +5,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sumparts.arrays import Array, Ragged
+from sumparts.arrays import Array, Ragged, most_first
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseSource
-from sumparts.phrases.counting import SORTING_COPIES, PendingPhrases, PhraseCounts, frequent_phrases
+from sumparts.phrases.counting import (
+    SORTING_COPIES,
+    PendingPhrases,
+    PhraseCounts,
+    frequent_phrases,
+)
 from sumparts.phrases.english import is_english
 from sumparts.runtime.budget import Need
 from sumparts.text.encoded import EncodedCorpus
@@ -96,6 +101,7 @@ def add_phrases(
             budget,
             lambda *rare: remember(pending, *rare),
             len(vocabulary),
+            least_pending,
         )
         return *kept, sorted(pending, key=_content_order)
 
@@ -113,7 +119,7 @@ def add_phrases(
     phrases, counts, pending = add_up(
         [*found, PhraseCounts.of(phrases, counts, budget)], old.pending
     )
-    order = np.argsort(-(counts % _KEPT), kind="stable")
+    order = most_first(counts % _KEPT)
     collection = PhraseCollection(vocabulary.keys, phrases.take(order), counts[order] % _KEPT)
     return PhraseStatistics(collection, pending, pending_pairs, all_words)
 

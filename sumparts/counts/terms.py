@@ -12,7 +12,7 @@ from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.term_contexts import count_term_contexts
 from sumparts.phrases import term_scores
 from sumparts.phrases.term_candidates import Search, add_candidates, add_sketches
-from sumparts.phrases.terms import TermList, tokens_of
+from sumparts.phrases.terms import TermList
 from sumparts.phrases.word_kinds import Style, style_of, word_kinds
 from sumparts.text.vocabulary import Vocabulary
 
@@ -45,14 +45,14 @@ def find_terms(
     rule, kinds = term_scores.RULES[style], word_kinds(vocabulary, style)
     least = max(min_count, _LEAST_OCCURRENCES, text.tokens // _TOKENS_PER_OCCURRENCE)
     search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens)
-    sketch = add_sketches(counter.map_shards(search.sketch, search.cells))
-    parts = counter.map_shards(partial(search.tally, sketch), search.candidate_bytes)
+    frequent = search.frequent_cells(add_sketches(counter.map_shards(search.sketch, search.cells)))
+    parts = counter.map_shards(partial(search.tally, frequent), search.candidate_bytes)
     candidates = add_candidates(parts).seen_at_least(least)
 
     ids, word_counts = text.ids_among(vocabulary.words)[:-1], np.zeros(len(vocabulary), np.int64)
     word_counts[ids[ids >= 0]] = text.counts[ids >= 0]
     runs, counts = term_scores.choose_terms(candidates, rule, kinds, word_counts, vocabulary.keys)
-    found = TermList.of(tokens_of(runs, vocabulary.keys))
+    found = TermList.of_ids(runs, vocabulary.words)
     new = np.flatnonzero(~known.has(found))[:room]
     return found.take(new[np.argsort(-counts[new], kind="stable")])
 

@@ -127,6 +127,7 @@ INLINE const uint16_t *get_entry(const uint16_t *in, const uint16_t *end, uint64
 typedef struct {
     int64_t first_column, contexts, window[2];
     const uint64_t *weights[2]; /* by distance - 1; left, then right */
+    int64_t width; /* the tokens in the middle: one for a word, and any number for a term */
     int by_size; /* the number of words in the window then takes the place of each one's distance */
 } View;
 

@@ -1,4 +1,5 @@
 /* Co-occurrence counts, one word's row at a time, in a dense accumulator that stays in cache. */
+#include "masks.h"
 
 /* Adds the windows around the first `n` of `positions` to `row`, and marks the columns in
    `touched`, and their groups of 64 in `touched_groups`. `ids` starts and ends with a BREAK;
@@ -35,7 +36,7 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
                 const uint64_t *weights = view->weights[side];
                 const int64_t window = view->window[side];
                 for (int64_t distance = 0; distance < window; distance++) {
-                    int64_t id = side ? centre[distance + 1] : centre[-distance - 1];
+                    int64_t id = side ? centre[distance + view->width] : centre[-distance - 1];
                     if (id < 0) break;
                     int64_t column = first + MIN(id, contexts);
                     row[column] += weights[distance];
@@ -44,6 +45,25 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
             }
         }
     }
+}
+
+/* Lists the columns of `row` that have a count, and returns how many. Both are padded by 64. */
+TARGET static int64_t FOR_ISA(list_columns)(const uint32_t *row, int64_t columns, uint32_t *listed) {
+    uint32_t *end = listed;
+#if LANES == 16
+    __m512i numbers = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    for (int64_t base = 0; base < columns; base += 16) {
+        const __m512i counts = _mm512_loadu_si512(row + base);
+        const __mmask16 mask = _mm512_test_epi32_mask(counts, counts);
+        _mm512_storeu_si512(end, _mm512_mask_compress_epi32(numbers, mask, numbers));
+        end += _mm_popcnt_u32(mask);
+        numbers = _mm512_add_epi32(numbers, _mm512_set1_epi32(16));
+    }
+#else
+    for (int64_t base = 0; base < columns; base += 64)
+        end = list_bits(nonzero_of_64(row + base), (uint32_t)base, end);
+#endif
+    return end - listed;
 }
 
 /* Packs the touched columns of `row` into `out`, and leaves the inputs zero. Each is padded by 64.

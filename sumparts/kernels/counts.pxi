@@ -1,7 +1,27 @@
 # Rows of counts, packed as common.h describes: (uint16 groups, int64 row offsets).
 
+cdef extern from "kernels/frequent_rows.h" nogil:
+    enum:
+        MOST_VIEWS
+        WIDEST_SIDE
+        PAIRED_WORDS
+        PAIR_STRIDE
+        PAIRED_AT_ONCE
+    ctypedef struct Plan:
+        int64_t most_occurrences
+    void plan_frequent_rows(const View *views, int n_views, Plan *plan)
+    void count_frequent(const int32_t *ids, int64_t length, const uint32_t *positions, int64_t n,
+                        int64_t readable, int64_t width, const Plan *plan, uint32_t *row)
+    void add_pairs(const int32_t *ids, int n, uint32_t words, const uint32_t (*weights)[WIDEST_SIDE],
+                   const int *sizes, int views, int window, uint32_t *table)
+    uint16_t *pack_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint16_t *out)
+    void move_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t *wide_row,
+                     uint8_t *touched, uint8_t *touched_groups)
+    const uint16_t *add_leading(const uint16_t *packed, const uint16_t *end, uint64_t columns,
+                                uint64_t *next_column, uint64_t *total)
+
 cdef enum:
-    MOST_VIEWS = 8
+    COLUMNS_PER_CONTEXT = 32  # searching so many costs as much as marking one context
 
 _DAMAGED = "The co-occurrence counts are damaged."
 
@@ -20,45 +40,85 @@ cdef int add_packed(const uint16_t *packed, const uint16_t *end, uint64_t column
 
 def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int64_t[::1] starts,
                const uint64_t[:, :, ::1] weights, const int64_t[::1] contexts, list addends,
-               bint by_size=False):
+               bint by_size=False, const int64_t[::1] widths=None):
     """Pack a row for each run positions[starts[r]:starts[r + 1]]: its windows, plus the addends.
 
     View v has weights[v, side, distance - 1], and contexts[v] columns and then a spare one.
-    An addend is packed counts with no more rows than `starts` has.
+    An addend is packed counts with no more rows than `starts` has. With `widths`, the right side of
+    row r begins widths[r] tokens after each position, and not one.
     """
     cdef View views[MOST_VIEWS]
     cdef int n_views = contexts.shape[0], v, side
-    cdef int64_t columns = 0, rows = starts.shape[0] - 1, r, a, n_addends = len(addends), room = 0
+    cdef int64_t columns = 0, rows = starts.shape[0] - 1, r, a, n_addends = len(addends), reach = 0
     if n_views > MOST_VIEWS:
         raise ValueError("too many views")
     for v in range(n_views):
-        views[v].first_column, views[v].contexts = columns, contexts[v]
+        views[v].first_column, views[v].contexts, views[v].width = columns, contexts[v], 1
         views[v].by_size = by_size and weights[v, 0, 0] != 0
         columns += contexts[v] + 1
         for side in range(2):
             views[v].weights[side] = &weights[v, side, 0]
-            views[v].window[side] = np.count_nonzero(weights[v, side])
-            room += views[v].window[side]
+            views[v].window[side] = 0
+            for a in range(weights.shape[2]):
+                views[v].window[side] += weights[v, side, a] != 0
+            reach += views[v].window[side]
 
     # Each addend as (address of its groups, address of its offsets, rows).
-    cdef size_t[:, ::1] sources = np.array(
-        [(groups.ctypes.data, ends.ctypes.data, len(ends) - 1) for groups, ends in addends], np.uintp
-    ).reshape(n_addends, 3)
+    cdef size_t[:, ::1] sources = np.empty((n_addends, 3), np.uintp)
+    cdef const uint16_t[::1] groups
+    cdef const int64_t[::1] ends
     cdef const uint16_t *source
     cdef const int64_t *bounds
+    cdef int64_t added = 0
+    for a in range(n_addends):
+        groups, ends = addends[a]
+        sources[a, 0], sources[a, 1] = <size_t>DATA(groups), <size_t>DATA(ends)
+        sources[a, 2] = ends.shape[0] - 1
+        added += ends[ends.shape[0] - 1] - ends[0]
     cdef uint64_t[::1] row = np.zeros(columns + 64, np.uint64)
+    cdef uint32_t[::1] narrow_row = np.zeros(columns + 64, np.uint32)
+    cdef uint32_t[::1] listed = np.empty(columns + 64, np.uint32)
     cdef uint8_t[::1] touched = np.zeros(columns + 64, np.uint8)
     cdef uint8_t[::1] touched_groups = np.zeros(columns // 64 + 65, np.uint8)
     cdef int64_t[::1] offsets = np.zeros(rows + 1, np.int64)
-    cdef int64_t worst_row = 2 * MOST_GROUPS * columns
-    room = 2 * min(room * (starts[rows] - starts[0]), rows * columns)
-    cdef uint16_t[::1] out = np.empty(room + sum([len(groups) for groups, _ in addends]) + worst_row,
-                                      np.uint16)
+    cdef int64_t worst_row = 2 * MOST_GROUPS * columns, first, n, n_listed
+    room = min(2 * min(reach * (starts[rows] - starts[0]), rows * columns), 1 << 22)
+    cdef uint16_t[::1] out = np.empty(room + added + worst_row, np.uint16)
+    cdef bint is_packed, has_widths = widths is not None
+    cdef Plan plan
     with nogil:
+        plan_frequent_rows(views, n_views, &plan)
         for r in range(rows):
-            kernels.count_windows(<int32_t *>DATA(ids), <uint32_t *>DATA(positions) + starts[r],
-                                  starts[r + 1] - starts[r], starts[rows] - starts[r], views,
-                                  n_views, &row[0], &touched[0], &touched_groups[0])
+            if offsets[r] + worst_row > out.shape[0]:
+                with gil:
+                    larger = np.empty(2 * out.shape[0], np.uint16)
+                    larger[:offsets[r]] = out.base[:offsets[r]]
+                    out = larger
+            if has_widths:
+                for v in range(n_views):
+                    views[v].width = widths[r]
+            first, is_packed = starts[r], False
+            while (plan.most_occurrences
+                   and (starts[r + 1] - first) * reach * COLUMNS_PER_CONTEXT >= columns):
+                n = min(starts[r + 1] - first, plan.most_occurrences)
+                count_frequent(<int32_t *>DATA(ids), ids.shape[0], <uint32_t *>DATA(positions) + first,
+                               n, starts[rows] - first, views[0].width, &plan, &narrow_row[0])
+                first += n
+                for v in range(n_views):
+                    narrow_row[views[v].first_column + contexts[v]] = 0
+                n_listed = kernels.list_columns(&narrow_row[0], columns, &listed[0])
+                is_packed = n == starts[r + 1] - starts[r] and not n_addends
+                if is_packed:
+                    offsets[r + 1] = pack_listed(&narrow_row[0], &listed[0], n_listed,
+                                                 &out[offsets[r]]) - &out[0]
+                else:
+                    move_listed(&narrow_row[0], &listed[0], n_listed, &row[0], &touched[0],
+                                &touched_groups[0])
+            if is_packed:
+                continue
+            kernels.count_windows(<int32_t *>DATA(ids), <uint32_t *>DATA(positions) + first,
+                                  starts[r + 1] - first, starts[rows] - first, views, n_views,
+                                  &row[0], &touched[0], &touched_groups[0])
             for a in range(n_addends):
                 source, bounds = <uint16_t *>sources[a, 0], <int64_t *>sources[a, 1]
                 if r < <int64_t>sources[a, 2] and add_packed(
@@ -69,12 +129,83 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
             for v in range(n_views):
                 row[views[v].first_column + contexts[v]] = 0
                 touched[views[v].first_column + contexts[v]] = 0
-            if offsets[r] + worst_row > out.shape[0]:
-                with gil:
-                    out = np.resize(out.base, 2 * out.shape[0])
             offsets[r + 1] = kernels.drain_row(&row[0], &touched[0], &touched_groups[0], columns,
                                                &out[offsets[r]]) - &out[0]
     return copy_of(&out[0], offsets[rows], np.uint16), offsets.base
+
+
+def count_pairs(const int32_t[::1] ids, int64_t start, int64_t stop, const uint64_t[:, ::1] weights,
+                uint64_t[:, :, ::1] table):
+    """Add weights[v, d - 1] to table[v, a, b] wherever a is in ids[start:stop], and b follows it in
+    its sentence at distance d. `ids` must go on for a whole window."""
+    cdef int views = weights.shape[0], window = weights.shape[1], words = table.shape[1], v, a, b
+    cdef uint32_t narrow_weights[MOST_VIEWS][WIDEST_SIDE]
+    cdef int sizes[MOST_VIEWS]
+    cdef uint64_t most = np.asarray(weights).sum(axis=1).max(), room
+    if (views > MOST_VIEWS or window > WIDEST_SIDE or words > PAIRED_WORDS or most >> 22
+            or stop + window > ids.shape[0]):
+        raise ValueError("the window doesn't suit this way of counting")
+    cdef uint32_t[:, :, ::1] narrow = np.zeros((views, PAIRED_WORDS, PAIR_STRIDE), np.uint32)
+    with nogil:
+        for v in range(views):
+            sizes[v] = 0
+            for a in range(WIDEST_SIDE):
+                narrow_weights[v][a] = weights[v, a] if a < window else 0
+                sizes[v] = a + 1 if narrow_weights[v][a] else sizes[v]
+        while start < stop:
+            room = 0xFFFFFFFFU
+            while start < stop and room >= most * PAIRED_AT_ONCE:
+                add_pairs(&ids[start], min(stop - start, PAIRED_AT_ONCE), words, narrow_weights, sizes,
+                          views, window, &narrow[0, 0, 0])
+                start, room = start + PAIRED_AT_ONCE, room - most * PAIRED_AT_ONCE
+            for v in range(views):
+                for a in range(words if sizes[v] else 0):
+                    for b in range(words):
+                        table[v, a, b] += narrow[v, a, b]
+                        narrow[v, a, b] = 0
+
+
+def columns_as_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, uint64_t first, uint64_t n):
+    """Columns `first` to first + n of packed rows, transposed into a dense matrix."""
+    # An odd stride keeps the rows that are being written in different cache sets.
+    cdef uint64_t[:, ::1] out = np.zeros((n, (offsets.shape[0] - 1) | 1), np.uint64)
+    cdef const uint16_t *packed
+    cdef const uint16_t *end
+    cdef uint64_t next_column, count
+    cdef int64_t r
+    with nogil:
+        for r in range(offsets.shape[0] - 1):
+            packed, end = <uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1]
+            next_column = count = 0
+            packed = add_leading(packed, end, first, &next_column, &count)
+            while packed < end:
+                packed = get_entry(packed, end, first + n, &next_column, &count)
+                if packed == NULL:  # a later column
+                    break
+                if next_column > first:
+                    out[next_column - 1 - first, r] = count
+    return out.base[:, :offsets.shape[0] - 1]
+
+
+def pack_dense(const uint64_t[:, :] counts, const int64_t[::1] columns):
+    """Packed rows that have counts[r, i] in columns[i], which must rise."""
+    cdef int64_t r, i, n, next_column, width = counts.shape[1]
+    cdef uint16_t[::1] out = np.empty(2 * MOST_GROUPS * counts.shape[0] * width + 1, np.uint16)
+    cdef int64_t[::1] offsets = np.zeros(counts.shape[0] + 1, np.int64)
+    cdef int64_t[::1] listed = np.empty(width + 1, np.int64)
+    cdef uint16_t *written = &out[0]
+    with nogil:
+        for r in range(counts.shape[0]):
+            n = next_column = 0
+            for i in range(width):
+                listed[n] = i
+                n += counts[r, i] != 0
+            for i in range(n):
+                written = put_number(written, columns[listed[i]] - next_column)
+                written = put_number(written, counts[r, listed[i]])
+                next_column = columns[listed[i]] + 1
+            offsets[r + 1] = written - &out[0]
+    return copy_of(&out[0], written - &out[0], np.uint16), offsets.base
 
 
 def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t columns):
@@ -171,12 +302,15 @@ def unused_shares(const uint16_t[::1] groups, const int64_t[::1] offsets, const 
     cdef float[::1] shares = np.zeros(offsets.shape[0] - 1, np.float32)
     cdef const uint16_t *packed
     cdef const uint16_t *end
-    cdef uint64_t next_column, count, total, unused
+    cdef uint64_t next_column, count, total, unused, leading = 0
     cdef int64_t r
     with nogil:
+        while leading < <uint64_t>used.shape[0] and used[leading]:
+            leading += 1
         for r in range(offsets.shape[0] - 1):
             packed, end = <uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1]
             next_column = total = unused = 0
+            packed = add_leading(packed, end, leading, &next_column, &total)
             while packed < end:
                 packed = get_entry(packed, end, used.shape[0], &next_column, &count)
                 if packed == NULL:  # the columns of the next view

@@ -10,6 +10,7 @@ typedef struct {
     int64_t (*split_text)(Table *, const uint8_t *, int64_t, int32_t *);
     void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *, int,
                           uint64_t *, uint8_t *, uint8_t *);
+    int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *);
     uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *);
     int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
                          float);

@@ -1,4 +1,5 @@
-# The "paper" and "technical" rules for ASCII. Their twins are the patterns in text/rules.py.
+# The "paper" and "technical" rules for text in which every byte outside ASCII is part of a letter.
+# Their twins are the patterns in text/rules.py.
 
 from libc.string cimport strchr
 
@@ -21,7 +22,7 @@ cdef inline bint is_alphabetic(uint8_t byte) noexcept nogil:
 
 
 cdef inline bint is_letter(uint8_t byte) noexcept nogil:
-    return is_alphabetic(byte) or is_digit(byte) or byte == c'_'
+    return is_alphabetic(byte) or is_digit(byte) or byte == c'_' or byte >= 128
 
 
 cdef inline bint is_among(uint8_t byte, const char *choices) noexcept nogil:
@@ -30,6 +31,10 @@ cdef inline bint is_among(uint8_t byte, const char *choices) noexcept nogil:
 
 cdef inline bint is_letter_or(uint8_t byte, const char *choices) noexcept nogil:
     return is_letter(byte) or is_among(byte, choices)
+
+
+cdef inline bint is_in_scheme(uint8_t byte) noexcept nogil:
+    return is_alphabetic(byte) or is_digit(byte) or byte == c'+'
 
 
 cdef inline bint is_possessive(Piece piece, int64_t i) noexcept nogil:
@@ -43,7 +48,7 @@ cdef int64_t url_end(Piece piece, int64_t start) noexcept nogil:
     cdef int64_t i = start, end = start
     if not is_alphabetic(byte_at(piece, i)):
         return start
-    while i < start + 16 and is_letter_or(byte_at(piece, i), b"+") and piece.bytes[i] != c'_':
+    while i < start + 16 and is_in_scheme(byte_at(piece, i)):
         i += 1
     if byte_at(piece, i) == c':' and byte_at(piece, i + 1) == byte_at(piece, i + 2) == c'/':
         i += 3
@@ -133,7 +138,7 @@ cdef uint8_t *write_tokens(Piece piece, bint technical, bint lowercase, uint8_t 
                 if not is_digit(byte_at(piece, i - 1)):
                     memcpy(out, b"NUMBER", 6)
                     out += 6
-            elif c' ' < byte < 127:
+            elif byte > c' ' and byte != 127:
                 out[0] = byte | 32 if lowercase and is_alphabetic(byte) else byte
                 out += 1
         out[0] = c' '
@@ -142,23 +147,60 @@ cdef uint8_t *write_tokens(Piece piece, bint technical, bint lowercase, uint8_t 
     return out
 
 
-def tokenize_ascii(const uint8_t[::1] data, const int64_t[::1] offsets, bint technical=False,
-                   bint lowercase=True):
-    """The tokens of ASCII strings, as text with a line for each. Other strings get blank lines."""
+def tokenize_plain(const uint8_t[::1] data, const int64_t[::1] offsets, bint technical, bint lowercase):
+    """The tokens of strings, as text with a line for each."""
     cdef uint8_t[::1] text = np.empty(7 * data.shape[0] + offsets.shape[0], np.uint8)
     cdef uint8_t *out = &text[0]
     cdef Piece piece
-    cdef uint8_t high_bits
-    cdef int64_t i, j
+    cdef int64_t i
     with nogil:
         for i in range(offsets.shape[0] - 1):
             piece.bytes = <uint8_t *>DATA(data) + offsets[i]
             piece.length = offsets[i + 1] - offsets[i]
-            high_bits = 0
-            for j in range(piece.length):
-                high_bits |= piece.bytes[j]
-            if high_bits < 128:
-                out = write_tokens(piece, technical, lowercase, out)
+            out = write_tokens(piece, technical, lowercase, out)
             out[0] = c'\n'
             out += 1
     return text.base[:out - &text[0]]
+
+
+def respell(const uint8_t[::1] data, const int64_t[::1] offsets, const uint64_t[::1] respellings,
+            bint technical):
+    """Valid UTF-8 strings with each character outside ASCII replaced as text/pieces.py says.
+
+    Returns (bytes, offsets), and the numbers of the strings that are left empty, as not plain.
+    """
+    cdef int64_t n = offsets.shape[0] - 1, string, i = 0, wide, size = 0, n_left = 0
+    cdef uint8_t[::1] out = np.empty(4 * data.shape[0] + 8, np.uint8)
+    cdef int64_t[::1] bounds = np.zeros(n + 1, np.int64), left = np.empty(n, np.int64)
+    cdef const uint8_t *text = <uint8_t *>DATA(data)
+    cdef uint64_t new
+    cdef bint is_plain
+    with nogil:
+        wide = -1
+        for string in range(n):
+            i, is_plain = offsets[string], True
+            if wide < i:  # the next byte outside ASCII
+                wide = i
+                while wide < offsets[n] and text[wide] < 128:
+                    wide += 1
+            if wide >= offsets[string + 1]:
+                memcpy(&out[size], text + i, offsets[string + 1] - i)
+                size, i = size + offsets[string + 1] - i, offsets[string + 1]
+            while i < offsets[string + 1] and is_plain:
+                if text[i] < 128:  # the rule for these two counts characters, and not bytes
+                    is_plain = not (technical and (text[i] == c'+' or text[i] == c'%'))
+                    new, i = text[i] | 2ULL << 56, i + 1
+                elif text[i] < 0xE0:
+                    new, i = respellings[(text[i] & 31) << 6 | text[i + 1] & 63], i + 2
+                elif text[i] < 0xF0:
+                    new = respellings[(text[i] & 15) << 12 | (text[i + 1] & 63) << 6 | text[i + 2] & 63]
+                    i += 3
+                else:
+                    new = 0
+                memcpy(&out[size], &new, 8)
+                size, is_plain = size + <int64_t>(new >> 56) - 1, is_plain and new >> 56 != 0
+            if not is_plain:
+                size, left[n_left] = bounds[string], string
+                n_left += 1
+            bounds[string + 1] = size
+    return out.base[:size], bounds.base, left.base[:n_left]

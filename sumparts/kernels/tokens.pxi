@@ -18,15 +18,76 @@ def expand(const int32_t[::1] ids, const int32_t[::1] parts, const int64_t[::1] 
     return out.base
 
 
-def renumber(const int32_t[::1] ids, const int32_t[::1] new_ids, bint drop_unknown):
-    """new_ids[id] for each id; the last of `new_ids` is for BREAK."""
-    cdef int32_t[::1] out = np.empty(ids.shape[0], np.int32)
-    cdef int64_t i, n = 0, last = new_ids.shape[0] - 1
+ctypedef fused BlockId:
+    uint16_t
+    uint32_t
+
+ctypedef fused NewId:
+    uint8_t
+    int32_t
+
+
+cdef int64_t renumber_as(const BlockId *ids, int64_t n, const int32_t *word_ids, int64_t words,
+                         const NewId *new_ids, int64_t last, bint drop_unknown, NewId *table,
+                         NewId *out) noexcept nogil:
+    cdef int64_t i, kept = 0
+    cdef NewId new
+    table[0] = new_ids[last]  # adding one to BREAK wraps around
+    for i in range(words):
+        table[i + 1] = new_ids[word_ids[i]]
+    if not drop_unknown:
+        for i in range(n):
+            out[i] = table[<BlockId>(ids[i] + 1)]
+        return n
+    for i in range(n):
+        new = table[<BlockId>(ids[i] + 1)]
+        out[kept] = new
+        kept += <int32_t>new >= BREAK
+    return kept
+
+
+def renumber(ids, const int32_t[::1] word_ids, new_ids, bint drop_unknown, out):
+    """Write new_ids[word_ids[id]] for each id to `out`, and return how many were written.
+
+    `ids` are int32 or uint16, with all bits set for BREAK, which gets the last of `new_ids`. Those
+    and `out` are both int32 or both uint8. `drop_unknown` leaves out the new ids below BREAK.
+    """
+    cdef const uint8_t[::1] source = ids.view(np.uint8), new = new_ids.view(np.uint8)
+    cdef uint8_t[::1] target = out.view(np.uint8)
+    cdef int64_t n = len(ids), words = word_ids.shape[0], last = len(new_ids) - 1
+    cdef int32_t[::1] table = np.empty(words + 1, np.int32)
+    cdef const int32_t *rows = <int32_t *>DATA(word_ids)
+    cdef bint is_short = ids.itemsize == 2, to_bytes = out.itemsize == 1
+    if len(out) < n or new_ids.dtype != out.dtype or out.dtype not in (np.uint8, np.int32):
+        raise ValueError("out doesn't suit the ids")
     with nogil:
-        for i in range(ids.shape[0]):
-            out[n] = new_ids[last if ids[i] == BREAK else ids[i]]
-            n += not (drop_unknown & (out[n] == UNKNOWN))
-    return out.base[:n]
+        if is_short and to_bytes:
+            n = renumber_as(<const uint16_t *>DATA(source), n, rows, words, <const uint8_t *>DATA(new),
+                            last, drop_unknown, <uint8_t *>DATA(table), <uint8_t *>DATA(target))
+        elif is_short:
+            n = renumber_as(<const uint16_t *>DATA(source), n, rows, words, <const int32_t *>DATA(new),
+                            last, drop_unknown, <int32_t *>DATA(table), <int32_t *>DATA(target))
+        elif to_bytes:
+            n = renumber_as(<const uint32_t *>DATA(source), n, rows, words, <const uint8_t *>DATA(new),
+                            last, drop_unknown, <uint8_t *>DATA(table), <uint8_t *>DATA(target))
+        else:
+            n = renumber_as(<const uint32_t *>DATA(source), n, rows, words, <const int32_t *>DATA(new),
+                            last, drop_unknown, <int32_t *>DATA(table), <int32_t *>DATA(target))
+    return n
+
+
+cdef uint64_t SENTENCE_FACTOR = 0x2545F4914F6CDD1DULL
+
+
+def join_hashes(uint64_t unfinished, uint64_t rest, uint64_t tokens):
+    """The hash so far of a sentence that goes on for so many `tokens`, which alone hash to `rest`."""
+    cdef uint64_t power = SENTENCE_FACTOR
+    if not tokens:
+        return unfinished
+    while tokens:
+        unfinished *= power if tokens & 1 else 1
+        power, tokens = power * power, tokens >> 1
+    return (unfinished + rest) | 1ULL << 63
 
 
 def hash_sentences(const int32_t[::1] ids, const uint64_t[::1] word_hashes, uint64_t unfinished):
@@ -36,24 +97,41 @@ def hash_sentences(const int32_t[::1] ids, const uint64_t[::1] word_hashes, uint
     """
     cdef uint64_t[::1] hashes = np.empty(ids.shape[0] // 2 + 1, np.uint64)
     cdef int64_t i, sentences = 0
+    cdef uint64_t factor = SENTENCE_FACTOR, state = unfinished
+    cdef bint has_words = unfinished != 0
     with nogil:
         for i in range(ids.shape[0]):
             if ids[i] != BREAK:
-                unfinished = (unfinished * 0x2545F4914F6CDD1DULL + word_hashes[ids[i]]) | 1ULL << 63
-            elif unfinished:
-                hashes[sentences] = scramble(unfinished)
+                state, has_words = state * factor + word_hashes[ids[i]], True
+            elif has_words:  # the top bit tells a sentence that has begun from none
+                hashes[sentences] = scramble(state | <uint64_t>(i > 0) << 63)
                 sentences += 1
-                unfinished = 0
-    return hashes.base[:sentences].copy(), unfinished
+                state, has_words = 0, False
+    return hashes.base[:sentences].copy(), state | <uint64_t>(has_words and ids.shape[0] > 0) << 63
 
 
 def rewrite(const uint8_t[::1] tags, const uint8_t[:, :, ::1] rules):
     """rules[previous, own, next] for each tag, with tag 0 beyond the ends."""
-    cdef int64_t i, n = tags.shape[0]
+    cdef int64_t i, start = 1, size, n = tags.shape[0]
     cdef uint8_t[::1] out = np.empty(n, np.uint8)
+    cdef const uint8_t *source = <uint8_t *>DATA(tags)
+    cdef const uint8_t *table = &rules[0, 0, 0]
+    cdef uint8_t *target = <uint8_t *>DATA(out)
+    cdef uint16_t base = rules.shape[0], pair
+    cdef uint32_t places[1024]
+    if not n:
+        return out.base
     with nogil:
-        for i in range(n):
-            out[i] = rules[tags[i - 1] if i else 0, tags[i], tags[i + 1] if i + 1 < n else 0]
+        out[0] = rules[0, tags[0], tags[1] if n > 1 else 0]
+        out[n - 1] = rules[tags[n - 2] if n > 1 else 0, tags[n - 1], 0]
+        while start < n - 1:
+            size = min(n - 1 - start, 1024)
+            for i in range(size):  # apart from the look-ups, the compiler does this in vectors
+                pair = source[start + i - 1] * base + source[start + i]
+                places[i] = <uint32_t>pair * base + source[start + i + 1]
+            for i in range(size):
+                target[start + i] = table[places[i]]
+            start += size
     return out.base
 
 
@@ -67,6 +145,11 @@ def find_runs(const int32_t[::1] ids, const uint8_t[::1] joined, int64_t first, 
     cdef int64_t[::1] starts = np.empty(n // shortest + 1, np.int64)
     cdef int64_t[::1] stops = np.empty(n // shortest + 1, np.int64)
     cdef bint ends
+    if shortest > 1 and longest <= RUN_PIECE:
+        with nogil:
+            found = find_short_runs(<int32_t *>DATA(ids), <uint8_t *>DATA(joined), n, first, last,
+                                    shortest, longest, &starts[0], &stops[0])
+        return starts.base[:found], stops.base[:found]
     with nogil:
         for i in range(1, n + 1):  # no branch on the text: chunk ends can't be predicted
             last_unknown = i - 1 if ids[i - 1] < 0 else last_unknown
@@ -88,14 +171,76 @@ def count_ids(const int32_t[::1] ids, int64_t words):
     return counts.base[1:]
 
 
-def place_positions(const int32_t[::1] ids, int64_t first, int64_t[::1] cursors,
-                    uint32_t[::1] positions):
-    """Write first + i at positions[cursors[ids[i]]], and advance that cursor."""
-    cdef int64_t i
+def ids_from(const int32_t[::1] ids, int32_t least, int64_t first):
+    """The ids that are at least `least`, and `first` plus the place of each."""
+    cdef int32_t[:, ::1] out = np.empty((2, ids.shape[0] + 1), np.int32)
+    cdef const int32_t *source = <int32_t *>DATA(ids)
+    cdef int32_t *kept = &out[0, 0]
+    cdef int32_t *places = &out[1, 0]
+    cdef int64_t i, n = 0
+    cdef int32_t word
     with nogil:
         for i in range(ids.shape[0]):
-            if i + 16 < ids.shape[0] and ids[i + 16] != BREAK:
-                prefetch(<uint32_t *>DATA(positions) + cursors[ids[i + 16]])
-            if ids[i] != BREAK:
-                positions[cursors[ids[i]]] = first + i
-                cursors[ids[i]] += 1
+            word = source[i]
+            kept[n], places[n] = word, first + i
+            n += word >= least
+    return out.base[0, :n], out.base[1, :n]
+
+
+def sort_places(const int32_t[::1] rows, const int32_t[::1] places, uint32_t[::1] positions,
+                uint32_t[::1] starts):
+    """Fill positions[starts[r]:starts[r + 1]] with the `places` at which `rows` has r."""
+    cdef int64_t i, n = rows.shape[0]
+    cdef uint32_t size, total = 0
+    cdef const int32_t *source = <int32_t *>DATA(rows)
+    cdef uint32_t *out = <uint32_t *>DATA(positions)
+    cdef uint32_t *cursors = &starts[0] + 1  # each one ends where the next row starts
+    with nogil:
+        starts[:] = 0
+        for i in range(n):
+            cursors[source[i]] += 1
+        for i in range(starts.shape[0]):
+            size = starts[i]
+            starts[i] = total
+            total += size
+        for i in range(n):
+            if i + 16 < n:
+                prefetch(out + cursors[source[i + 16]])
+            size = cursors[source[i]]
+            cursors[source[i]] = size + 1
+            out[size] = places[i]
+
+
+def gather_positions(const uint32_t[::1] positions, const int64_t[::1] bases,
+                     const uint32_t[:, ::1] starts, int64_t first_word, int64_t last_word):
+    """One index of some words, as (positions, starts), from an index for each part of a text.
+
+    That of part p is positions[bases[p]:] and starts[p].
+    """
+    cdef int64_t words = last_word - first_word, part, word, i, size
+    cdef int64_t[::1] bounds = np.zeros(words + 2, np.int64)
+    cdef const uint32_t *own
+    cdef const uint32_t *source
+    cdef uint32_t *target
+    with nogil:
+        for part in range(starts.shape[0]):
+            own = &starts[part, first_word]
+            prefetch(<uint32_t *>DATA(positions) + bases[part] + own[0])
+            for word in range(words):
+                bounds[word + 2] += own[word + 1] - own[word]
+        for word in range(words):
+            bounds[word + 2] += bounds[word + 1]
+    cdef uint32_t[::1] out = np.empty(bounds[words + 1], np.uint32)
+    with nogil:
+        for part in range(starts.shape[0]):
+            own = &starts[part, first_word]
+            for word in range(words):
+                source = <uint32_t *>DATA(positions) + bases[part] + own[word]
+                target, size = <uint32_t *>DATA(out) + bounds[word + 1], own[word + 1] - own[word]
+                if size > 8:
+                    memcpy(target, source, 4 * size)
+                else:
+                    for i in range(size):
+                        target[i] = source[i]
+                bounds[word + 1] += size
+    return out.base, bounds.base[:words + 1]

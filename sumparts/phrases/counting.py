@@ -1,6 +1,6 @@
 """Counting phrases exactly, in bounded memory.
 
-Each block of text counts its own, and sorts them into buckets by hash. The buckets are then added
+Each block of text sorts its own into buckets by hash. The buckets are then added
 up one at a time, so only a small share of the distinct phrases is ever in memory.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, byte_spans, offsets_of
+from sumparts.arrays import Array, Ragged, most_first, offsets_of, slices
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
@@ -18,46 +18,51 @@ from sumparts.runtime.spillable import SpillableArray
 SORTING_COPIES = 5  # the memory that it takes to reorder phrases, beside their own size
 
 _BUCKET_BITS = 6
-_BYTES_PER_ENTRY = 200  # read, in a table that has just doubled, and copied out
+_BYTES_PER_ENTRY = 150  # read, in a table, and copied out
 _LEAST_SHARE_BYTES = 1 << 24
-_MOST_PARTS_AT_ONCE = 64
+_MOST_SHARE_BYTES = 1 << 32
+_MOST_MORE_BITS = 10
+_FEW_ENTRIES = 1 << 16  # are added up all at once
 
 
-def _bucket_of(phrases: Ragged, bits: int) -> Array:
-    """The top bits of each hash, so that more bits split a bucket and keep the order."""
-    return phrases.hashes() >> np.uint64(64 - bits)
-
-
-def _keep_sizes(phrases: Ragged, counts: Array, budget: MemoryBudget) -> SpillableArray:
-    sizes = counts << 8 | phrases.lengths
-    return budget.keep(sizes.astype(np.min_scalar_type(sizes.max(initial=0))))
+def _narrowed(sizes: Array) -> Array:
+    return sizes.astype(np.min_scalar_type(sizes.max(initial=0)))
 
 
 @dataclass(frozen=True, eq=False)
 class PhraseCounts:
-    """Distinct phrases and their counts, by bucket."""
+    """Phrases and their counts, by bucket. A phrase may be listed more than once."""
 
     ids: SpillableArray
     sizes: SpillableArray  # each phrase's length, and above the low byte its count
-    bucket_phrases: Array
-    bucket_ids: Array
+    bucket_phrases: list[int]
+    bucket_ids: list[int]
 
     @classmethod
     def of(cls, phrases: Ragged, counts: Array, budget: MemoryBudget) -> "PhraseCounts":
-        buckets = _bucket_of(phrases, _BUCKET_BITS).astype(np.uint8)
-        order = np.argsort(buckets, kind="stable")
-        phrases = phrases.take(order)
-        bounds = offsets_of(np.bincount(buckets, minlength=1 << _BUCKET_BITS))
-        sizes = _keep_sizes(phrases, counts[order], budget)
-        return cls(budget.keep(phrases.values), sizes, bounds, phrases.offsets[bounds])
+        offsets = phrases.offsets
+        return cls.of_spans(phrases.values, offsets[:-1], offsets[1:], budget, counts)
 
     @classmethod
     def of_spans(
-        cls, ids: Array, starts: Array, stops: Array, budget: MemoryBudget
+        cls,
+        ids: Array,
+        starts: Array,
+        stops: Array,
+        budget: MemoryBudget,
+        counts: Array | None = None,
     ) -> "PhraseCounts":
-        table = _fast.Table()
-        table.add(*byte_spans(ids, starts, stops), np.ones(len(starts), np.int64))
-        return cls.of(*Ragged.of_table(table, np.int32), budget)
+        ids, sizes, *bounds = _fast.bucket_runs(ids, starts, stops, counts, _BUCKET_BITS)
+        return cls(
+            budget.keep(ids), budget.keep(_narrowed(sizes)), *(ends.tolist() for ends in bounds)
+        )
+
+    def bucket(self, number: int) -> tuple[Array, Array]:
+        """Its ids and sizes."""
+        return (
+            self.ids.read(self.bucket_ids[number], self.bucket_ids[number + 1]),
+            self.sizes.read(self.bucket_phrases[number], self.bucket_phrases[number + 1]),
+        )
 
     def kept_in(self, budget: MemoryBudget) -> "PhraseCounts":
         arrays = budget.keep(self.ids.read()), budget.keep(self.sizes.read())
@@ -76,7 +81,8 @@ class PendingPhrases:
 
     @classmethod
     def of(cls, phrases: Ragged, counts: Array, budget: MemoryBudget) -> "PendingPhrases":
-        return cls(budget.keep(phrases.values), _keep_sizes(phrases, counts, budget))
+        sizes = _narrowed(counts << 8 | phrases.lengths)
+        return cls(budget.set_aside(phrases.values), budget.set_aside(sizes))
 
     def by_bucket(self, new_ids: Array, budget: MemoryBudget) -> PhraseCounts:
         ids, sizes = self.ids.read(), self.sizes.read().astype(np.int64)
@@ -87,6 +93,54 @@ class PendingPhrases:
         return PhraseCounts.of(Ragged(new_ids[ids], offsets), sizes >> 8, budget)
 
 
+class Buckets:
+    """The phrases of several `PhraseCounts`, in shares that can each be added up alone."""
+
+    def __init__(self, parts: Sequence[PhraseCounts], pool: Pool, budget: MemoryBudget) -> None:
+        # A bucket that is too large for a thread's share of the room is split by more bits.
+        entries = sum(part.bucket_phrases[-1] for part in parts)
+        bucket_bytes = _BYTES_PER_ENTRY * entries >> _BUCKET_BITS
+        room = budget.spare(Need(per_task=0)) // 2 // pool.workers
+        share = min(max(room, _LEAST_SHARE_BYTES), _MOST_SHARE_BYTES)
+        self.parts, self.more_bits = (
+            parts,
+            min((bucket_bytes // share).bit_length(), _MOST_MORE_BITS),
+        )
+        self.shares = 1 if entries < _FEW_ENTRIES else 1 << _BUCKET_BITS + self.more_bits
+        self.task_bytes = (bucket_bytes >> self.more_bits) + _LEAST_SHARE_BYTES
+
+    def _read(self, share: int) -> tuple[Array, Array]:
+        if self.shares == 1:
+            return _joined([(part.ids.read(), part.sizes.read()) for part in self.parts])
+        bucket = share >> self.more_bits
+        if not self.more_bits:
+            return _joined([part.bucket(bucket) for part in self.parts])
+        found = []
+        for some in slices(len(self.parts), max(len(self.parts) >> self.more_bits, 1)):
+            ids, sizes = _joined([part.bucket(bucket) for part in self.parts[some]])
+            offsets, bits = offsets_of(sizes & 0xFF), _BUCKET_BITS + self.more_bits
+            split = _fast.bucket_runs(ids, offsets[:-1], offsets[1:], sizes >> 8, bits)
+            ids, sizes = (
+                values[bounds[share] : bounds[share + 1]].copy()
+                for values, bounds in ((split[0], split[3]), (split[1], split[2]))
+            )
+            found.append((ids, sizes))
+        return _joined(found)
+
+    def add_up(self, share: int, least: int, amounts: Array | None = None) -> tuple[Ragged, Array]:
+        """A share's distinct phrases whose counts reach `least`, and a column of those counts.
+
+        With `amounts`, each count is the number of a row, and it is those rows that are added up.
+        """
+        ids, offsets, totals = _fast.add_up_runs(*self._read(share), amounts, least)
+        return Ragged(ids, offsets), totals
+
+
+def _joined(buckets: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    ids, sizes = zip((np.zeros(0, np.int32), np.zeros(0, np.uint16)), *buckets, strict=True)
+    return np.concatenate(ids), np.concatenate(sizes, dtype=np.int64, casting="unsafe")
+
+
 def frequent_phrases(
     phrase_counts: Sequence[PhraseCounts],
     min_count: int,
@@ -94,56 +148,36 @@ def frequent_phrases(
     budget: MemoryBudget,
     on_rare: Callable[[Ragged, Array], object] | None = None,
     words: int | None = None,
+    least_rare: int = 1,
 ) -> tuple[Ragged, Array]:
     """The phrases seen `min_count` times in all, most frequent first, and their counts.
 
-    With `words`, they are only those whose ids are all below it. `on_rare` is given the others, in
-    parts, on any thread.
+    With `words`, they are only those whose ids are all below it. `on_rare` is given the others that
+    were seen `least_rare` times, in parts, on any thread.
     """
-    # A bucket that is too large for a thread's share of the room is split by more bits of the hash.
-    bucket_bytes = _BYTES_PER_ENTRY * sum(
-        int(counted.bucket_phrases[-1]) for counted in phrase_counts
-    )
-    bucket_bytes >>= _BUCKET_BITS
-    share = max(budget.spare(Need(per_task=0)) // 2 // pool.workers, _LEAST_SHARE_BYTES)
-    more_bits = (bucket_bytes // share).bit_length()
-    bits = _BUCKET_BITS + more_bits
-    at_once = min(max(len(phrase_counts) >> more_bits, 1), _MOST_PARTS_AT_ONCE)
+    buckets = Buckets(phrase_counts, pool, budget)
 
-    def add_up(part: int) -> tuple[Ragged, Array]:
-        table, bounds = _fast.Table(), slice(part >> more_bits, (part >> more_bits) + 2)
-        for start in range(0, len(phrase_counts), at_once):
-            some = phrase_counts[start : start + at_once]
-            ids = np.concatenate(
-                [counted.ids.read(*counted.bucket_ids[bounds]) for counted in some]
-            )
-            parts = [counted.sizes.read(*counted.bucket_phrases[bounds]) for counted in some]
-            sizes = np.concatenate(parts, dtype=np.int64, casting="unsafe")
-            phrases = Ragged(ids, offsets_of(sizes & 0xFF))
-            if more_bits:
-                in_part = np.flatnonzero(_bucket_of(phrases, bits) == part)
-                phrases, sizes = phrases.take(in_part), sizes[in_part]
-            table.add(*phrases.spans, sizes >> 8)
-        phrases, counts = Ragged.of_table(table, np.int32)
-        frequent = counts >= min_count
+    def add_up(share: int) -> tuple[Ragged, Array, Array]:
+        phrases, totals = buckets.add_up(
+            share, min(min_count, least_rare if on_rare else min_count)
+        )
+        frequent = (counts := totals[:, 0]) >= min_count
         if words is not None:
             frequent &= ~phrases.any(phrases.values >= words)
-        if on_rare and len(rare := np.flatnonzero(~frequent)):
+        if on_rare and len(rare := np.flatnonzero(~frequent & (counts >= least_rare))):
             on_rare(phrases.take(rare), counts[rare])
-        kept = np.flatnonzero(frequent)
-        kept = kept[np.argsort(phrases.take(kept).hashes())]  # an order that no sharding changes
-        return phrases.take(kept), counts[kept]
+        phrases = phrases.take(np.flatnonzero(frequent))
+        return phrases, counts[frequent], phrases.hashes()
 
-    per_task = (bucket_bytes >> more_bits) + _LEAST_SHARE_BYTES
-    budget.grant(Need(per_task=per_task), pool.workers)
-    phrases, counts = add_up(0)  # the hash is even, so one part tells the size of the whole
-    sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes) << bits
-    budget.check(
-        Need(sorting, 0, f"for about {len(phrases) << bits:,} phrases (see phrase_min_count)")
-    )
-    budget.grant(Need(sorting, per_task), pool.workers)
-    found = [(phrases, counts), *pool.run(add_up, range(1, 1 << bits))]
+    budget.grant(Need(per_task=buckets.task_bytes), pool.workers)
+    phrases, counts, hashes = add_up(0)  # the hash is even, so one share tells the whole's size
+    sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes) * buckets.shares
+    purpose = f"for about {len(phrases) * buckets.shares:,} phrases (see phrase_min_count)"
+    budget.check(Need(sorting, 0, purpose))
+    budget.grant(Need(sorting, buckets.task_bytes), pool.workers)
+    found = [(phrases, counts, hashes), *pool.run(add_up, range(1, buckets.shares))]
     budget.trim()
-    counts = np.concatenate([counts for _, counts in found])
-    order = np.argsort(-counts, kind="stable")
-    return Ragged.joined([phrases for phrases, _ in found]).take(order), counts[order]
+    counts, hashes = (np.concatenate([share[column] for share in found]) for column in (1, 2))
+    order = np.argsort(hashes)  # ties go in an order that no sharding changes
+    order = order[most_first(counts[order])]
+    return Ragged.joined([share[0] for share in found]).take(order), counts[order]

@@ -67,15 +67,16 @@ _TELLTALES = "the of and that with this you it have not from are be by they whic
 
 
 @cache
-def _lexicon() -> tuple[_fast.Table, Array]:
+def load_lexicon() -> tuple[_fast.Table, Array]:
     packed = resources.files(__package__).joinpath("english.txt.gz").read_bytes()
-    lines = [line.partition(" ")[::2] for line in gzip.decompress(packed).decode().splitlines()]
-    tags = {
-        word.encode(): Tag[name]
-        for name, words in [*lines, *_CLOSED_CLASSES.items()]
-        for word in words.split()
-    }
-    return Ragged.of_bytes(tags).table(), np.array(list(tags.values()), np.uint8)
+    lines = [line.partition(b" ")[::2] for line in gzip.decompress(packed).splitlines()]
+    lines += [(name.encode(), words.encode()) for name, words in _CLOSED_CLASSES.items()]
+    table = _fast.Table()
+    listed = [(Tag[name.decode()], table.split(words)) for name, words in lines]
+    tags = np.empty(len(table), np.uint8)
+    for tag, ids in listed:
+        tags[ids] = tag
+    return table, tags
 
 
 def _lowered(words: Ragged) -> Ragged:
@@ -111,7 +112,7 @@ def guess_tags(words: Ragged) -> Array:
 
 def tag_words(words: Ragged) -> Array:
     """Each word's likeliest tag, whatever its case."""
-    table, lexicon_tags = _lexicon()
+    table, lexicon_tags = load_lexicon()
     tags = guess_tags(words)
     found = table.find(*_lowered(words).spans)
     listed = (found >= 0) & (tags != Tag["NUMBER"])
@@ -121,5 +122,7 @@ def tag_words(words: Ragged) -> Array:
 
 def is_english(words: Ragged, counts: Array) -> bool:
     """The telltale words are about a fifth of English text."""
-    found = words_of(_TELLTALES.split()).table().find(*_lowered(words).spans)
-    return bool(counts[found >= 0].sum() > 0.06 * counts.sum())
+    telltales = words_of(_TELLTALES.split())
+    short = np.flatnonzero(words.lengths <= telltales.lengths.max())
+    found = telltales.table().find(*_lowered(words.take(short)).spans)
+    return bool(counts[short[found >= 0]].sum() > 0.06 * counts.sum())

@@ -8,12 +8,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans
+from sumparts.arrays import BREAK, UNKNOWN, Array, Ragged, byte_spans, slices
 from sumparts.phrases import chunker, english
 from sumparts.phrases.counting import PhraseCounts
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
-from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
+from sumparts.text.encoded import MARGIN, WORDS_PER_TASK, EncodedCorpus, TokenBlock
 from sumparts.text.keys import keys_of
 
 LONGEST = 8
@@ -37,14 +37,12 @@ def _count_in_blocks(
     budget: MemoryBudget,
 ) -> list[PhraseCounts]:
     def count_block(block: TokenBlock) -> PhraseCounts:
-        return PhraseCounts.of_spans(*find(block), budget)
+        found = PhraseCounts.of_spans(*find(block), budget)
+        bar.update()
+        return found
 
-    phrase_counts, ahead = [], budget.grant(Need(per_task=_BYTES_PER_BLOCK), pool.workers)
     with pool.bar("phrases", len(text.blocks), " blocks") as bar:
-        for part in pool.map(count_block, text.blocks, ahead):
-            phrase_counts.append(part)
-            bar.update()
-    return phrase_counts
+        return budget.run(Need(per_task=_BYTES_PER_BLOCK), pool, count_block, text.blocks)
 
 
 def _runs(ids: Array, joined: Array, shortest: int) -> tuple[Array, Array, Array]:
@@ -55,7 +53,11 @@ def find_chunks(
     text: EncodedCorpus, word_ids: Array, pool: Pool, budget: MemoryBudget
 ) -> list[PhraseCounts]:
     # Rare words are tagged too: they shape the chunks around them.
-    tags = np.append(english.tag_words(text.words), np.uint8(english.Tag["EDGE"]))
+    english.load_lexicon()
+    tagged = pool.run(
+        english.tag_words, map(text.words.part, slices(len(text.words), WORDS_PER_TASK))
+    )
+    tags = np.concatenate([*tagged, np.array([english.Tag["EDGE"]], np.uint8)])
 
     def find(block: TokenBlock) -> tuple[Array, Array, Array]:
         _, joined = chunker.resolve(block.remap_ids_with_lead(tags))

@@ -7,16 +7,22 @@ too few, and the second tallies just those that the sketch finds frequent.
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, byte_spans
+from sumparts.arrays import Array, Ragged, slices
+from sumparts.phrases.counting import Buckets, PhraseCounts
 from sumparts.phrases.word_kinds import Kind
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.scratch import Scratch
 from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
 
+_KINDS = 32  # as in kernels/terms.pxi
+_CELLS_PER_TASK = 1 << 17
+_BLOCKS_AT_ONCE = 256  # whose occurrences of candidates are held until they are added up
 _FULL_CELL = 255
 _LEAST_CELLS = 1 << 22
 _BYTES_PER_CANDIDATE = 250  # in a table that has just doubled, with its tallies
@@ -24,7 +30,7 @@ _TOKENS_PER_CANDIDATE = 8  # times the least count; running text has far fewer c
 
 # Beside one of these, a run may be only part of a longer name.
 _CONTINUES = np.isin(
-    np.arange(256), [Kind.NOUN, Kind.PLURAL, Kind.ADJECTIVE, Kind.SYMBOL, Kind.RARE, Kind.HYPHEN]
+    np.arange(_KINDS), [Kind.NOUN, Kind.PLURAL, Kind.ADJECTIVE, Kind.SYMBOL, Kind.RARE, Kind.HYPHEN]
 )
 
 
@@ -43,26 +49,18 @@ class Candidates:
         return Candidates(self.runs.take(rows), *(tally[rows] for tally in tallies))
 
 
-class _Tally:
-    def __init__(self) -> None:
-        self.table, self.sums = _fast.Table(), np.zeros((2, 0), np.int64)
-
-    def add(self, spans: tuple[Array, Array, Array], counts: Array, *others: Array) -> None:
-        rows = self.table.add(*spans, counts)
-        if len(self.table) > self.sums.shape[1]:
-            self.sums = np.pad(self.sums, [(0, 0), (0, len(self.table))])
-        for sums, other in zip(self.sums, others, strict=True):
-            np.add.at(sums, rows, other.astype(np.int64, copy=False))
-
-    def result(self) -> Candidates:
-        return Candidates(*Ragged.of_table(self.table, np.int32), *self.sums[:, : len(self.table)])
-
-
 def add_candidates(parts: Iterable[Candidates]) -> Candidates:
-    tally = _Tally()
-    for part in parts:
-        tally.add(part.runs.spans, part.counts, part.alone, part.evidence)
-    return tally.result()
+    parts = iter(parts)
+    first = next(parts)
+    if (second := next(parts, None)) is None:
+        return first
+    table, sums = _fast.Table(), np.zeros((2, 0), np.int64)
+    for part in chain([first, second], parts):
+        rows = table.add(*part.runs.spans, part.counts)
+        if len(table) > sums.shape[1]:
+            sums = np.pad(sums, [(0, 0), (0, len(table))])
+        sums[:, rows] += part.alone, part.evidence
+    return Candidates(*Ragged.of_table(table, np.int32), *sums[:, : len(table)])
 
 
 def add_sketches(sketches: Iterable[Array]) -> Array:
@@ -89,34 +87,50 @@ class Search:
         return self.tokens // self.least // _TOKENS_PER_CANDIDATE * _BYTES_PER_CANDIDATE
 
     def sketch(self, text: EncodedCorpus, pool: Pool, budget: MemoryBudget) -> Array:
-        word_ids = text.ids_among(self.words)
-        need = Need(2 * self.cells, Need().per_task + self.cells)
-        tasks = min(budget.grant(need, pool.workers), pool.workers, len(text.blocks))
+        word_ids = text.ids_among(self.words, pool)
+        sketches = Scratch(lambda: np.zeros(self.cells, np.uint8))
 
-        def sketch_share(task: int) -> Array:
-            sketch = np.zeros(self.cells, np.uint8)
-            for block in text.blocks[task::tasks]:
-                ids = block.remap_ids_with_lead(word_ids)
+        def add_block(block: TokenBlock) -> None:
+            ids = block.remap_ids_with_lead(word_ids)
+            with sketches.borrow() as sketch:
                 _fast.sketch_spans(ids, MARGIN, len(ids) - MARGIN, self.kinds, sketch)
-            return sketch
 
-        return add_sketches(pool.map(sketch_share, range(tasks)))
+        def add_cells(cells: slice) -> None:
+            sketches.arrays[0][cells] = add_sketches(sketch[cells] for sketch in sketches.arrays)
+
+        budget.run(Need(2 * self.cells, Need().per_task + self.cells), pool, add_block, text.blocks)
+        if len(sketches.arrays) > 1:
+            pool.run(add_cells, slices(self.cells, _CELLS_PER_TASK))
+        return sketches.arrays[0]
+
+    def frequent_cells(self, sketch: Array) -> Array:
+        """A bit for each cell of the whole text's sketch."""
+        return np.packbits(sketch >= min(self.least, _FULL_CELL), bitorder="little")
 
     def tally(
-        self, sketch: Array, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
+        self, frequent: Array, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
     ) -> Candidates:
-        word_ids, least = text.ids_among(self.words), min(self.least, _FULL_CELL)
+        word_ids, amounts = text.ids_among(self.words, pool), self._amounts()
 
-        def find(block: TokenBlock) -> tuple[tuple[Array, Array, Array], Array, Array, Array]:
+        def find(block: TokenBlock) -> PhraseCounts:
             ids = block.remap_ids_with_lead(word_ids)
             bounds = MARGIN, len(ids) - MARGIN
-            starts, stops = _fast.frequent_spans(ids, *bounds, self.kinds, sketch, least)
-            before, after = self.kinds[ids[starts - 1] + 2], self.kinds[ids[stops] + 2]
-            alone = ~(_CONTINUES[before] | _CONTINUES[after])
-            once = np.ones(len(starts), np.int64)
-            return byte_spans(ids, starts, stops), once, alone, self.points[before, after]
+            starts, stops, neighbours = _fast.frequent_spans(ids, *bounds, self.kinds, frequent)
+            return PhraseCounts.of_spans(ids, starts, stops, budget, neighbours)
 
-        tally, ahead = _Tally(), budget.grant(Need(self.candidate_bytes), pool.workers)
-        for found in pool.map(find, text.blocks, min(ahead, 2 * pool.workers)):
-            tally.add(*found)
-        return tally.result()
+        def tally_blocks(blocks: slice) -> Candidates:
+            need = Need(self.candidate_bytes)
+            buckets = Buckets(budget.run(need, pool, find, text.blocks[blocks]), pool, budget)
+            need, add_up = Need(need.shared, buckets.task_bytes), buckets.add_up
+            shares = budget.run(need, pool, lambda n: add_up(n, 1, amounts), range(buckets.shares))
+            runs, totals = zip(*shares, strict=True)
+            return Candidates(Ragged.joined(runs), *np.concatenate(totals).T.copy())
+
+        return add_candidates(map(tally_blocks, slices(len(text.blocks), _BLOCKS_AT_ONCE)))
+
+    def _amounts(self) -> Array:
+        """What an occurrence adds to each tally, by the kinds before and after it."""
+        amounts = np.ones((_KINDS, _KINDS, 3), np.int64)
+        amounts[..., 1] = ~(_CONTINUES[:, None] | _CONTINUES)
+        amounts[: len(self.points), : len(self.points), 2] = self.points
+        return amounts.reshape(-1, 3)

@@ -131,7 +131,7 @@ def _joints(
 
 def _best_of_any_case(runs: Ragged, scores: Array, keys: list[Key]) -> Array:
     """So that "Heart rate", which begins a few sentences, is a term if "heart rate" is."""
-    used = np.unique(runs.values)
+    used = np.flatnonzero(np.bincount(runs.values))
     lowered: dict[str, int] = {}
     lowered_ids = np.zeros(len(keys), np.int32)
     lowered_ids[used] = [lowered.setdefault(str(keys[w]).lower(), w) for w in used.tolist()]

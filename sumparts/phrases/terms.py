@@ -1,4 +1,4 @@
-"""A list of terms, and where they occur in a stream of token ids."""
+"""A list of terms."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,14 +7,13 @@ from itertools import pairwise
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged, byte_spans
+from sumparts.arrays import Array, Key, Ragged
 from sumparts.text.encoded import MARGIN
 from sumparts.text.keys import key_to_bytes, keys_of
 
 LONGEST_LISTED = MARGIN
 
 _TOKEN_END = b"\xfe"  # no key has this byte
-_MARKS_PER_TERM = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +26,13 @@ class TermList:
     def of(cls, terms: Iterable[Sequence[Key]]) -> "TermList":
         spelt = (_TOKEN_END.join(map(key_to_bytes, term)) + _TOKEN_END for term in terms)
         return cls(Ragged.of_bytes(dict.fromkeys(spelt)))
+
+    @classmethod
+    def of_ids(cls, terms: Ragged, words: Ragged) -> "TermList":
+        """Distinct `terms`, as ids into `words`."""
+        tokens = words.take(terms.values)
+        data = np.insert(tokens.values, tokens.offsets[1:], _TOKEN_END[0])
+        return cls(Ragged(data, tokens.offsets[terms.offsets] + terms.offsets))
 
     def __len__(self) -> int:
         return len(self.spellings)
@@ -66,35 +72,3 @@ class TermList:
 def tokens_of(ids: Ragged, keys: list[Key]) -> list[list[Key]]:
     tokens, offsets = [keys[word] for word in ids.values.tolist()], ids.offsets.tolist()
     return [tokens[start:stop] for start, stop in pairwise(offsets)]
-
-
-class TermMatcher:
-    """Finds every occurrence of some terms, given as ids, even within a longer one."""
-
-    def __init__(self, terms: Ragged) -> None:
-        starts, lengths = terms.offsets[:-1], terms.lengths
-        self.marks = np.zeros(1 << (_MARKS_PER_TERM * len(terms)).bit_length(), np.uint8)
-        _fast.mark_pairs(terms.values, starts, self.marks)
-        # The terms come first, so a beginning that is a whole term has that term's number.
-        self.beginnings, self.terms = terms.table(), len(terms)
-        continued = [np.zeros(0, np.int32)]
-        for length in range(2, lengths.max()):
-            longer = starts[lengths > length]
-            spans = byte_spans(terms.values, longer, longer + length)
-            continued.append(self.beginnings.add(*spans, np.zeros(len(longer), np.int64)))
-        self.is_continued = np.zeros(len(self.beginnings), bool)
-        self.is_continued[np.concatenate(continued)] = True
-
-    def find(self, ids: Array) -> tuple[Array, Array, Array]:
-        """Each occurrence's term, start and stop."""
-        starts, length = _fast.find_marked_pairs(ids, self.marks), 2
-        found: list[tuple[Array, Array, Array]] = []
-        while len(starts) or not found:
-            rows = self.beginnings.find(*byte_spans(ids, starts, starts + length))
-            starts, rows = starts[rows >= 0], rows[rows >= 0]
-            whole = rows < self.terms
-            found.append((rows[whole], starts[whole], starts[whole] + length))
-            length += 1
-            starts = starts[self.is_continued[rows] & (starts + length <= len(ids))]
-        terms, starts, stops = map(np.concatenate, zip(*found, strict=True))
-        return terms, starts, stops

@@ -125,7 +125,10 @@ def _kind_by_spelling(key: Key) -> Kind:
 
 def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
     """The kinds of UNKNOWN, of BREAK and then of each word, so that an id's is at id + 2."""
-    kinds = np.array([_kind_by_spelling(key) for key in vocabulary.keys], np.uint8)
+    kinds, spelt = np.full(len(vocabulary), Kind.NOUN, np.uint8), vocabulary.words
+    is_other = spelt.any(spelt.values - np.uint8(ord("a")) >= 26) | (spelt.lengths == 0)
+    others = np.flatnonzero(is_other)
+    kinds[others] = [_kind_by_spelling(vocabulary.keys[word]) for word in others.tolist()]
     words = kinds == Kind.NOUN
     if style is Style.ENGLISH:
         by_tag = np.full(len(Tag), Kind.GRAMMAR, np.uint8)

@@ -51,6 +51,13 @@ class Call:
 
 def count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) -> ModelState:
     """The state with `corpus` counted too, unless it has been already."""
+    try:
+        return _count(state, corpus, call, resources)
+    finally:
+        resources.budget.release()
+
+
+def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) -> ModelState:
     old, budget = state.statistics, resources.budget
     if old.tokens:
         corpus = corpus.for_model(old.tokenizer, old.vocabulary.words)

@@ -25,9 +25,12 @@ def replace_vectors(
 
     With `keep_vectors`, the keys that have a vector already keep it too.
     """
-    first = set(keys) if len(kv) else set()
-    others = [key for key in kv.index_to_key if key not in first]
-    old_rows = np.array([kv.key_to_index.get(key, -1) for key in keys + others], np.int64)
+    others: list[Key] = []
+    old_rows = np.arange(len(keys)) if len(kv) else np.full(len(keys), -1)
+    if len(kv) and kv.index_to_key != keys:
+        first = set(keys)
+        others = [key for key in kv.index_to_key if key not in first]
+        old_rows = np.array([kv.key_to_index.get(key, -1) for key in keys + others], np.int64)
     known = np.flatnonzero(old_rows >= 0)
     if others:
         vectors = np.concatenate([vectors, kv.vectors[old_rows[len(keys) :]]], dtype=np.float32)

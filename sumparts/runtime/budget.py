@@ -1,9 +1,12 @@
 """The memory budget: each step declares its need, and arrays move to disk to make room for it."""
 
 import os
+import shutil
 import tempfile
 import threading
 import weakref
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,12 +14,16 @@ import numpy as np
 from sumparts.arrays import Array
 from sumparts.runtime import memory
 from sumparts.runtime.files import PathLike
+from sumparts.runtime.pool import Item, Pool, Result
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
 
 BYTES_PER_WORKER = 60 * memory.MEGABYTE
 
 _BYTES_BETWEEN_TRIMS = 1 << 24
 _SPILL_FILE_BYTES = 1 << 28  # several files, so that the disk gets back what is no longer used
+_FILES_AT_ONCE = 8  # a file takes one writer at a time
+_BYTES_NOT_SET_ASIDE = 1 << 24  # so that a small corpus needs no disk
+_DISK_BYTES_LEFT_FREE = 1 << 30
 
 
 @dataclass(frozen=True)
@@ -44,8 +51,9 @@ class MemoryBudget:
         self._held_at_most = 0
         self._allowance = 0
         self._untrimmed = 0
-        self._file: weakref.ref[OpenFile] | None = None
-        self._file_size = 0
+        self._workspace = np.zeros(0, np.int32)
+        self._aside: weakref.WeakSet[SpillableArray] = weakref.WeakSet()  # but still in memory
+        self._file_ends: weakref.WeakKeyDictionary[OpenFile, int] = weakref.WeakKeyDictionary()
         self._owner = os.getpid()  # a forked child must not append to its parent's file
         self._lock = threading.RLock()
         self._make_room(0)
@@ -96,6 +104,15 @@ class MemoryBudget:
         self._make_room(need.shared + min(tasks, workers) * need.per_task)
         return tasks
 
+    def run(
+        self, need: Need, pool: Pool, work: Callable[[Item], Result], items: Iterable[Item]
+    ) -> list[Result]:
+        """Make room for a step, and run as many of its tasks at once as fit."""
+        tasks = self.grant(need, pool.workers)
+        return (
+            pool.run(work, items) if tasks >= pool.workers else list(pool.map(work, items, tasks))
+        )
+
     def _make_room(self, working: int) -> None:
         with self._lock:
             self._allowance = max(0, self._room() - working)
@@ -128,22 +145,66 @@ class MemoryBudget:
             self.trim()
         return stored
 
-    def _spill(self, stored: SpillableArray) -> None:
-        folder = os.fspath(self.folder or tempfile.gettempdir())
-        file = self._file() if self._file else None
-        try:
-            if not file or self._file_size > _SPILL_FILE_BYTES or self._owner != os.getpid():
+    def set_aside(self, array: Array) -> SpillableArray:
+        """Keep an array that is seldom read. Unless a limit says how much memory is ours to use,
+        it goes to disk, where the system caches it for as long as nothing else needs the room."""
+        if self.limit:
+            return self.keep(array)
+        with self._lock:
+            if array.nbytes + sum(kept.nbytes for kept in self._aside) <= _BYTES_NOT_SET_ASIDE:
+                self._aside.add(stored := self.keep(array))
+                return stored
+        with suppress(OSError):  # memory may still do
+            if shutil.disk_usage(self._folder()).free > _DISK_BYTES_LEFT_FREE + array.nbytes:
+                self._spill(stored := SpillableArray.of(array))
+                return stored
+        return self.keep(array)
+
+    def workspace(self, size: int) -> Array:
+        """Room for `size` ids, until the next call. Without a limit, the same memory serves one
+        step after another until `release`, since fresh pages cost as much as filling them."""
+        if self.limit or len(self._workspace) < size:
+            self._workspace = np.zeros(0, np.int32)
+            if self.limit:
+                return np.empty(size, np.int32)
+            self._workspace = np.empty(size + size // 16, np.int32)
+        return self._workspace[:size]
+
+    def release(self) -> None:
+        """Give back what a step worked in, or it would stay resident while the next one runs."""
+        self._workspace = np.zeros(0, np.int32)
+        memory.release_freed()
+
+    def _folder(self) -> str:
+        return os.fspath(self.folder or tempfile.gettempdir())
+
+    def _reserve(self, size: int) -> tuple[OpenFile, int]:
+        """Room at the end of a file, if possible one that no thread is writing to."""
+        with self._lock:
+            if self._owner != os.getpid():
+                self._file_ends, self._owner = weakref.WeakKeyDictionary(), os.getpid()
+            files = [file for file, end in self._file_ends.items() if end <= _SPILL_FILE_BYTES]
+            file = next((file for file in files if not file.lock.locked()), None)
+            if file is None and len(files) >= _FILES_AT_ONCE:
+                file = min(files, key=self._file_ends.__getitem__)
+            elif file is None:
                 # It has no name, so it goes with the process, however that ends.
-                handle = tempfile.TemporaryFile(dir=folder, buffering=0)  # noqa: SIM115
-                file = OpenFile(handle, f"a temporary file in {folder}")
-                self._file, self._file_size, self._owner = weakref.ref(file), 0, os.getpid()
+                handle = tempfile.TemporaryFile(dir=self._folder(), buffering=0)  # noqa: SIM115
+                file = OpenFile(handle, f"a temporary file in {self._folder()}")
+            position = self._file_ends.get(file, 0)
+            self._file_ends[file] = position + size
+            return file, position
+
+    def _spill(self, stored: SpillableArray) -> None:
+        folder = self._folder()
+        try:
+            file, position = self._reserve(stored.nbytes)
             with file.lock:
-                file.handle.seek(self._file_size)
+                file.handle.seek(position)
                 unwritten = stored.read().view(np.uint8).data
                 while len(unwritten):
                     unwritten = unwritten[file.handle.write(unwritten) :]
         except OSError as error:
             message = f"Can't write temporary files in {folder} (see temp_dir): {error.strerror}"
             raise OSError(error.errno, message) from error
-        stored.place = OnDisk(file, self._file_size)
-        self._file_size += stored.nbytes
+        stored.place = OnDisk(file, position)

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Any
 
+import numpy as np
+
 from sumparts.arrays import Key, Ragged
 
 INTEGER_MARK = b"\xff"
@@ -33,6 +35,9 @@ def words_of(keys: Iterable[Any]) -> Ragged:
 
 
 def keys_of(words: Ragged) -> list[Key]:
+    if not ((words.values == INTEGER_MARK[0]) | (words.values == 0)).any():  # then all at once
+        joined = np.insert(words.values, words.offsets[1:], 0).tobytes()
+        return [*joined.decode(errors="surrogatepass").split("\0")[:-1]]
     return [
         int(word[1:]) if word[:1] == INTEGER_MARK else word.decode(errors="surrogatepass")
         for word in words.strings()

@@ -13,13 +13,13 @@ from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.keys import key_to_bytes, to_utf8
+from sumparts.text.pieces import token_lines
 from sumparts.text.sources import TextBlock, TextFile, too_long
 from sumparts.text.tokenizer import AS_WRITTEN, Tokenizer
 
 BLOCK_TOKENS = 1 << 20
 _STRINGS_HELD = 1 << 14
 
-_WIDE_SPACE_OR_MARK = re.compile(r"[^\S\n]|\ufeff")
 _USERS_RULE_LOCK = threading.RLock()  # many tokenisers are not safe to call from two threads
 
 
@@ -77,21 +77,16 @@ def _number_pieces(block: TextBlock) -> TokenIds:
     ids = table.split(block.data)
     pieces, counts = Ragged.of_table(table)
     tokenizer = block.tokenizer or AS_WRITTEN
-    in_python = np.flatnonzero(pieces.any(pieces.values >= 128) | (tokenizer.rule == "icu"))
     try:
-        text = b"\n".join(pieces.take(in_python).strings()).decode()
+        split = token_lines(pieces, tokenizer)
     except UnicodeDecodeError:
         block.decode()  # fails too, and names the file
         raise
-    if tokenizer == AS_WRITTEN and not _WIDE_SPACE_OR_MARK.search(text):
+    if split is None:
         return TokenIds(ids, pieces, counts)
 
-    # Write each piece's tokens as a line, and split that text in turn.
-    lines = "".join(" ".join(tokenizer(piece)) + "\n" for piece in text.split("\n"))
-    line_of = np.arange(len(pieces))
-    line_of[in_python] = len(pieces) + np.arange(len(in_python))
-    table = _fast.Table()
-    parts = table.split(_ascii_lines(pieces, tokenizer) + lines.encode())
+    (lines, line_of), table = split, _fast.Table()
+    parts = table.split(lines)
     ends = np.flatnonzero(parts == BREAK)
     starts, stops = np.concatenate([[0], ends + 1])[line_of], ends[line_of]
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
@@ -99,18 +94,6 @@ def _number_pieces(block: TextBlock) -> TokenIds:
     words, _ = Ragged.of_table(table)
     terms = NumberedTerms.among(pieces, counts) if tokenizer.rule == "paper" else NumberedTerms()
     return TokenIds(ids, words, _fast.count_ids(ids, len(words)), merged_terms=terms)
-
-
-def _ascii_lines(pieces: Ragged, tokenizer: Tokenizer) -> bytes:
-    """A line for each piece: its tokens, or nothing if it is left to Python."""
-    if tokenizer.rule == "icu":
-        return b"\n" * len(pieces)
-    if tokenizer.rule == "whitespace":
-        lines = b"".join(piece + b"\n" if piece.isascii() else b"\n" for piece in pieces.strings())
-        return lines.lower() if tokenizer.lowercase else lines
-    technical = tokenizer.rule == "technical"
-    text = _fast.tokenize_ascii(pieces.values, pieces.offsets, technical, tokenizer.lowercase)
-    return text.tobytes()
 
 
 def _token_to_bytes(token: Any) -> bytes:

@@ -1,4 +1,4 @@
-"""The built-in ways to split text. ``kernels/tokenizers.pxi`` repeats two of them for ASCII.
+"""The built-in ways to split text. ``kernels/tokenizers.pxi`` repeats two of them for plain text.
 
 No rule looks across white space, so a corpus is split once for each distinct piece between spaces.
 """
@@ -48,14 +48,14 @@ _TECHNICAL_TOKEN = regex.compile(
     regex.VERBOSE,
 )
 
-_RESPELLED: dict[int, str | None] = {
+RESPELLED: dict[int, str | None] = {
     # Control characters and the zero-width space separate words.
     **dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), 0x200B], " "),
     # Soft hyphens, byte-order marks and direction marks are invisible, so they must not matter.
     **dict.fromkeys([0xAD, 0xFEFF, 0x2060, 0x200E, 0x200F, *range(0x202A, 0x202F)]),
     ord("\N{RIGHT SINGLE QUOTATION MARK}"): "'",
 }
-_HYPHENS_RESPELLED = _RESPELLED | dict.fromkeys([0x2010, 0x2011, 0x2212], "-")
+_HYPHENS_RESPELLED = RESPELLED | dict.fromkeys([0x2010, 0x2011, 0x2212], "-")
 _MANY_MARKS = regex.compile(r"\p{M}{32,}")
 
 
@@ -65,8 +65,11 @@ def _sorted_marks(match: Any) -> str:
     return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
 
 
-def _normalized(text: str, lowercase: bool, respelled: dict[int, str | None] = _RESPELLED) -> str:
-    text = text.translate(respelled)
+def normalized(text: str, lowercase: bool, technical: bool = False) -> str:
+    return composed(text.translate(_HYPHENS_RESPELLED if technical else RESPELLED), lowercase)
+
+
+def composed(text: str, lowercase: bool) -> str:
     if lowercase:
         text = text.lower()
     if len(text) > 256 and not text.isascii():
@@ -85,11 +88,11 @@ def _matches(token: Any, text: str) -> list[str]:
 
 
 def split_paper(text: str, lowercase: bool) -> list[str]:
-    return _matches(_PAPER_TOKEN, _DIGITS.sub(NUMBER, _normalized(text, lowercase)))
+    return _matches(_PAPER_TOKEN, _DIGITS.sub(NUMBER, normalized(text, lowercase)))
 
 
 def split_technical(text: str, lowercase: bool) -> list[str]:
-    return _matches(_TECHNICAL_TOKEN, _normalized(text, lowercase, _HYPHENS_RESPELLED))
+    return _matches(_TECHNICAL_TOKEN, normalized(text, lowercase, technical=True))
 
 
 def split_whitespace(text: str, lowercase: bool) -> list[str]:
@@ -107,7 +110,7 @@ def icu_word_breaker() -> Any:
 
 def split_icu(text: str, lowercase: bool) -> list[str]:
     # ICU joins a mark to the space before it, but always breaks at a line's end.
-    lines = "\n".join(_normalized(text, lowercase).split())
+    lines = "\n".join(normalized(text, lowercase).split())
     return [token for token in icu_word_breaker()(lines, "und") if token != "\n"]
 
 

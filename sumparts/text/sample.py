@@ -45,6 +45,8 @@ class SentenceSample:
 
     def plus(self, other: "SentenceSample") -> "SentenceSample":
         """The sample of both texts together."""
+        if not len(self.hashes):
+            return other
         other = other.up_to(self.limit)
         places, known = np.searchsorted(self.hashes, other.hashes), self.counts_of(other.hashes) > 0
         counts = self.counts.copy()

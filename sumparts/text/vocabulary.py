@@ -9,7 +9,7 @@ import numpy as np
 from gensim.utils import RULE_DISCARD, RULE_KEEP
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged
+from sumparts.arrays import Array, Key, Ragged, most_first
 from sumparts.limits import MAX_VOCABULARY
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import keys_of
@@ -95,10 +95,23 @@ class Vocabulary:
             cause = f"max_final_vocab={max_size}" if min_count <= most < least else cause
             raise ValueError(f"{cause} leaves no word: the most frequent one occurs {most} times.")
 
-        # Ties go by spelling, so that the order of the text doesn't matter.
-        spellings = words.take(new).strings()
-        new = new[sorted(range(len(new)), key=spellings.__getitem__)]
-        kept = np.concatenate([np.arange(len(self)), new[np.argsort(-counts[new], kind="stable")]])
+        kept = np.concatenate([np.arange(len(self)), new[_ranking(words.take(new), counts[new])]])
         return Vocabulary(
             words.take(kept), counts[kept], words.take(rare), counts[rare], discarded[rare]
         )
+
+
+def _ranking(words: Ragged, counts: Array) -> Array:
+    """Most frequent first. Ties go by spelling, so that the order of the text doesn't matter."""
+    padded, places = np.append(words.values, np.zeros(8, np.uint8)), np.arange(8)
+    heads = padded[words.offsets[:-1, None] + places] * (places < words.lengths[:, None])
+    order = np.argsort(heads := heads.view(">u8")[:, 0].astype(np.uint64))
+    order = order[most_first(counts[order])]
+    same = (np.diff(counts[order]) == 0) & (np.diff(heads[order]) == 0)
+    tied = np.flatnonzero(
+        np.append(same, False)[: len(order)] | np.append(False, same)[: len(order)]
+    )
+    rows = order[tied]
+    keys = zip((-counts[rows]).tolist(), words.take(rows).strings(), rows.tolist(), strict=True)
+    order[tied] = [row for *_, row in sorted(keys)]
+    return order

@@ -10,7 +10,7 @@ from sumparts.arrays import Ragged
 from sumparts.counts.counters import LocalCounter
 from sumparts.counts.terms import find_terms
 from sumparts.phrases.term_candidates import add_sketches
-from sumparts.phrases.terms import TermList, TermMatcher
+from sumparts.phrases.terms import TermList
 from sumparts.phrases.word_kinds import Kind
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
@@ -27,12 +27,15 @@ def found_in(sentences, **settings):
     return {" ".join(map(str, term)) for term in model._state.statistics.terms.terms.tokens()}
 
 
-@given(st.integers(0, 99), st.integers(0, 700), st.integers(1, 9), st.sampled_from([64, 1 << 22]))
+@given(st.integers(0, 99), st.integers(0, 1_000), st.integers(1, 9), st.sampled_from([64, 1 << 22]))
 def test_a_sketch_misses_no_frequent_span_and_a_large_one_adds_none(seed, size, least, cells):
     ids = np.random.default_rng(seed).integers(-2, 5, size + 9).astype(np.int32)
     bounds, sketch = (3, 3 + size), np.zeros(cells, np.uint8)
     _fast.sketch_spans(ids, *bounds, KINDS, sketch)
-    found = list(zip(*_fast.frequent_spans(ids, *bounds, KINDS, sketch, least), strict=True))
+    frequent = np.packbits(sketch >= least, bitorder="little")
+    starts, stops, neighbours = _fast.frequent_spans(ids, *bounds, KINDS, frequent)
+    kind_at, found = KINDS[ids + 2].astype(int), list(zip(starts, stops, strict=True))
+    assert np.array_equal(neighbours, 32 * kind_at[starts - 1] + kind_at[stops])
     most = twins.frequent_spans(ids, *bounds, KINDS, 1 if cells == 64 else least)
     assert twins.frequent_spans(ids, *bounds, KINDS, least) <= set(found) <= most
     assert len(found) == len(set(found))
@@ -47,8 +50,10 @@ def test_a_full_cell_stays_full():
 @given(st.lists(st.integers(-2, 2), max_size=60), TERMS)
 def test_the_matcher_finds_every_occurrence(ids, terms):
     terms = list(dict.fromkeys(terms))
-    found = TermMatcher(Ragged.of_ids(terms)).find(np.array(ids, np.int32))
-    assert sorted(zip(*found, strict=True)) == twins.occurrences(ids, terms)
+    given_terms = Ragged.of_ids(terms)
+    matcher = _fast.TermMatcher(given_terms.values, given_terms.offsets)
+    found = zip(*matcher.find(np.array(ids, np.int32), 9), strict=True)
+    assert sorted(found) == [each[:2] for each in twins.occurrences(ids, terms) if each[2] >= 9]
 
 
 def test_a_list_keeps_any_tokens():

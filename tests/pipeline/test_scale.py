@@ -15,8 +15,7 @@ from conftest import LEE, SMALL, assert_same, write_tokens
 from distributed import Client, LocalCluster
 from gensim.models.callbacks import CallbackAny2Vec
 
-from sumparts import RawText, SumModel, chunk
-from sumparts.arrays import Ragged
+from sumparts import RawText, SumModel, _fast, chunk
 from sumparts.cli import main
 from sumparts.counts import cooccurrence, counters
 from sumparts.phrases import counting
@@ -109,10 +108,10 @@ def test_phrases_add_up_the_same_in_buckets_split_to_fit(monkeypatch):
     whole, _ = counting.frequent_phrases(phrase_counts, 2, Pool(), MemoryBudget())
     monkeypatch.setattr(MemoryBudget, "_room", lambda budget: 0)
     monkeypatch.setattr(counting, "_LEAST_SHARE_BYTES", 100_000)
-    sizes, of_table = [], Ragged.of_table
-    monkeypatch.setattr(Ragged, "of_table", lambda *of: sizes.append(len(of[0])) or of_table(*of))
+    sizes, add_up = [], _fast.add_up_runs
+    monkeypatch.setattr(_fast, "add_up_runs", lambda *of: sizes.append(len(of[1])) or add_up(*of))
     phrases, counts = counting.frequent_phrases(phrase_counts, 2, Pool(), MemoryBudget())
-    assert max(sizes) < len(expected) / 200
+    assert max(sizes) < expected.total() / 200
     assert np.array_equal(phrases.values, whole.values)
     found = dict(zip(map(tuple, phrases.values.reshape(-1, 2).tolist()), counts, strict=True))
     assert found == {pair: count for pair, count in expected.items() if count >= 2}

@@ -59,7 +59,7 @@ def test_rules(tokenizer, lowercase, text, tokens):
 @given(st.lists(ascii_pieces, max_size=40), st.sampled_from(["paper", "technical"]), st.booleans())
 def test_kernel_agrees_with_the_patterns(pieces, rule, lowercase):
     ragged = Ragged.of_bytes(map(str.encode, pieces))
-    text = _fast.tokenize_ascii(ragged.values, ragged.offsets, rule == "technical", lowercase)
+    text = _fast.tokenize_plain(ragged.values, ragged.offsets, rule == "technical", lowercase)
     found = [line.split() for line in text.tobytes().decode().split("\n")[:-1]]
     assert found == [tokenize(piece, rule, lowercase) for piece in pieces]
 

@@ -1,0 +1,95 @@
+"""A built-in rule applied to many pieces of text at once. A piece is what lies between spaces.
+
+Most characters outside ASCII are plain letters or plain punctuation, whatever stands beside them.
+Each is looked at once, and then compiled code splits every piece that has only such characters.
+"""
+
+from functools import cache
+
+import numpy as np
+import regex
+
+from sumparts import _fast
+from sumparts.arrays import Array, Ragged
+from sumparts.text import rules
+from sumparts.text.tokenizer import AS_WRITTEN, Tokenizer
+
+_NOT_LOOKED_AT, _NOT_PLAIN = 0, 1  # as in kernels/tokenizers.pxi
+_WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+# The lower case of sigma depends on its neighbours, and Korean jamo join theirs.
+_PLAIN_LETTER = regex.compile(r"(?![\u1100-\u11ff])\p{L}")
+_PLAIN_SYMBOL = regex.compile(r"[\p{P}\p{S}\p{No}]")
+_SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}"
+
+
+def _as_lines(pieces: Ragged) -> bytes:
+    return np.insert(pieces.values, pieces.offsets[1:], ord("\n")).tobytes()
+
+
+def _replaced(text: str, replacements: dict[str, str]) -> str:
+    """Like `str.translate`, which is slow outside ASCII even if it changes nothing."""
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text
+
+
+def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | None:
+    """Lines of tokens, and the number of each piece's line. None if each piece is its one token.
+
+    Raises:
+        UnicodeDecodeError: if a piece is not UTF-8.
+    """
+    line_of = np.arange(len(pieces))
+    if tokenizer.rule == "icu":
+        return _icu_lines(_as_lines(pieces).decode(), tokenizer.lowercase), line_of
+    wide = _as_lines(pieces.take(np.flatnonzero(pieces.any(pieces.values >= 128)))).decode()
+    if tokenizer.rule == "whitespace":
+        found = {space: " " for space in _WIDE_SPACES if space in wide}
+        if tokenizer == AS_WRITTEN and not found and "\ufeff" not in wide:
+            return None
+        text = _replaced(_as_lines(pieces).decode(), found | {"\ufeff": ""})
+        return (text.lower() if tokenizer.lowercase else text).encode(), line_of
+
+    technical, respellings = tokenizer.rule == "technical", _respellings(tokenizer)
+    codes = np.frombuffer(wide.encode("utf-16-le"), np.uint16)
+    for code in np.unique(codes[respellings.take(codes) == _NOT_LOOKED_AT]).tolist():
+        respellings[code] = _respelling(chr(code), tokenizer)
+    data, offsets, left = _fast.respell(pieces.values, pieces.offsets, respellings, technical)
+    lines = _fast.tokenize_plain(data, offsets, technical, tokenizer.lowercase).tobytes()
+    line_of[left] = len(pieces) + np.arange(len(left))
+    others = (" ".join(tokenizer(piece.decode())) + "\n" for piece in pieces.take(left).strings())
+    return lines + "".join(others).encode(), line_of
+
+
+@cache
+def _respellings(tokenizer: Tokenizer) -> Array:
+    table = np.full(1 << 16, _NOT_LOOKED_AT, np.uint64)
+    table[:128] = table[0xD800:0xE000] = _NOT_PLAIN
+    return table
+
+
+def _respelling(character: str, tokenizer: Tokenizer) -> int:
+    """The bytes that stand for it, lowest first, and above them their number plus one."""
+    new = rules.normalized(character, tokenizer.lowercase, tokenizer.rule == "technical")
+    if character == _SIGMA and tokenizer.lowercase:
+        return _NOT_PLAIN
+    if new.isspace():
+        new = " "
+    elif not new.isascii():
+        if len(new) > 1 or rules.split_paper(f"!{new}!", False) != ["!", new, "!"]:
+            return _NOT_PLAIN
+        if _PLAIN_SYMBOL.match(new) and rules.split_paper(2 * new, False) == [new, new]:
+            new = f" {new} "
+        elif not _PLAIN_LETTER.match(new):
+            return _NOT_PLAIN
+    return int.from_bytes(new.encode(), "little") | (len(new.encode()) + 1) << 56
+
+
+def _icu_lines(text: str, lowercase: bool) -> bytes:
+    """One call for all of the pieces. ICU breaks at a vertical tab as it does at a line's end."""
+    respelled = {chr(code): new or "" for code, new in rules.RESPELLED.items() if code != ord("\n")}
+    text = rules.composed(_replaced(text, respelled), lowercase)
+    text = _replaced(text, dict.fromkeys(" " + _WIDE_SPACES, "\v"))
+    return " ".join(rules.icu_word_breaker()(text, "und")).encode()

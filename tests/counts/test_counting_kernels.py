@@ -1,0 +1,160 @@
+"""The kernels that index, count and add up, against their twins."""
+
+from unittest import mock
+
+import numpy as np
+import pytest
+import twins
+import twins_counting
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+from sumparts import _fast
+from sumparts.arrays import BREAK, UNKNOWN, Ragged, most_first
+from sumparts.counts import cooccurrence, mirroring
+from sumparts.counts.cooccurrence import Window, count_text, to_csr
+from sumparts.counts.weighting import window_of
+from sumparts.recipes import RECIPES
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool
+from sumparts.text import sources
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
+from sumparts.text.keys import words_of
+
+SEEDS = st.integers(0, 999).map(np.random.default_rng)
+RUNS = st.lists(st.lists(st.integers(0, 1), min_size=1, max_size=19).map(tuple), max_size=60)
+
+
+def assert_packed(packed, counts):
+    for found, wanted in zip(packed, twins.pack(counts), strict=True):
+        assert_array_equal(found, wanted)
+
+
+@given(SEEDS, st.integers(0, 90), st.sampled_from([np.uint16, np.int32]), st.booleans())
+def test_renumber(random, size, dtype, drop):
+    ids, word_ids = random.integers(-1, 9, size), random.permutation(12)[:9].astype(np.int32)
+    new_ids = np.append(random.choice([-7, UNKNOWN, 0, 3, 5], 12), BREAK).astype(np.int32)
+    for new in [new_ids] if drop else [new_ids, new_ids.astype(np.uint8)]:
+        out = np.empty(size, new.dtype)
+        written = _fast.renumber(ids.astype(dtype), word_ids, new, drop, out)
+        assert_array_equal(out[:written], twins_counting.renumber(ids, word_ids, new, drop))
+
+
+@given(SEEDS, st.integers(0, 9), st.integers(1, 50))
+def test_drop_unknown(random, lead, size):
+    ids = random.integers(-4, 3, lead + size, np.int32)
+    places, out = random.integers(len(ids), size=20, dtype=np.int32), np.empty(size, np.int32)
+    kept, moved = twins_counting.drop_unknown(ids, lead, places)
+    assert_array_equal(out[: _fast.drop_unknown(ids, lead, places, out)], kept)
+    assert_array_equal(places, moved)
+
+
+@given(SEEDS, st.integers(1, 4), st.integers(0, 80), st.integers(0, 4))
+def test_an_index_in_parts(random, parts, size, first):
+    ids = random.integers(-1, 6, (parts, size), np.int32)
+    positions, starts = np.empty(ids.size, np.uint32), np.empty((parts, 7), np.uint32)
+    bases = size * np.arange(parts)
+    for part, base in enumerate(bases):
+        _fast.sort_places(*_fast.ids_from(ids[part], first, base), positions[base:], starts[part])
+    assert not starts[:, first].any()
+    found = _fast.gather_positions(positions, bases, starts, first, 5)
+    for one, other in zip(found, twins_counting.index(ids.ravel(), range(first, 5)), strict=True):
+        assert_array_equal(one, other)
+
+
+@given(SEEDS, st.integers(1, 17), st.sampled_from([1, 40_000, 2**27, 2**33]), st.integers(1, 3))
+def test_frequent_rows_of_any_width_never_overflow(isa, random, size, weight, width):
+    ids = random.choice(np.arange(-1, 4, dtype=np.int32), 300, p=[0.04, 0.66, 0.1, 0.1, 0.1])
+    ids[[0, -3, -2, -1]] = BREAK
+    weights = np.zeros((2, 2, size), np.uint64)
+    weights[0], weights[1, 0, 0] = weight // np.arange(1, size + 1) + 1, 3
+    window, (positions, starts) = Window(weights, np.array([3, 2])), twins_counting.index(ids, [0])
+    expected = np.zeros((1, window.columns), np.uint64)
+    for place in positions:
+        for side, words in enumerate([ids[:place][::-1], ids[place + width :]]):
+            for distance, word in enumerate(words[: np.argmax(words < 0)][:size]):
+                for view in np.flatnonzero(word < window.contexts):
+                    expected[0, 4 * view + word] += weights[view, side, distance]
+    positions, widths = positions.astype(np.uint32), np.array([width])
+    assert_packed(window.count(ids, positions, starts, [], widths), expected)
+
+
+@given(SEEDS, st.integers(0, 5_000), st.integers(1, 16), st.sampled_from([9, 2**17]))
+def test_count_pairs(random, size, window, weight):
+    ids = (random.zipf(1.2, size + 3 + window) % 300 - 1).astype(np.int32)
+    ids[random.random(len(ids)) < 0.05] = BREAK
+    weights = random.integers(weight, size=(3, window), dtype=np.uint64)
+    weights[1, 1:] = weights[2] = 0
+    table = np.ones((3, 235, 235), np.uint64)
+    _fast.count_pairs(ids, 3, 3 + size, weights, table)
+    assert_array_equal(table - 1, twins_counting.count_pairs(ids, 3, 3 + size, weights, 235))
+
+
+@given(SEEDS, st.integers(0, 250), st.sampled_from([2**14, 2**16, 2**31]), st.booleans())
+def test_kernels_that_skip_leading_columns(random, first, most, has_long_gap):
+    counts = random.integers(most, size=(5, 300), dtype=np.uint64) * (random.random((5, 300)) < 0.7)
+    columns = np.arange(300) + 40_000 * has_long_gap * (np.arange(300) >= first // 2)
+    wide = twins.move_columns(counts, columns)
+    assert_packed(packed := _fast.pack_dense(counts, columns), wide)
+    start = columns[first]
+    assert_array_equal(_fast.columns_as_rows(*packed, start, 30), wide[:, start : start + 30].T)
+    used = (np.arange(start + 40) < start).view(np.uint8)
+    assert_allclose(_fast.unused_shares(*packed, used), twins.unused_shares(wide, used), rtol=1e-6)
+
+
+@given(SEEDS, RUNS, st.integers(0, 9), st.integers(0, 9))
+def test_runs_are_bucketed_and_added_up(random, runs, bits, least):
+    given_runs, values = Ragged.of_ids(runs), random.integers(5, size=len(runs))
+    spans = given_runs.values, given_runs.offsets[:-1], given_runs.offsets[1:]
+    ids, sizes, bounds, id_bounds = _fast.bucket_runs(*spans, values, bits)
+    order, expected_bounds = twins_counting.bucket_runs(runs, bits)
+    assert_array_equal(ids, (expected := given_runs.take(order)).values)
+    assert_array_equal(sizes, values[order] << 8 | expected.lengths)
+    assert_array_equal(bounds, expected_bounds)
+    assert_array_equal(id_bounds, expected.offsets[bounds])
+
+    for amounts in (None, random.integers(9, size=(5, 3))):
+        *distinct, totals = _fast.add_up_runs(ids, sizes, amounts, least)
+        found = [(tuple(Ragged(*distinct)[i]), total) for i, total in enumerate(totals.tolist())]
+        added = values[order, None] if amounts is None else amounts[values[order]]
+        assert found == twins_counting.add_up_runs([runs[i] for i in order], added, least)
+
+
+@given(st.lists(st.sampled_from([0, 1, 7, 0xFFFE, 0xFFFF, 0x10000, 2**48 + 1])))
+def test_most_first(counts):
+    counts = np.array(counts, np.int64)
+    assert_array_equal(most_first(counts), np.argsort(-counts, kind="stable"))
+
+
+@pytest.mark.parametrize("least_mirrored", [0, 10**9])
+@settings(max_examples=6)
+@given(SEEDS, st.sampled_from([1, 5, 17]), st.sampled_from([1_500, 10**6]), st.integers(1, 3))
+def test_counts_are_exact_wherever_a_line_is_cut(
+    tmp_path_factory, least_mirrored, random, size, batch, workers
+):
+    words = 260
+    text = [(random.zipf(1.1, n) % (words + 40)).tolist() for n in (3, 2_900, 0, 1, 400)]
+    path = tmp_path_factory.mktemp("counts") / "text"
+    path.write_text("\n".join(" ".join(map(str, line)) for line in text))
+    window = window_of(RECIPES["tuned"].changed(window=size, side_contexts=250), words)
+    with (
+        Pool(workers) as pool,
+        mock.patch.object(sources, "BLOCK_BYTES", 500),
+        mock.patch.object(mirroring, "LEAST_TOKENS", least_mirrored),
+        mock.patch.multiple(cooccurrence, MOST_BATCH_TOKENS=batch, _TASK_OCCURRENCES=20),
+    ):
+        read = read_text(Corpus.of(None, path), pool, budget := MemoryBudget())
+        ids = read.ids_among(words_of(map(str, range(words))))
+        found = to_csr(count_text(read, ids, words, window, [], pool, budget), window.columns)
+    ids = np.array(
+        [word for line in text for word in [*line, BREAK] if word < words] + [BREAK] * 17
+    )
+    sides = [
+        twins_counting.count_pairs(ids, 0, len(ids) - 17, window.weights[:, side], words)
+        for side in (0, 1)
+    ]
+    views = zip(sides[0].transpose(0, 2, 1) + sides[1], window.contexts, strict=True)
+    expected = np.hstack([np.pad(view[:, :size], [(0, 0), (0, 1)]) for view, size in views])
+    assert_array_equal(found.toarray(), expected)
