@@ -1,6 +1,6 @@
 """Scale and faults: a memory limit, Dask, kills at random moments, and synthetic text.
 
-python -m benchmarks.scaling {memory,dask,kills,synthetic} [--corpus TEXT...]
+python -m benchmarks.scaling {memory,dask,shards,kills,synthetic} [--corpus TEXT...]
 """
 
 import argparse
@@ -12,17 +12,21 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import psutil
 
 from benchmarks import corpora
+from benchmarks.cluster import Traffic, local_cluster, served_in_parts
 from benchmarks.corpora import Prepared
 from benchmarks.measure import Job, Run, measure
 from benchmarks.report import Section
-from sumparts import SumModel
+from sumparts import RawText, SumModel
+from sumparts.counts.dask_counter import DaskCounter
 
 Rows = Iterator[list[Any]]
 
@@ -74,6 +78,47 @@ def dask(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
             f"{seconds[0] / seconds[-1]:.2f}",
             _same(corpus, model.wv),
         ]
+
+
+def shards(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
+    """Each shard is a URL. The scheduler has a process of its own, as it would in a cluster."""
+    from distributed import Client
+
+    yield [
+        f"{corpus.name}, shards",
+        "CPU seconds of your process",
+        "MB that it receives",
+        "MB that it sends",
+        "seconds in all",
+        "identical counts",
+    ]
+    local = SumModel(min_count=corpus.min_count, workers=corpus.workers)
+    local.build_vocab(corpus_file=corpus.tokens)
+    with local_cluster(corpus.workers) as address, Client(address) as client:
+        client.run(exec, "import sumparts")
+        cases = [(number, False) for number in arguments.shards] + [(max(arguments.shards), True)]
+        for number, is_apart in cases:
+            apart = mock.patch.object(DaskCounter, "_join_small_shards")
+            with (
+                served_in_parts(corpus.tokens, number) as urls,
+                apart if is_apart else nullcontext(),
+                Traffic() as traffic,
+            ):
+                model = SumModel(min_count=corpus.min_count, workers=1, executor=client)
+                began, began_cpu = time.perf_counter(), time.process_time()
+                model.build_vocab(RawText(urls, tokenizer="whitespace", lowercase=False))
+                seconds, cpu = time.perf_counter() - began, time.process_time() - began_cpu
+            figures = cpu, traffic.received / 1e6, traffic.sent / 1e6, seconds
+            same = all(map(np.array_equal, _counted(model), _counted(local)))
+            label = f"{number}, kept apart" if is_apart else number
+            yield [label, *(f"{figure:.1f}" for figure in figures), "yes" if same else "NO"]
+
+
+def _counted(model: SumModel) -> Iterator[np.ndarray]:
+    counted = model._state.statistics
+    yield from (counted.phrases.ids.values, counted.phrases.counts, counted.terms.counts)
+    for block in (counted.count_blocks or []) + counted.terms.count_blocks:
+        yield from block.read()
 
 
 def kills(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
@@ -129,11 +174,12 @@ def synthetic(corpus: Prepared, arguments: argparse.Namespace) -> Rows:
 
 
 def main(argv: list[str] | None = None) -> None:
-    experiments = {function.__name__: function for function in (memory, dask, kills, synthetic)}
+    experiments = {each.__name__: each for each in (memory, dask, shards, kills, synthetic)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=experiments)
     corpora.add_arguments(parser)
     parser.add_argument("--limit", default="700MB")
+    parser.add_argument("--shards", type=int, nargs="+", default=[1, 2, 200])
     parser.add_argument("--kills", type=int, default=20)
     parser.add_argument("--tokens", type=float, nargs="+", default=[160e6, 1600e6])
     parser.add_argument("--phrase-min-counts", type=int, nargs="+", default=[2, 12])

@@ -4,10 +4,15 @@ import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
+from typing import Any
 
-from sumparts.arrays import Ragged, slices
+import numpy as np
+
+from sumparts.arrays import Array, Ragged, slices
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, count_text
-from sumparts.phrases.counting import PhraseCounts, frequent_phrases
+from sumparts.counts.sums import ArraySum, PhraseSum, RowSum, Sum, Sums
+from sumparts.phrases.counting import PhraseCounts, distinct_phrases
 from sumparts.phrases.finders import FindByFunction, Finder
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
@@ -25,6 +30,7 @@ _LEAST_SHARD_BYTES = 4 * MEGABYTE
 _BLOCKS_PER_SHARD = 8
 
 Job = Callable[[EncodedCorpus, Pool, MemoryBudget], Result]
+Shard = list[TextFile] | EncodedCorpus
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Request:
     window: Window | None
     finder: Finder | None
     phrase_words: Ragged | None = None  # `words` and more, if phrases may hold those too
+    least_phrase_count: int = 1  # phrases with less in the whole text may be left out
 
 
 class LocalCounter:
@@ -62,7 +69,9 @@ class LocalCounter:
             ids = text.ids_among(request.phrase_words, pool)
         return previous, request.finder(text, ids, pool, budget) if request.finder else []
 
-    def map_shards(self, job: Job[Result], result_bytes: int = 0) -> Iterator[Result]:
+    def map_shards(
+        self, job: Job[Result], total: Sum[Result], result_bytes: int = 0
+    ) -> Iterator[Result]:
         """Here the whole text is one shard."""
         yield job(self.text, self.pool, self.budget)
 
@@ -71,27 +80,27 @@ def _survey(files: list[TextFile]) -> EncodedCorpus:
     return read_text(Corpus(files), Pool(), MemoryBudget(), keep_ids=False)
 
 
-def _run_job(
-    job: Job[Result], folder: PathLike | None, shard: list[TextFile] | EncodedCorpus
-) -> tuple[Result, int]:
+def worker_budget(folder: PathLike | None) -> MemoryBudget:
+    return MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
+
+
+def run_job(job: Job[Result], folder: PathLike | None, shard: Shard) -> tuple[Result, Array]:
     """The job's result, and the fingerprint of the text that it is of."""
-    budget = MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
+    budget = worker_budget(folder)
     source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
     text = LocalCounter(source, Pool(), budget).text
-    return job(text, Pool(), budget), text.fingerprint
+    return job(text, Pool(), budget), np.array([text.fingerprint], np.uint64)
 
 
 def _count(
     request: Request, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
 ) -> tuple[list[CountBlock], list[PhraseCounts]]:
     count_blocks, phrase_counts = LocalCounter(text, pool, budget).count(request, [])
-    if phrase_counts:
-        phrase_counts = [PhraseCounts.of(*frequent_phrases(phrase_counts, 1, pool, budget), budget)]
-    return count_blocks, phrase_counts
+    return count_blocks, distinct_phrases(phrase_counts, 1, pool, budget)
 
 
 class ClusterCounter:
-    """Workers read their shards once for the vocabulary and again to count, so no ids travel.
+    """Workers read their shards again for each pass, so no ids travel. This process adds up.
 
     Python sentences can be read only here; then it is their ids that are sent.
     """
@@ -101,18 +110,21 @@ class ClusterCounter:
         # A shard's counts are about its size, and there are two more copies while they arrive.
         spare = budget.spare(Need(), pool.workers)
         self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
-        self.shard_bytes = min(
-            max(spare // (8 * self.ahead), _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES
-        )
-        self.arriving = 6 * self.ahead * self.shard_bytes
+        self.shard_bytes, self.arriving = self._shard_bytes(spare // (8 * self.ahead)), 0
         self.shards: list[list[TextFile]] | list[EncodedCorpus]
         if corpus.files is None or not corpus.can_reopen:
             self.text = read_text(corpus, pool, budget)
             self.shards = self._id_shards()
         else:
             self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
-            surveys = cluster.map(_survey, shards, self.ahead)
-            self.text = merge_surveys(self._with_bar("reading", surveys))
+            self.text = self._survey(shards)
+
+    def _shard_bytes(self, room: int) -> int:
+        return min(max(room, _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES)
+
+    def _survey(self, shards: list[list[TextFile]]) -> EncodedCorpus:
+        surveys = self.cluster.map(_survey, shards, self.ahead)
+        return merge_surveys(self._with_bar("reading", surveys))
 
     def read_here(self, arrange: Callable[[EncodedCorpus], EncodedCorpus]) -> None:
         text = self.text if self.text.blocks else read_text(self.corpus, self.pool, self.budget)
@@ -147,30 +159,35 @@ class ClusterCounter:
             self._check_unchanged(here.text.fingerprint)
             phrase_counts = here.count(replace(request, window=None), [])[1]
             request = replace(request, finder=None)
-        for count_blocks, found in self.map_shards(partial(_count, request)):
-            phrase_counts += [part.kept_in(budget) for part in found]
+        total = Sums(RowSum(request.window), PhraseSum(request.least_phrase_count))
+        for count_blocks, found in self.map_shards(partial(_count, request), total):
+            phrase_counts += found
             if request.window and previous:
                 words = len(request.words)
                 previous = add_counts(
                     [previous, count_blocks], words, request.window, pool, budget, self.arriving
                 )
             elif request.window:
-                previous = [
-                    CountBlock(budget.set_aside(block.groups.read()), block.offsets)
-                    for block in count_blocks
-                ]
+                previous = count_blocks
         return previous, phrase_counts
 
-    def map_shards(self, job: Job[Result], result_bytes: int = 0) -> Iterator[Result]:
-        """Each shard's result, in order. Give their size if it may be more than a shard's."""
-        self.budget.grant(Need(self.arriving + 3 * self.ahead * result_bytes), self.pool.workers)
-        run, fingerprints = partial(_run_job, job, self.budget.folder), []
-        results = self.cluster.map(run, self.shards, self.ahead)
-        for result, fingerprint in self._with_bar("counting", results):
-            fingerprints.append(fingerprint)
+    def map_shards(
+        self, job: Job[Result], total: Sum[Result], result_bytes: int = 0
+    ) -> Iterator[Result]:
+        """Results that add up to the whole text's. Give their size if it may exceed a shard's."""
+        fingerprint = 0
+        for result, (more,) in self._results(job, Sums(total, ArraySum()), result_bytes):
+            fingerprint += int(more)
             yield result
-        if not self.text.blocks:  # the workers read the files again
-            self._check_unchanged(sum(fingerprints) % 2**64)
+        if not self.text.blocks:  # the workers may have read the files again
+            self._check_unchanged(fingerprint % 2**64)
+
+    def _results(self, job: Job[Any], total: Sum[Any], result_bytes: int) -> Iterator[Any]:
+        self.arriving = 6 * self.ahead * self.shard_bytes
+        self.budget.grant(Need(self.arriving + 3 * self.ahead * result_bytes), self.pool.workers)
+        run = partial(run_job, job, self.budget.folder)
+        for result in self._with_bar("counting", self.cluster.map(run, self.shards, self.ahead)):
+            yield total.keep(result, self.budget)
 
     def _check_unchanged(self, fingerprint: int) -> None:
         if fingerprint != self.text.fingerprint:
@@ -180,10 +197,20 @@ class ClusterCounter:
             )
 
 
+def even_size(total: int, most: int, slots: int) -> int:
+    """Of equal shards, as many as keep every slot busy to the end."""
+    return total // (slots * -(-(total + 1) // (slots * most))) + 1
+
+
 def _file_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:
-    """Shards of equal size, as many as keep every slot busy to the end."""
-    total = sum(file.text_bytes for file in files)
-    size = total // (slots * -(-(total + 1) // (slots * most))) + 1
+    """A URL is a shard by itself. Its size isn't asked: only the workers may be able to open it."""
+    for is_url, group in groupby(files, lambda file: file.is_url):
+        some = list(group)
+        yield from ([file] for file in some) if is_url else _even_shards(some, most, slots)
+
+
+def _even_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:
+    size = even_size(sum(file.text_bytes for file in files), most, slots)
     shard: list[TextFile] = []
     filled = 0
     for file in files:

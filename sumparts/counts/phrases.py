@@ -35,6 +35,15 @@ class PhraseStatistics:
     pending_pairs: list[PendingPhrases] = field(default_factory=list)  # would-be collocations
     pending_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))  # which they index
 
+    def least_useful(self, least_kept: int, text: EncodedCorpus) -> int:
+        """The lowest count in `text` with which a phrase can be kept or remembered."""
+        has_counts = len(self.collection) or self.pending or self.pending_pairs
+        return 1 if has_counts else min(least_kept, _least_pending(text))
+
+
+def _least_pending(text: EncodedCorpus) -> int:
+    return 1 if text.tokens < _LARGE_TEXT else 2
+
 
 def chosen_source(source: PhraseSource | None, text: EncodedCorpus) -> PhraseSource | None:
     if source == "auto":
@@ -74,7 +83,7 @@ def add_phrases(
     if not (isinstance(source, str) or callable(source)):
         return replace(old, collection=replace(old.collection, keys=vocabulary.keys))
     budget, phrases, counts = counter.budget, old.collection.ids, old.collection.counts + _KEPT
-    least_pending = 1 if counter.text.tokens < _LARGE_TEXT else 2
+    least_pending = _least_pending(counter.text)
     budget.grant(Need(SORTING_COPIES * (phrases.nbytes + counts.nbytes), 0))
 
     all_words = vocabulary.all_words
@@ -113,7 +122,8 @@ def add_phrases(
         kept |= pair_counts >= _KEPT
         remember(pending_pairs, *_where(~kept, pairs, pair_counts))
         pairs, pair_counts = _where(kept, pairs, pair_counts)
-        _, found = counter.count(Request(vocabulary.words, None, finders.FindChains(pairs)), [])
+        chains, useful = finders.FindChains(pairs), old.least_useful(least, counter.text)
+        _, found = counter.count(Request(vocabulary.words, None, chains, None, useful), [])
         found.append(PhraseCounts.of(pairs, pair_counts, budget))
         phrases, counts = _where(phrases.lengths != 2, phrases, counts)
     phrases, counts, pending = add_up(

@@ -75,10 +75,11 @@ def add_text(
         source = None if source == "auto" else source
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window = _grown_window(old, recipe, len(vocabulary))
-    request = first_request(source, vocabulary, window, text)
+    least = recipe.counting.least_phrase_count(tokens)
+    useful = old.phrase_statistics.least_useful(least, text)
+    request = replace(first_request(source, vocabulary, window, text), least_phrase_count=useful)
     count_blocks, found = counter.count(request, _widened(old, window, counter))
 
-    least = recipe.counting.least_phrase_count(tokens)
     phrases = add_phrases(old.phrase_statistics, found, source, vocabulary, least, counter)
     collection = phrases.collection
     if isinstance(source, PhraseList):

@@ -9,6 +9,7 @@ import numpy as np
 from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
 from sumparts.counts.counters import ClusterCounter, LocalCounter
+from sumparts.counts.sums import ArraySum, CandidateSum, RowSum, Sums
 from sumparts.counts.term_contexts import count_term_contexts
 from sumparts.phrases import term_scores
 from sumparts.phrases.term_candidates import Search, add_candidates, add_sketches
@@ -45,8 +46,9 @@ def find_terms(
     rule, kinds = term_scores.RULES[style], word_kinds(vocabulary, style)
     least = max(min_count, _LEAST_OCCURRENCES, text.tokens // _TOKENS_PER_OCCURRENCE)
     search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens)
-    frequent = search.frequent_cells(add_sketches(counter.map_shards(search.sketch, search.cells)))
-    parts = counter.map_shards(partial(search.tally, frequent), search.candidate_bytes)
+    sketches = counter.map_shards(search.sketch, ArraySum(add_sketches), search.cells)
+    tally = partial(search.tally, search.frequent_cells(add_sketches(sketches)))
+    parts = counter.map_shards(tally, CandidateSum(least), search.candidate_bytes)
     candidates = add_candidates(parts).seen_at_least(least)
 
     ids, word_counts = text.ids_among(vocabulary.words)[:-1], np.zeros(len(vocabulary), np.int64)
@@ -71,9 +73,9 @@ def add_terms(
     counts = np.append(old.counts, np.zeros(len(new_terms), np.int64))
     total = widen_counts(old.count_blocks, old.window, window, pool, budget) if old.window else []
     job = partial(count_term_contexts, terms, vocabulary.words, window)
-    for more, count_blocks in counter.map_shards(job):
+    for more, count_blocks in counter.map_shards(job, Sums(ArraySum(), RowSum(window))):
         counts += more
-        if total or counter.arriving:  # which also puts what has arrived under the budget
+        if total:
             count_blocks = add_counts(
                 [total, count_blocks], len(terms), window, pool, budget, counter.arriving
             )

@@ -64,6 +64,10 @@ class PhraseCounts:
             self.sizes.read(self.bucket_phrases[number], self.bucket_phrases[number + 1]),
         )
 
+    def listed(self) -> tuple[Ragged, Array]:
+        sizes = self.sizes.read().astype(np.int64)
+        return Ragged(self.ids.read(), offsets_of(sizes & 0xFF)), sizes >> 8
+
     def kept_in(self, budget: MemoryBudget) -> "PhraseCounts":
         arrays = budget.keep(self.ids.read()), budget.keep(self.sizes.read())
         return PhraseCounts(*arrays, self.bucket_phrases, self.bucket_ids)
@@ -139,6 +143,19 @@ class Buckets:
 def _joined(buckets: list[tuple[Array, Array]]) -> tuple[Array, Array]:
     ids, sizes = zip((np.zeros(0, np.int32), np.zeros(0, np.uint16)), *buckets, strict=True)
     return np.concatenate(ids), np.concatenate(sizes, dtype=np.int64, casting="unsafe")
+
+
+def distinct_phrases(
+    phrase_counts: Sequence[PhraseCounts], least: int, pool: Pool, budget: MemoryBudget
+) -> list[PhraseCounts]:
+    """The phrases seen `least` times in all, each listed once."""
+    if not phrase_counts:
+        return []
+    buckets = Buckets(phrase_counts, pool, budget)
+    need, shares = Need(per_task=buckets.task_bytes), range(buckets.shares)
+    found = budget.run(need, pool, lambda share: buckets.add_up(share, least), shares)
+    phrases, totals = zip(*found, strict=True)
+    return [PhraseCounts.of(Ragged.joined(phrases), np.concatenate(totals)[:, 0], budget)]
 
 
 def frequent_phrases(

@@ -44,7 +44,9 @@ class Candidates:
     evidence: Array  # the sum of its neighbours' points
 
     def seen_at_least(self, least: int) -> "Candidates":
-        rows = np.flatnonzero(self.counts >= least)
+        return self.take(np.flatnonzero(self.counts >= least))
+
+    def take(self, rows: Array) -> "Candidates":
         tallies = self.counts, self.alone, self.evidence
         return Candidates(self.runs.take(rows), *(tally[rows] for tally in tallies))
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sumparts.counts.counters import ClusterCounter, LocalCounter
+from sumparts.counts.dask_counter import DaskCounter
 from sumparts.counts.repeats import Verdict
 from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
@@ -71,7 +72,9 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         if resources.executor is None:
             counter = LocalCounter(corpus, pool, budget)
         else:
-            counter = ClusterCounter(corpus, Cluster(resources.executor), pool, budget)
+            cluster = Cluster(resources.executor)
+            kind = DaskCounter if cluster.is_dask else ClusterCounter
+            counter = kind(corpus, cluster, pool, budget)
         if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
         state, text = items.prepared(state, counter, resources.checkpoint), counter.text
@@ -93,7 +96,8 @@ def _empty_message(corpus: Corpus) -> str:
 def _is_quick_to_read(corpus: Corpus) -> bool:
     if corpus.files is None:
         return isinstance(corpus.sentences, list | tuple)
-    return corpus.can_reopen and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
+    is_local = corpus.can_reopen and not any(file.is_url for file in corpus.files)
+    return is_local and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
 
 
 def _is_new(old: Statistics, text: EncodedCorpus, call: Call) -> bool:

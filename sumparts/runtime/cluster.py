@@ -1,7 +1,6 @@
 """Jobs on a `concurrent.futures.Executor` or a Dask client, which does all of the scheduling."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from typing import Any
 
 from sumparts.runtime.pool import Item, Result, map_in_order, worker_count
@@ -27,12 +26,4 @@ class Cluster:
     def map(
         self, job: Callable[[Item], Result], shards: Iterable[Item], ahead: int
     ) -> Iterator[Result]:
-        if not self.is_dask:
-            return map_in_order(self.executor.submit, job, shards, ahead)
-        # Dask would reuse a result by its arguments, though the file had changed.
-        submit = partial(self.executor.submit, pure=False)
-        # On one machine the workers are surely within reach, so results can skip the scheduler.
-        direct = "//127.0.0.1:" in self.executor.scheduler.address or None
-        return map_in_order(
-            submit, job, shards, ahead, partial(self.executor.gather, direct=direct)
-        )
+        return map_in_order(self.executor.submit, job, shards, ahead)

@@ -222,6 +222,18 @@ def read_text(
     )
 
 
+def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
+    """One text after another, with their ids."""
+    whole, blocks = merge_surveys(parts), []
+    table = whole.words.table()
+    for part in parts:
+        new_ids = np.append(table.find(*part.words.spans), np.int32(BREAK))
+        for block in part.blocks:
+            word_ids = SpillableArray.of(new_ids[block.word_ids.read()])
+            blocks.append(TokenBlock(block.ids, word_ids, new_ids[block.lead]))
+    return replace(whole, blocks=blocks)
+
+
 def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
     table, sentences, fingerprint, sample = _fast.Table(), 0, 0, SentenceSample.empty()

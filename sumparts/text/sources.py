@@ -14,6 +14,7 @@ from sumparts.runtime.files import (
     existing_path,
     is_compressed,
     is_open_file,
+    local_path,
     name_of,
     open_input,
 )
@@ -49,10 +50,16 @@ class TextFile:
     stream: IO[Any] | None = field(default=None, repr=False)
 
     @property
+    def is_url(self) -> bool:
+        return self.stream is None and local_path(self.path) is None
+
+    @property
     def can_reopen(self) -> bool:
         """Whether it can be read again, and by another process."""
         has_function = self.tokenizer is not None and self.tokenizer.is_function
-        return self.stream is None and os.path.isfile(self.path) and not has_function
+        return not has_function and (
+            self.is_url or (self.stream is None and os.path.isfile(self.path))
+        )
 
     @property
     def size(self) -> int:
