@@ -3,7 +3,7 @@
 from importlib import import_module
 from importlib.metadata import version
 from importlib.util import find_spec
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 if not find_spec("sumparts._fast"):
     raise ImportError(
@@ -11,16 +11,26 @@ if not find_spec("sumparts._fast"):
         'another folder, or run "pip install -e ." in this clone.'
     )
 
-from sumparts import _legacy
-from sumparts.documents.model import DocumentModel
-from sumparts.model import SumModel
-from sumparts.phrases.chunker import chunk
-from sumparts.pipeline.extraction import extract_phrases
-from sumparts.queries.vectors import PhraseVectors
-from sumparts.text.rawtext import RawText
-from sumparts.text.sessions import Sessions
-from sumparts.text.tokenizer import tokenize
+if TYPE_CHECKING:
+    from sumparts.documents.model import DocumentModel
+    from sumparts.model import SumModel
+    from sumparts.phrases.chunker import chunk
+    from sumparts.pipeline.extraction import extract_phrases
+    from sumparts.queries.vectors import PhraseVectors
+    from sumparts.text.rawtext import RawText
+    from sumparts.text.sessions import Sessions
+    from sumparts.text.tokenizer import tokenize
 
+_MODULE_OF = {
+    "DocumentModel": "documents.model",
+    "PhraseVectors": "queries.vectors",
+    "RawText": "text.rawtext",
+    "Sessions": "text.sessions",
+    "SumModel": "model",
+    "chunk": "phrases.chunker",
+    "extract_phrases": "pipeline.extraction",
+    "tokenize": "text.tokenizer",
+}
 __all__ = [
     "DocumentModel",
     "PhraseVectors",
@@ -33,11 +43,16 @@ __all__ = [
 ]
 __version__ = version("sumparts")
 
-_legacy.register_old_names()
-
 
 def __getattr__(name: str) -> Any:
-    """The edges are imported on first use, since scikit-learn and matplotlib are slow to load."""
-    if name in ("evaluation", "plot", "sklearn"):
+    """Each part is imported on first use, so a program waits only for those that it needs."""
+    if name in _MODULE_OF:
+        globals()[name] = getattr(import_module(f"sumparts.{_MODULE_OF[name]}"), name)
+        return globals()[name]
+    if name.isidentifier() and not name.startswith("__") and find_spec(f"sumparts.{name}"):
         return import_module(f"sumparts.{name}")
     raise AttributeError(f"module 'sumparts' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

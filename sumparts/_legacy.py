@@ -34,11 +34,11 @@ class _Record:
         return array
 
 
-def register_old_names() -> None:
-    for module, names in _RETIRED.items():
-        vars(sys.modules.setdefault(module, ModuleType(module))).update(
-            dict.fromkeys(names, _Record)
-        )
+# Such a pickle names `SumModel` before any of these, and its module imports this one.
+for _module, _names in _RETIRED.items():
+    vars(sys.modules.setdefault(_module, ModuleType(_module))).update(
+        dict.fromkeys(_names, _Record)
+    )
 
 
 def state_of(contents: Any) -> ModelState:

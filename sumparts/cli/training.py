@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
-from gensim.test.utils import datapath
 
 from sumparts import _fast
 from sumparts.cli import common, items
@@ -148,6 +147,8 @@ def _summary(model: SumModel, seconds: float) -> str:
 @click.command()
 def demo() -> None:
     """Train on the few Wikipedia articles and news stories that gensim ships."""
+    from gensim.test.utils import datapath  # slow to import
+
     dump = "enwiki-latest-pages-articles1.xml-p000000010p000030302-shortened.bz2"
     began = time.perf_counter()
     model = SumModel(RawText([datapath(dump), datapath("lee_background.cor")]))

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from gensim.models import KeyedVectors
-from gensim.test.utils import datapath
 
 from sumparts.evaluation import tasks
 from sumparts.evaluation.score import Score
@@ -18,6 +17,8 @@ _SENTENCE_WORDS = 4  # a set whose texts are longer than this on average is one 
 
 def shipped_sets() -> list[str]:
     """WS-353, SimLex-999 and the analogies, which come with gensim."""
+    from gensim.test.utils import datapath  # slow to import
+
     return [datapath(name) for name in ("wordsim353.tsv", "simlex999.txt", "questions-words.txt")]
 
 

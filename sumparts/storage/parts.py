@@ -111,7 +111,9 @@ def get_vectors(
     wv = PhraseVectors(size)
     fill(wv, keys, file.array("vectors", np.float32, len(keys), size, mmap=mmap), attributes)
     check(len(wv.key_to_index) == len(keys), "a key is listed twice")
-    check(all(key in wv.key_to_index for key in statistics.vocabulary.keys), "a word has no vector")
+    check(
+        all(map(wv.key_to_index.__contains__, statistics.vocabulary.keys)), "a word has no vector"
+    )
     wv.tokenizer, wv.collection = get_tokenizer(header["tokenizer"]), statistics.phrases
     wv.whole_keys = bool(header.get("whole_keys"))
     get_spelling(file, header.get("spelling"), wv, mmap)

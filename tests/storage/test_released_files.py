@@ -3,6 +3,8 @@
 import json
 import pickle
 import shutil
+import subprocess
+import sys
 
 import pytest
 from conftest import DATA, TINY_TEXT
@@ -39,6 +41,12 @@ def test_a_pickled_model_answers_as_it_did_and_can_be_updated():
         assert_allclose(inferred, ANSWERS["inferred old dog"], atol=1e-4)
         copy.train([["the", "new", "cat"]] * 3)
         assert ("the", "new", "cat") in copy.wv.phrases
+
+
+def test_pickles_open_in_a_process_that_has_imported_nothing():
+    script = "import pickle, sys; [pickle.load(open(path, 'rb')) for path in sys.argv[1:]]"
+    paths = [FOLDER / name for name in ("vectors.kv", "model.pickle")]
+    assert subprocess.run([sys.executable, "-c", script, *paths]).returncode == 0
 
 
 def test_a_fitted_vectorizer_transforms_as_it_did():
