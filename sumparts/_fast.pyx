@@ -82,6 +82,8 @@ cdef extern from "kernels/dispatch.h" nogil:
         double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *) noexcept nogil
         double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows) noexcept nogil
         void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *) noexcept nogil
+        void (*fit_ngrams)(const int32_t *, const int64_t *, int64_t, const float *, const float *, float,
+                           float *, float *) noexcept nogil
 
     const Kernels *kernels_at(int level)
     void prefetch "PREFETCH"(const void *address)

@@ -201,11 +201,11 @@ RECIPES = {
             terms="auto",
         ),
         weighting=WeightingSettings(
-            context_power=0.9, root_shift=2.0, least_ratio=1.0, side_weight=1.5
+            context_power=0.9, root_shift=2.0, least_ratio=1.5, side_weight=1.5
         ),
         reconstruction=ReconstructionSettings(
             decoder="softmax",
-            decoder_rate=2.2,
+            decoder_rate=2.8,
             decoder_decay=0.02,
             row_power=0.45,
             reconstruction_weight=35.0,
@@ -215,15 +215,15 @@ RECIPES = {
             phrases_per_step=16_384,
             length=3.0,
             lengths="learnt",
-            length_rate=0.02,
+            length_rate=0.015,
         ),
         optimiser=OptimiserSettings(
             svd_iterations=2,
             spectrum_power=0.4,
-            steps_per_epoch=3,
-            learning_rate=0.4,
+            steps_per_epoch=2,
+            learning_rate=0.5,
             leading_rate=1.0,
-            momentum=0.6,
+            momentum=0.4,
         ),
         spelling=SpellingSettings(subwords="auto"),
         inference=InferenceSettings(back_off=0.7),
@@ -234,7 +234,11 @@ _FOR_ITEMS = {
     "side_contexts": 0,
     "side_reach": 5,
     "context_power": 0.75,
-    "steps_per_epoch": 2,
+    "least_ratio": 1.0,
+    "decoder_rate": 2.2,
+    "length_rate": 0.02,
+    "learning_rate": 0.4,
+    "momentum": 0.6,
     "terms": "none",
 }
 RECIPES["items"] = RECIPES["tuned"].changed(

@@ -15,6 +15,8 @@ from sumparts.recipes import Recipe
 
 # Every distance up to 10 divides it, so 1/d is exact there. A row of 10¹¹ occurrences fits 2⁶³.
 _NEIGHBOUR_COUNT = 2_520
+# Among fewer, weak ties may be all that a word has, and dropping them would save little time.
+_FEW_WORDS = 10_000
 
 
 def window_of(recipe: Recipe, words: int) -> Window:
@@ -73,7 +75,10 @@ class Weighting:
             width += min(len(ids), MOST_COLUMNS) + 1
             start += size + 1
             columns[start - 1] = width - 1  # the view's spare column
-        return cls(scales, weights, settings.root_shift, settings.least_ratio, columns)
+        least = settings.least_ratio
+        if len(word_counts) < _FEW_WORDS:
+            least = min(least, 1.0)
+        return cls(scales, weights, settings.root_shift, least, columns)
 
     @property
     def width(self) -> int:

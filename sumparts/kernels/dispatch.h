@@ -27,6 +27,7 @@ typedef struct {
     double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *);
     double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows);
     void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *);
+    void (*fit_ngrams)(const int32_t *, const int64_t *, int64_t, const float *, const float *, float, float *, float *);
 } Kernels;
 
 #define JOIN_(name, suffix) name##_##suffix

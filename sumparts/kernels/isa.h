@@ -77,6 +77,7 @@ TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const f
 #include "ranking.h"
 #include "softmax.h"
 #include "steps.h"
+#include "ridge.h"
 
 const Kernels FOR_ISA(kernels) = {
     FOR_ISA(weighted_sum), FOR_ISA(adagrad_row),
@@ -85,4 +86,5 @@ const Kernels FOR_ISA(kernels) = {
     FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
     FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(rank_phrases), FOR_ISA(keep_best),
     FOR_ISA(dense_product), FOR_ISA(softmax_block), FOR_ISA(gather_momentum), FOR_ISA(move_rows),
+    FOR_ISA(fit_ngrams),
 };

@@ -56,7 +56,7 @@ TARGET INLINE double FOR_ISA(hinge)(Rows vectors, const Batch *batch, const int3
 }
 
 /* The batch's loss. Columns of `vectors` from `size` on are zeros. `rows` and `targets` have room for
-   every negative and token, and the targets of the rows that aren't written are -1. */
+   every negative and token. */
 TARGET static double FOR_ISA(rank_phrases)(Rows vectors, int64_t size, const Batch *batch, float *scratch,
                                            float *rows, int32_t *targets) {
     const int64_t width = vectors.width, n_negatives = batch->n_negatives;
@@ -66,7 +66,6 @@ TARGET static double FOR_ISA(rank_phrases)(Rows vectors, int64_t size, const Bat
     Rows gradient = rows_at(rows, 0, width, width);
     double loss = 0;
     memset(slots, 0xFF, n_negatives * sizeof(int32_t));
-    memset(targets, 0xFF, (n_negatives + batch->offsets[batch->phrases] - batch->offsets[0]) * sizeof(int32_t));
     FOR_ISA(gather_columns)(vectors, batch->negatives, n_negatives, negatives);
     for (int64_t first = 0; first < batch->phrases; first += PHRASES_AT_ONCE) {
         const int64_t n = MIN(PHRASES_AT_ONCE, batch->phrases - first), *offsets = batch->offsets + first;

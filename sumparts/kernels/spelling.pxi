@@ -36,17 +36,12 @@ def hash_ngrams(const uint8_t[::1] data, const int64_t[::1] offsets, int64_t min
     return found.base[:written], ends.base
 
 
-cdef extern from "kernels/ridge.h" nogil:
-    void fit_ngrams(const int32_t *, const int64_t *, int64_t, const float *, const float *, float,
-                    float *, float *)
-
-
 def ridge_sweep(const int32_t[::1] words, const int64_t[::1] offsets, const float[::1] scales,
                 const float[::1] weights, float ridge, float[:, ::1] residuals, float[:, ::1] table):
     """Refit each row of `table` in turn, and keep `residuals` up to date. Both have 16 columns."""
     with nogil:
-        fit_ngrams(<int32_t *>DATA(words), &offsets[0], table.shape[0], <float *>DATA(scales),
-                   <float *>DATA(weights), ridge, <float *>DATA(residuals), <float *>DATA(table))
+        kernels.fit_ngrams(<int32_t *>DATA(words), &offsets[0], table.shape[0], <float *>DATA(scales),
+                           <float *>DATA(weights), ridge, <float *>DATA(residuals), <float *>DATA(table))
 
 
 cdef int edits_between(const uint32_t *a, int m, const uint32_t *b, int n, int most) noexcept nogil:

@@ -86,10 +86,10 @@ class CrossEntropy:
         sampled: Array,
         scale: float,
         out: Array,
-        decoder_out: Array,
+        decoder_out: Array | None,
     ) -> float:
         """Returns the loss, as estimated from `sampled`. `out` gets scale × its gradient in the
-        vectors, and `decoder_out` its gradient in G."""
+        vectors, and `decoder_out`, if it is given, its gradient in G."""
         matrix, pool, weights = self.matrix, self.matrix.pool, self._both_weights
         (blocks, samples), width = sampled.shape, vectors.shape[1]
         at_once = min(blocks, max(pool.workers, SAMPLED_BYTES // (4 * samples * width)))
@@ -106,9 +106,11 @@ class CrossEntropy:
             )
 
         matrix.matmul(decoder, out)
-        matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1])
+        if decoder_out is not None:
+            matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1])
         for wave in slices(blocks, at_once):
             tasks = shares(pool, wave.stop - wave.start, 1)
             pool.run(block_gradients, [(wave.start, own) for own in tasks])
-            add_rows(pool, self._expected, sampled[wave].ravel(), decoder_out)
+            if decoder_out is not None:
+                add_rows(pool, self._expected, sampled[wave].ravel(), decoder_out)
         return self.base_loss + float(losses.sum())

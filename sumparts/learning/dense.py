@@ -84,6 +84,14 @@ def transposed_product(pool: Pool, left: Array, right: Array) -> Array:
     return chunks.sum(pool, multiply)
 
 
+def weighted_sums(values: Array, rows: Array, offsets: Array, dense: Array) -> Array:
+    """A CSR matrix, as its three arrays, times `dense`."""
+    sums = np.empty((len(offsets) - 1, dense.shape[1]), np.float32)
+    dense = np.ascontiguousarray(dense, np.float32)
+    _fast.weighted_sums(values, rows, offsets, dense, dense[:0], sums)
+    return sums
+
+
 def add_rows(pool: Pool, rows: Array, places: Array, out: Array) -> None:
     """out[places] += rows, in order, whichever thread adds. A place of -1 is skipped."""
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from sumparts.arrays import (
-    Array,
-)
+from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import Window
 from sumparts.counts.weighting import Weighting
+from sumparts.learning.dense import weighted_sums
 from sumparts.learning.output_layer import OutputLayer
 
 
@@ -25,9 +24,7 @@ class Encoder:
 
     def encode(self, counts: tuple[Array, Array]) -> Array:
         """Packed rows of counts as vectors; zero for a row with no context."""
-        shape = len(counts[1]) - 1, len(self.matrix)
-        rows = sparse.csr_matrix(self.weighting.rows([counts]), shape)
-        return np.ascontiguousarray(rows @ self.matrix, np.float32)
+        return weighted_sums(*self.weighting.rows([counts]), self.matrix)
 
     def matrix_for(self, window: Window, weighting: Weighting) -> Array:
         """The matrix laid out for a later run, which has more contexts. Their rows are zeros."""

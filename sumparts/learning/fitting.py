@@ -17,6 +17,7 @@ from sumparts.learning.dense import by_rows
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import DIVERGED
+from sumparts.learning.retrieval import Validation
 from sumparts.learning.start import PreviousRun, warm_start
 from sumparts.learning.state import TrainingState
 from sumparts.phrases.counting import SORTING_COPIES
@@ -27,6 +28,8 @@ from sumparts.runtime.pool import Pool
 logger = logging.getLogger(__name__)
 
 _RATE_GOING_ON = 0.5
+_TOKENS_FOR_FULL_RATE = 1e6
+_LEAST_RATE = 0.6
 _BYTES_PER_WORD = 150  # its place in `wv`
 
 
@@ -44,6 +47,17 @@ def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Arra
     vectors[~vectors.any(axis=1)] = 1
     vectors *= length / np.linalg.norm(vectors, axis=1, keepdims=True)
     return vectors
+
+
+def _with_gentler_steps(recipe: Recipe, tokens: int, goes_on: bool) -> Recipe:
+    """For a run that goes on from another, and for a small text, which full steps would overfit."""
+    share = 1.0
+    if recipe.reconstruction.decoder == "softmax" and recipe.counting.data != "items":
+        share = float(np.clip((tokens / _TOKENS_FOR_FULL_RATE) ** 0.2, _LEAST_RATE, 1))
+    return recipe.changed(
+        learning_rate=share * (_RATE_GOING_ON if goes_on else 1) * recipe.optimiser.learning_rate,
+        decoder_rate=share * recipe.reconstruction.decoder_rate,
+    )
 
 
 class Fit:
@@ -81,11 +95,9 @@ class Fit:
         old_encoder = previous.start_for(matrix, self.window, self.weighting) if previous else None
         old_vectors = previous.vectors if previous else None
         state = state or warm_start(recipe, matrix, vocabulary.counts, old_vectors, old_encoder)
-        if old_encoder is not None:
-            recipe = recipe.changed(learning_rate=_RATE_GOING_ON * recipe.optimiser.learning_rate)
-        self.trainer = training.Trainer(
-            recipe, matrix, vocabulary.counts, trained, held, state, run
-        )
+        recipe = _with_gentler_steps(recipe, int(vocabulary.counts.sum()), old_encoder is not None)
+        self.trainer = training.Trainer(recipe, matrix, vocabulary.counts, trained, state, run)
+        self.validation = Validation(held, recipe.vector_size, pool)
 
     def epochs(self, done: int, on_begin: Callable[[], object]) -> Iterator[dict[str, Any]]:
         """Train the epochs after the first `done`, yielding each one's record."""
@@ -101,9 +113,13 @@ class Fit:
                 yield {
                     "reconstruction_loss": reconstruction,
                     "ranking_loss": ranking,
-                    "validation_recall": trainer.validation_recall(trainer.vectors, glance=True),
+                    "validation_recall": self.validation.recall(trainer.vectors, glance=True),
                     "seconds": time.perf_counter() - began,
                 }
+
+    def close(self) -> None:
+        """Free X and the trainer."""
+        del self.matrix, self.trainer
 
     def result(self) -> tuple[Array, Encoder]:
         """The vectors and the encoder as they now stand."""

@@ -4,7 +4,7 @@ from typing import Protocol
 
 import numpy as np
 
-from sumparts.arrays import Array, Ragged, slices
+from sumparts.arrays import Array, Ragged
 from sumparts.learning import ranking
 from sumparts.learning.decoders import CrossEntropy, SquaredError
 from sumparts.learning.dense import aligned, by_rows
@@ -32,19 +32,17 @@ class RankingLoss:
     def __init__(self, recipe: Recipe, phrases: Ragged, word_counts: Array) -> None:
         self.phrases = phrases
         self.negatives = Sampler(word_counts**recipe.ranking.negative_power)
-        self.batch = min(recipe.ranking.phrases_per_step, 4 * len(phrases))
+        self.batch = min(recipe.ranking.phrases_per_step, len(phrases))
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
         if not self.batch:
             return 0.0
-        recipe, rows, negatives = step.recipe, [], []
-        for block in slices(self.batch, ranking.PHRASES_PER_BLOCK):
-            random = step.random(block.stop)
-            rows.append(random.integers(len(self.phrases), size=block.stop - block.start))
-            negatives.append(random.random(recipe.ranking.phrase_negatives))
+        recipe, random = step.recipe, step.random(1)
+        rows = random.choice(len(self.phrases), self.batch, replace=False)
+        blocks = -(-self.batch // ranking.PHRASES_PER_BLOCK)
+        negatives = self.negatives.draw(random, blocks, recipe.ranking.phrase_negatives)
         loss = ranking.add_ranking_gradient(
-            *(vectors, recipe.vector_size, self.phrases.take(np.concatenate(rows))),
-            *(self.negatives.at(np.array(negatives)), gradient, step.pool),
+            vectors, recipe.vector_size, self.phrases.take(rows), negatives, gradient, step.pool
         )
         return loss / self.batch
 
@@ -62,10 +60,12 @@ class SoftmaxLoss:
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
         sampled = self.decoder.draw(step.random(0), step.recipe.reconstruction.decoder_samples)
+        by_column = None if step.is_last else self.scratch  # no vector would feel that move
         loss = self.decoder.gradient(
-            vectors, self.state.decoder, sampled, self.scale, gradient, self.scratch
+            vectors, self.state.decoder, sampled, self.scale, gradient, by_column
         )
-        step.move_decoder(self.state, self.scratch, self.scarcity)
+        if by_column is not None:
+            step.move_decoder(self.state, by_column, self.scarcity)
         return loss
 
 

@@ -41,6 +41,7 @@ def scales_for(ngram_counts: Array) -> Array:
 class Design:
     """The n-grams that are worth a row, commonest first, and the words that each is in."""
 
+    ngrams: Ngrams
     buckets: Array
     words: Array
     offsets: Array
@@ -55,7 +56,9 @@ class Design:
         buckets = used[np.argsort(-sizes[used], kind="stable")[:MOST_NGRAMS]].astype(np.int32)
         kept = by_bucket[buckets]
         words, offsets = kept.indices.astype(np.int32, copy=False), kept.indptr.astype(np.int64)
-        return cls(buckets, words, offsets, scales_for(np.bincount(words, minlength=len(keys))))
+        return cls(
+            ngrams, buckets, words, offsets, scales_for(np.bincount(words, minlength=len(keys)))
+        )
 
     def fit(self, targets: Array, weights: Array) -> tuple[Array, Array]:
         """For at most STRIP columns: each n-gram's row, and each word's prediction."""

@@ -29,9 +29,14 @@ class Step:
     number: int
     pool: Pool
 
-    def random(self, block: int) -> np.random.Generator:
-        """Each block of work has its own generator, so that threads can't change a draw."""
-        return np.random.default_rng([self.recipe.seed, self.run, self.number, block])
+    @property
+    def is_last(self) -> bool:
+        settings = self.recipe.optimiser
+        return self.number + 1 == settings.epochs * settings.steps_per_epoch
+
+    def random(self, use: int) -> np.random.Generator:
+        """Each step has its own generators, so that a resumed run draws as a whole one does."""
+        return np.random.default_rng([self.recipe.seed, self.run, self.number, use])
 
     def _rate(self, momentum: float, run_power: float) -> float:
         """Level at first, then falling to zero, with Adam's corrections. A longer run takes smaller

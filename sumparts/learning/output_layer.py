@@ -24,10 +24,11 @@ class OutputLayer:
     matrix: Array
     base: Array | None
 
-    @classmethod
-    def of(cls, fit: "Fit", vectors: Array) -> "OutputLayer":
-        """For the run's final `vectors`. They may have been rotated or moved since the decoder was
-        fitted, which it undoes as far as a linear map can."""
+
+class FittedDecoder:
+    """What an `OutputLayer` is made from. It keeps nothing else of the run alive."""
+
+    def __init__(self, fit: "Fit") -> None:
         trainer, size = fit.trainer, fit.recipe.vector_size
         columns = fit.weighting.columns[fit.window.contexts[0]]  # the view's spare one is its last
         loss: Any = trainer.reconstruction
@@ -36,8 +37,16 @@ class OutputLayer:
         else:
             matrix, base = loss.scratch, None
             loss.decoder.gradient(trainer.vectors, 0, np.empty_like(trainer.vectors), matrix)
-        fitted, moved = trainer.vectors[:_WORDS_COMPARED, :size], vectors[:_WORDS_COMPARED]
-        matrix, has_contexts = matrix[:columns, :size], fitted.any(axis=1)
-        if not np.array_equal(moved[has_contexts], fitted[has_contexts]):
-            matrix = matrix @ np.linalg.lstsq(moved[has_contexts], fitted[has_contexts], 1e-3)[0].T
-        return cls(matrix.astype(np.float16), base)
+        self.matrix, self.base = matrix[:columns, :size], base
+        self.vectors = trainer.vectors[:_WORDS_COMPARED, :size].copy()
+
+    def layer_for(self, vectors: Array) -> OutputLayer:
+        """For the run's final `vectors`. They may have been rotated or moved since the decoder was
+        fitted, which it undoes as far as a linear map can."""
+        has_contexts, matrix = self.vectors.any(axis=1), self.matrix
+        fitted, moved = self.vectors[has_contexts], vectors[:_WORDS_COMPARED][has_contexts]
+        if not np.array_equal(moved, fitted):
+            wide = moved.astype(np.float64)
+            undoing = np.linalg.pinv(wide.T @ wide, 1e-6, hermitian=True) @ (wide.T @ fitted)
+            matrix = matrix @ undoing.T.astype(np.float32)
+        return OutputLayer(matrix.astype(np.float16), self.base)

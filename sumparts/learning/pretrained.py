@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import stats
 
-from sumparts.arrays import Array, set_lengths
+from sumparts.arrays import Array, set_lengths, slices
 from sumparts.learning.dense import aligned, padded, rounded
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.matrix import Matrix
 
+_ROWS_MARKED_AT_ONCE = 4_096
 _RIDGE = 3.0
 _RIDGE_STEPS = 4
 _WORDS_PER_FEATURE = 2  # with fewer, a regression would only learn them by heart
@@ -126,7 +127,11 @@ def marks_of(vectors: Array) -> Array:
     """Two numbers for each row's direction, by which a later change to it can be noticed."""
     angles = np.arange(1, vectors.shape[1] + 1) ** 2.0
     probes = np.array([np.cos(angles), np.sin(angles)], np.float32)
-    return np.einsum("ij,kj->ik", set_lengths(np.array(vectors, np.float32, order="C"), 1), probes)
+    marks = np.empty((len(vectors), 2), np.float32)
+    for rows in slices(len(vectors), _ROWS_MARKED_AT_ONCE):
+        directions = set_lengths(np.array(vectors[rows], np.float32, order="C"), 1)
+        marks[rows] = np.einsum("ij,kj->ik", directions, probes)
+    return marks
 
 
 def blend(vectors: Array, given: Pretrained) -> None:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, offsets_of, slices
+from sumparts.arrays import Array, Ragged, round_up, slices
 from sumparts.learning.dense import add_rows
 from sumparts.runtime.pool import Pool
 
 PHRASES_PER_BLOCK = 512  # they share their negatives, so their scores are one matrix product
 PHRASES_PER_TASK = 256
+TASKS_AT_ONCE = 8  # or two for each thread; their gradients wait to be added up
 
 
 def phrase_means(vectors: Array, phrases: Ragged, weights: Array | None = None) -> Array:
@@ -32,17 +33,21 @@ def add_ranking_gradient(
     """
     tasks = slices(len(phrases), PHRASES_PER_TASK)
     tokens = np.diff(phrases.offsets[[0, *(task.stop for task in tasks)]])
-    bounds = offsets_of(tokens + negatives.shape[1]).tolist()
-    rows = np.empty((bounds[-1], vectors.shape[1]), np.float32)  # most of it is never touched
-    targets = np.empty(bounds[-1], np.int32)
+    at_once = min(len(tasks), round_up(TASKS_AT_ONCE, 2 * pool.workers))
+    room = int(tokens.max()) + negatives.shape[1]
+    rows = np.empty((at_once, room, vectors.shape[1]), np.float32)
+    targets = np.empty((at_once, room), np.int32)
 
-    def rank(number: int) -> float:
-        task, own = tasks[number], slice(bounds[number], bounds[number + 1])
+    def rank(numbered: tuple[int, slice]) -> float:
+        place, task = numbered
         return _fast.rank_phrases(
             *(vectors, size, phrases.values, phrases.offsets[task.start : task.stop + 1]),
-            *(negatives[task.start // PHRASES_PER_BLOCK], rows[own], targets[own]),
+            *(negatives[task.start // PHRASES_PER_BLOCK], rows[place], targets[place]),
         )
 
-    loss = sum(pool.run(rank, range(len(tasks))))
-    add_rows(pool, rows, targets, out)
-    return loss
+    losses = []
+    for wave in slices(len(tasks), at_once):
+        targets.fill(-1)
+        losses += pool.run(rank, enumerate(tasks[wave]))
+        add_rows(pool, rows.reshape(targets.size, -1), targets.ravel(), out)
+    return sum(losses)

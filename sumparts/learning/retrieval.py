@@ -9,8 +9,12 @@ from sumparts.arrays import Array, Ragged, slices
 from sumparts.learning.ranking import phrase_means
 from sumparts.runtime.pool import Pool
 
+MOST_KEPT = 256  # of the best so far; for more, a sort is quicker
+
 _QUERIES_PER_TASK = 128
 _WORDS_PER_PRODUCT = 1_024  # so that the scores stay in cache
+_SCORES_IN_A_GLANCE = 1e7
+_LEAST_PHRASES_IN_A_GLANCE = 250
 
 
 def _no_best(queries: int, k: int) -> tuple[Array, Array]:
@@ -19,7 +23,7 @@ def _no_best(queries: int, k: int) -> tuple[Array, Array]:
 
 def highest(scores: Array, k: int) -> Array:
     """The places of the k highest scores, best first, and the earlier of equals."""
-    if k > 256:
+    if k > MOST_KEPT:
         return np.argsort(-scores, kind="stable")[:k]
     best, places = _no_best(1, max(k, 1))
     _fast.keep_best(np.ascontiguousarray(scores[None], np.float32), 0, best, places)
@@ -27,7 +31,14 @@ def highest(scores: Array, k: int) -> Array:
 
 
 def best_words(vectors: Array, queries: Array, k: int, pool: Pool) -> Array:
-    """For each query, the k rows with the highest dot product; -1 where there are fewer."""
+    return best_products(vectors, queries, k, pool)[1]
+
+
+def best_products(
+    vectors: Array, queries: Array, k: int, pool: Pool, scales: Array | None = None
+) -> tuple[Array, Array]:
+    """For each query, the k highest dot products with the rows, each times its entry of `scales`,
+    and those rows. A row is -1 where there are fewer."""
     batches = slices(len(queries), _QUERIES_PER_TASK)
     products = slices(len(vectors), _WORDS_PER_PRODUCT)
     # Where the queries are too few to keep every thread busy, the words are shared out too.
@@ -39,21 +50,24 @@ def best_words(vectors: Array, queries: Array, k: int, pool: Pool) -> Array:
         batch, run = task
         best, words = (array[batch] for array in found[run])
         for rows in products[runs[run]]:
-            _fast.keep_best(queries[batch] @ vectors[rows].T, rows.start, best, words)
+            some = vectors[rows] if scales is None else vectors[rows] * scales[rows, None]
+            _fast.keep_best(queries[batch] @ some.T, rows.start, best, words)
 
     pool.run(search, product(batches, range(len(runs))))
     if len(runs) == 1:
-        return found[0][1]
+        return found[0]
     best, words = map(np.hstack, zip(*found, strict=True))
-    return np.take_along_axis(words, np.argsort(-best, kind="stable")[:, :k], axis=1)
+    order = np.argsort(-best, kind="stable")[:, :k]
+    return np.take_along_axis(best, order, axis=1), np.take_along_axis(words, order, axis=1)
 
 
 def without_repeats(phrases: Ragged) -> Ragged:
     """T distinct words can't be retrieved from a phrase that has fewer."""
-    kept = [
-        row for row in range(len(phrases)) if len(set(ids := phrases[row].tolist())) == len(ids)
-    ]
-    return phrases.take(np.array(kept, np.int64))
+    owners = np.repeat(np.arange(len(phrases)), phrases.lengths)
+    distinct = np.unique(owners << 32 | phrases.values) >> 32
+    return phrases.take(
+        np.flatnonzero(np.bincount(distinct, None, len(phrases)) == phrases.lengths)
+    )
 
 
 def recall_hits(
@@ -70,3 +84,21 @@ def recall_hits(
     found = words[owners] == phrases.values[:, None]
     ranks = np.where(found.any(axis=1), found.argmax(axis=1), np.inf)
     return np.stack([np.bincount(owners, ranks < k * lengths[owners]) for k in ks], axis=1)
+
+
+class Validation:
+    """Recall@1 of the phrases that training doesn't see."""
+
+    def __init__(self, phrases: Ragged, size: int, pool: Pool) -> None:
+        self.phrases, self.size, self.pool = without_repeats(phrases), size, pool
+
+    def recall(self, vectors: Array, glance: bool = False) -> float | None:
+        """A `glance` at a large vocabulary scores only some of the phrases, the same each time."""
+        phrases = self.phrases
+        if not len(phrases):
+            return None
+        if glance:
+            most = max(_LEAST_PHRASES_IN_A_GLANCE, int(_SCORES_IN_A_GLANCE / len(vectors)))
+            phrases = phrases.take(np.arange(0, len(phrases), -(-len(phrases) // most)))
+        hits = recall_hits(vectors, phrases, [1], self.pool, self.size)
+        return float(hits.sum() / len(phrases.values))

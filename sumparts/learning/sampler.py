@@ -18,10 +18,7 @@ class Sampler:
         self.quantiles = np.repeat(np.arange(len(probabilities), dtype=np.int32), repeats)
 
     def draw(self, random: np.random.Generator, *shape: int) -> Array:
-        return self.at(random.random(shape))
-
-    def at(self, uniform: Array) -> Array:
         """The last axis has one from each equal stretch of probability, which cuts the noise."""
-        stretches = uniform.shape[-1]
+        uniform, stretches = random.random(shape), shape[-1]
         places = (np.arange(stretches) + uniform) / stretches * len(self.quantiles)
         return self.quantiles.take(places.astype(np.int64), mode="clip")

@@ -2,9 +2,10 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,6 +20,7 @@ from sumparts.learning.ngram_regression import (
     scales_for,
     shows_meaning,
 )
+from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.text.ngrams import Ngrams
 
@@ -84,16 +86,19 @@ class Spelling:
 
 
 class SpellingFit:
-    """The regression of `vectors`' directions on `keys`' n-grams. It never copies them whole."""
+    """The regression of `vectors`' directions on their words' n-grams. It copies only strips."""
 
-    def __init__(self, keys: Sequence[Key], counts: Array, vectors: Array, ngrams: Ngrams) -> None:
-        self.ngrams, self.design, self.vectors = ngrams, Design.of(keys, ngrams), vectors
+    def __init__(self, design: Design, counts: Array, vectors: Array) -> None:
+        self.design, self.vectors = design, vectors
         self.lengths = _lengths(vectors)
         self.to_unit = np.divide(
             1, self.lengths, np.zeros_like(self.lengths), where=self.lengths > 0
         )
         self.mean = np.einsum("i,ij->j", self.to_unit, vectors) / np.float32(len(vectors))
         self.weights = (2 * counts / (counts + _RELIABLE_COUNT)).astype(np.float32)
+        self._strips = slices(len(self.mean), STRIP)
+        table = np.empty((len(design.buckets), len(self.mean)), np.float16)
+        self._model = Spelling(design.ngrams, design.buckets, table, self.mean)
 
     def predicts_meaning(self) -> bool:
         # A random projection to one strip keeps cosines, near enough.
@@ -109,33 +114,56 @@ class SpellingFit:
         )
         return verdict
 
-    def solve(self, pool: Pool, amounts: Array | None = None) -> Spelling:
-        """The model. So much of each word's prediction is added to its vector, in place."""
-        table = np.empty((len(self.design.buckets), len(self.mean)), np.float16)
+    def solve(self, pool: Pool) -> Spelling:
+        """The model, with the vectors left as they are."""
+        for _ in pool.map(self._fit, self._strips, _STRIPS_AT_ONCE):
+            pass
+        return self._model
 
-        def fit(columns: slice) -> None:
-            targets = self.vectors[:, columns] * self.to_unit[:, None] - self.mean[columns]
-            table[:, columns], predictions = self.design.fit(targets, self.weights)
-            if amounts is not None:
-                self.vectors[:, columns] += amounts[:, None] * predictions
+    def blend(self, amounts: Array, forced: bool, pool: Pool, at_once: int) -> Spelling | None:
+        """The model, if it predicts meaning or is `forced`. So much of each word's prediction is
+        then added to its vector, in place. Spare threads start on it before the verdict is in."""
+        tasks: list[Callable[[], Any]] = [lambda: forced or self.predicts_meaning()]
+        tasks += [partial(self._fit, columns, amounts) for columns in self._strips]
+        results = pool.map(lambda task: task(), tasks, at_once)
+        if not next(results):
+            return None
+        for columns, blended in zip(self._strips, results, strict=True):
+            self.vectors[:, columns] = blended
+        return self._model
 
-        list(pool.map(fit, slices(len(self.mean), STRIP), _STRIPS_AT_ONCE))
-        return Spelling(self.ngrams, self.design.buckets, table, self.mean)
+    def _fit(self, columns: slice, amounts: Array | None = None) -> Array:
+        """Fill some columns of the table, and return them blended into the vectors'."""
+        own = self.vectors[:, columns]
+        targets = own * self.to_unit[:, None] - self.mean[columns]
+        self._model.table[:, columns], predictions = self.design.fit(targets, self.weights)
+        return own if amounts is None else own + amounts[:, None] * predictions
 
 
-def improve(
-    keys: Sequence[Key], counts: Array, vectors: Array, ngrams: Ngrams, forced: bool, pool: Pool
-) -> Spelling | None:
-    """Blend spelling into `vectors` in place, if it predicts meaning or is `forced`."""
+def design_for(keys: Sequence[Key], ngrams: Ngrams, forced: bool) -> Design | None:
+    """All of the regression that doesn't depend on the vectors, unless it isn't worth trying."""
     if not forced and _are_serial_numbers(keys):
         logger.info("Spelling is not used, because most keys are serial numbers.")
         return None
-    fit = SpellingFit(keys, counts, vectors, ngrams)
-    if not (forced or fit.predicts_meaning()):
-        return None
-    spelling = fit.solve(pool, _shares(counts) * fit.lengths)
-    set_lengths(vectors, fit.lengths * _growth(counts))
+    return Design.of(keys, ngrams)
+
+
+def improve(
+    design: Design, counts: Array, vectors: Array, forced: bool, pool: Pool, budget: MemoryBudget
+) -> Spelling | None:
+    """Blend spelling into `vectors` in place, if it predicts meaning or is `forced`."""
+    need = Need(
+        2 * len(design.buckets) * vectors.shape[1], _strip_bytes(len(vectors), len(design.buckets))
+    )
+    at_once = min(budget.grant(need, pool.workers), pool.workers + 1)
+    fit = SpellingFit(design, counts, vectors)
+    if spelling := fit.blend(_shares(counts) * fit.lengths, forced, pool, at_once):
+        set_lengths(vectors, fit.lengths * _growth(counts))
     return spelling
+
+
+def _strip_bytes(words: int, ngrams: int) -> int:
+    return 4 * STRIP * (4 * words + ngrams)
 
 
 def _are_serial_numbers(keys: Sequence[Key]) -> bool:
@@ -174,5 +202,5 @@ def working_bytes(key_lengths: Array, vector_size: int, ngrams: Ngrams) -> int:
     characters = int(key_lengths.clip(0, 4 * LONGEST_WORD).sum())
     entries = characters * (ngrams.max_n - ngrams.min_n + 1)
     rows = min(MOST_NGRAMS, entries // 4)
-    strips = _STRIPS_AT_ONCE * 4 * STRIP * (3 * len(key_lengths) + rows)
+    strips = 2 * _strip_bytes(len(key_lengths), rows)
     return max(15 * entries + 12 * ngrams.bucket, 4 * entries + 2 * rows * vector_size + strips)

@@ -6,10 +6,10 @@ names. The mean of its words steadies a term that was seldom seen.
 """
 
 import numpy as np
-from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, set_lengths
+from sumparts.learning.dense import weighted_sums
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.ranking import phrase_means
 
@@ -28,15 +28,14 @@ class TermEncoder:
         self.rarities = np.zeros(encoder.window.columns, np.float32)  # 0 for the side views
         self.rarities[:contexts] = _RARE_WORD / (_RARE_WORD + shares)
 
-    def company(self, rows: tuple[Array, Array]) -> sparse.csr_matrix:
-        """For packed rows of counts, how much of each word's vector their company holds."""
+    def company(self, rows: tuple[Array, Array]) -> tuple[Array, Array, Array]:
+        """For packed rows of counts, how much of each word's vector their company holds, as the
+        arrays of a CSR matrix."""
         counts, columns, offsets = _fast.unpack_rows(*rows, len(self.rarities))
         weights = np.square(counts.astype(np.float32) * self.rarities[columns])
         words = columns.clip(max=len(self.word_vectors) - 1)
         weights /= self.word_lengths[words].clip(1e-9)
-        return sparse.csr_matrix(
-            (weights, words, offsets), (len(offsets) - 1, len(self.word_vectors))
-        )
+        return weights, words, offsets
 
     def encode(
         self, rows: tuple[Array, Array], words: Ragged, counts: Array
@@ -53,6 +52,8 @@ class TermEncoder:
         vectors = set_lengths(self.encoder.encode(rows), 1)
         cosines = np.einsum("ij,ij->i", vectors, means)
         cosines[~(vectors.any(axis=1) & means.any(axis=1))] = np.nan
-        vectors += set_lengths(self.company(rows) @ self.word_vectors, _COMPANY_SHARE)
+        vectors += set_lengths(
+            weighted_sums(*self.company(rows), self.word_vectors), _COMPANY_SHARE
+        )
         vectors += set_lengths(means, _OCCURRENCES_FOR_MEAN / counts.clip(1))
         return set_lengths(vectors, self.length), cosines

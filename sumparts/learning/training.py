@@ -8,18 +8,14 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged
-from sumparts.learning.dense import aligned, padded, rounded, shares
+from sumparts.learning.dense import aligned, by_rows, padded, rounded, shares
 from sumparts.learning.losses import RankingLoss, reconstruction_loss
 from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import Step
-from sumparts.learning.ranking import PHRASES_PER_TASK
-from sumparts.learning.retrieval import recall_hits, without_repeats
+from sumparts.learning.ranking import PHRASES_PER_TASK, TASKS_AT_ONCE
 from sumparts.learning.state import TrainingState
 from sumparts.learning.svd import rank_for
 from sumparts.recipes import Recipe
-
-_SCORES_IN_A_GLANCE = 1e7
-_LEAST_PHRASES_IN_A_GLANCE = 250
 
 
 def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
@@ -28,8 +24,7 @@ def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
     width, rank, softmax = padded(size), rank_for(size), recipe.reconstruction.decoder == "softmax"
     by_word = (2 if softmax else 3) * width + rank // 2 + size + 50
     by_column = rank + (5 if softmax else 3) * width + 3 * size
-    blocks = -(-ranking.phrases_per_step // PHRASES_PER_TASK)
-    gradient_rows = 4 * ranking.phrases_per_step + blocks * ranking.phrase_negatives
+    gradient_rows = TASKS_AT_ONCE * (4 * PHRASES_PER_TASK + ranking.phrase_negatives)
     return 4 * (words * by_word + columns * by_column + gradient_rows * width + 12 * rank**2)
 
 
@@ -42,12 +37,11 @@ class Trainer:
         matrix: Matrix,
         word_counts: Array,
         phrases: Ragged,
-        validation: Ragged,
         state: TrainingState,
         run: int,
     ) -> None:
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
-        self.validation, self.run = without_repeats(validation), run
+        self.run = run
         self.vectors = aligned(matrix.words, state.encoder.shape[1])
         self._length_factors = np.empty(matrix.words, np.float32)
         self._gradient = aligned(*self.vectors.shape)
@@ -63,19 +57,19 @@ class Trainer:
     @property
     def encoder(self) -> Array:
         """Exactly the matrix that gave `vectors`."""
-        return rounded(self.state.encoder)[:, : self.recipe.vector_size].copy()
+        size = self.recipe.vector_size
+        encoder = np.empty((self.matrix.columns, size), np.float32)
 
-    def validation_recall(self, vectors: Array, glance: bool = False) -> float | None:
-        """A `glance` at a large vocabulary scores only some of the phrases, the same each time."""
-        phrases, size = self.validation, self.recipe.vector_size
-        if not len(phrases):
-            return None
-        if glance:
-            most = max(_LEAST_PHRASES_IN_A_GLANCE, int(_SCORES_IN_A_GLANCE / len(vectors)))
-            phrases = phrases.take(np.arange(0, len(phrases), -(-len(phrases) // most)))
-        return float(
-            recall_hits(vectors, phrases, [1], self.pool, size).sum() / len(phrases.values)
-        )
+        def copy(rows: slice) -> None:
+            encoder[rows] = rounded(self.state.encoder[rows])[:, :size]
+
+        by_rows(self.pool, len(encoder), copy)
+        return encoder
+
+    def finish(self) -> None:
+        """Free what only further steps would need."""
+        self._gradient = self._by_column = nothing = np.empty((0, 0), np.float32)
+        self.state.basis = self.state.encoder_momentum = self.state.decoder_momentum = nothing
 
     def step(self, number: int) -> tuple[float, float]:
         """Take the step `number` of the run, and return both losses as they were before it."""

@@ -148,8 +148,9 @@ class _Splitter:
             self._encoded(packed),
             self._word_vectors(np.arange(len(vocabulary))),
         )
-        company = TermEncoder(self.encoder, word_vectors, vocabulary.counts).company(packed)
-        weights = np.append(np.zeros(self.encoder.window.columns), company.toarray())
+        shares, ids, _ = TermEncoder(self.encoder, word_vectors, vocabulary.counts).company(packed)
+        company = np.bincount(ids, shares, len(vocabulary))
+        weights = np.append(np.zeros(self.encoder.window.columns), company)
         sources = [encoded, replace(encoded, weights=weights)]
         if words := [self._word(key) for key in term.tokens()[0] if key in vocabulary.keys]:
             sources.append(_combined(words, [1.0] * len(words)))

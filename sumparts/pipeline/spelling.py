@@ -3,6 +3,7 @@
 from sumparts.arrays import Array
 from sumparts.learning import spelling
 from sumparts.learning.spelling import Spelling
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.storage.state import ModelState
@@ -34,17 +35,26 @@ def spelling_bytes(state: ModelState) -> int:
     return spelling.working_bytes(lengths, state.recipe.vector_size, _ngrams(state))
 
 
-def blend_spelling(state: ModelState, vectors: Array, pool: Pool) -> Spelling | None:
-    """Change `vectors` in place, and return the spelling model, if the recipe and the words
-    call for one."""
-    settings, vocabulary, model = state.recipe.spelling, state.statistics.vocabulary, None
-    forced = settings.subwords is True
-    if _is_wanted(state):
-        keys, counts = vocabulary.keys, vocabulary.counts
-        model = spelling.improve(keys, counts, vectors, _ngrams(state), forced, pool)
-    if forced and model is None:
-        warn(
-            "subwords=True has no effect, because the tokens are integers, or because min_n, "
-            "max_n and bucket allow no n-grams."
+class SpellingStep:
+    """Its n-grams are sorted out on a spare thread while the vectors train."""
+
+    def __init__(self, state: ModelState, pool: Pool, budget: MemoryBudget) -> None:
+        self.pool, self.budget, self.vocabulary = pool, budget, state.statistics.vocabulary
+        self.forced = state.recipe.spelling.subwords is True
+        keys, ngrams = self.vocabulary.keys, _ngrams(state) if _is_wanted(state) else None
+        self._design = pool.beside(
+            lambda: ngrams and spelling.design_for(keys, ngrams, self.forced)
         )
-    return model
+
+    def blend(self, vectors: Array) -> Spelling | None:
+        """Change `vectors` in place, and return the spelling model, if the recipe and the words
+        call for one."""
+        if design := self._design():
+            counts = self.vocabulary.counts
+            return spelling.improve(design, counts, vectors, self.forced, self.pool, self.budget)
+        if self.forced:
+            warn(
+                "subwords=True has no effect, because the tokens are integers, or because min_n, "
+                "max_n and bucket allow no n-grams."
+            )
+        return None

@@ -10,13 +10,13 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
-from sumparts.learning.output_layer import OutputLayer
+from sumparts.learning.output_layer import FittedDecoder
 from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
 from sumparts.pipeline import items
 from sumparts.pipeline.pretrained import Start, marking_placeholders
-from sumparts.pipeline.spelling import blend_spelling, ngram_settings, spelling_bytes
+from sumparts.pipeline.spelling import SpellingStep, ngram_settings, spelling_bytes
 from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
@@ -58,13 +58,14 @@ def train(
         serial_blas(),
     ):
         resumed, epochs = checkpoint.load_training(state) if checkpoint else (None, [])
+        spelling = SpellingStep(state, pool, resources.budget)
         fit = Fit(statistics, recipe, previous, run, resumed, pool, resources.budget)
         result: Trained | None = None
 
         def tell(event: str, changed: bool = False) -> None:
             nonlocal result
             if listener:
-                result = _result(state, start, fit, epochs) if changed else result
+                result = _result(state, start, fit, spelling, epochs) if changed else result
                 listener(event, result if changed else None)
 
         tell("on_train_begin", changed=True)
@@ -74,7 +75,7 @@ def train(
             if checkpoint:
                 checkpoint.save_training(state, fit.trainer.state, epochs)
             tell("on_epoch_end", changed=True)
-        result = result or _result(state, start, fit, epochs)
+        result = result or _result(state, start, fit, spelling, epochs, is_last=True)
         if recipe.counting.data == "items":
             del fit  # its memory is needed
             fitted = items.fitted_recommender(result.state, result.vectors, pool, resources.budget)
@@ -92,25 +93,40 @@ def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
     return PreviousRun(vectors, state.encoder)
 
 
-def _result(state: ModelState, start: Start, fit: Fit, epochs: list[dict[str, Any]]) -> Trained:
-    """The model that the run has reached."""
+def _result(
+    state: ModelState,
+    start: Start,
+    fit: Fit,
+    spelling_step: SpellingStep,
+    epochs: list[dict[str, Any]],
+    is_last: bool = False,
+) -> Trained:
+    """The model that the run has reached. The last one takes over the memory of training."""
+    if is_last:
+        fit.trainer.finish()
     vectors, encoder = fit.result()
     if start.pretrained:
         counts = state.statistics.vocabulary.counts
         vectors, encoder = align(
             vectors, encoder, fit.matrix, counts, start.pretrained, start.length
         )
-    spelling = blend_spelling(state, vectors, fit.pool)
+    decoder = FittedDecoder(fit)
+    if is_last:
+        fit.close()
+    spelling = spelling_step.blend(vectors)
     start.mix_into(vectors)
+    layer = fit.pool.beside(lambda: decoder.layer_for(vectors))
+    marks = fit.pool.beside(lambda: marks_of(vectors))
+    terms = encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget)
     if epochs:  # the last record is of what the user gets
-        recall = fit.trainer.validation_recall(vectors)
+        recall = fit.validation.recall(vectors)
         epochs = [*epochs[:-1], epochs[-1] | {"validation_recall": recall}]
     state = replace(
         state,
-        encoder=replace(encoder, output_layer=OutputLayer.of(fit, vectors)),
+        encoder=replace(encoder, output_layer=layer()),
         pretrained=start.pretrained,
-        marks=marks_of(vectors),
-        terms=encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget),
+        marks=marks(),
+        terms=terms,
         recommender=None,
         trained_words=len(vectors),
         history=[*state.history, *epochs],

@@ -1,8 +1,9 @@
 """The words and phrases that are nearest to a query."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
 from itertools import islice
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,10 +12,12 @@ from gensim.models.keyedvectors import _ensure_list
 
 from sumparts.arrays import Array, Key, Ragged, set_lengths
 from sumparts.learning.ranking import phrase_means
-from sumparts.learning.retrieval import highest
+from sumparts.learning.retrieval import MOST_KEPT, best_products, highest
 from sumparts.limits import whole_number
 from sumparts.queries import lookup
 from sumparts.queries.caches import fingerprint
+from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.pool import Pool
 
 if TYPE_CHECKING:
     from sumparts.queries.vectors import PhraseVectors
@@ -62,9 +65,76 @@ def highest_products(wv: "PhraseVectors", vector: Array, topn: int) -> list[tupl
 def most_similar(
     wv: "PhraseVectors", positive: Any, negative: Any, topn: Any, *args: Any, **kwargs: Any
 ) -> Any:
-    queried = {word for words in _query_words(wv, positive, negative) for word in words}
+    left_out = _rows_to_leave_out(wv, [*_ensure_list(positive), *_ensure_list(negative)])
     search = partial(KeyedVectors.most_similar, wv, positive, negative)
+    if not (args or kwargs) and _is_short(topn):
+        cosines = search(None)
+        best = highest(cosines, topn + len(left_out)).tolist()  # quicker than gensim's sort
+        if len(best) == topn + len(left_out) and cosines.dtype == np.float32:
+            return _pairs(wv, best, cosines[best].tolist(), left_out)[:topn]
+    queried = {wv.index_to_key[row] for row in left_out}
     return _leaving_out(queried, topn, lambda more: search(more, *args, **kwargs))
+
+
+def most_similar_many(
+    wv: "PhraseVectors", queries: Any, topn: int, restrict_vocab: int | None, workers: int | None
+) -> list[list[tuple[Key, float]]]:
+    if isinstance(queries, str) or (lookup.is_vector(queries) and np.ndim(queries) == 1):
+        raise TypeError("most_similar_many takes a list of queries. For one, call most_similar.")
+    queries, topn = list(queries), whole_number("topn", topn, 0)
+    rows = slice(whole_number("restrict_vocab", restrict_vocab, 1) if restrict_vocab else None)
+    if not _is_short(topn):
+        return [wv.most_similar(one, topn=topn, restrict_vocab=restrict_vocab) for one in queries]
+    vectors, left_out = lookup.float32_vectors(wv), []
+    directions = np.empty((len(queries), wv.vector_size), np.float32)
+    for direction, query in zip(directions, queries, strict=True):
+        direction[:], own_rows = _direction_of(wv, query)
+        left_out.append(own_rows)
+    wv.fill_norms()
+    scales = 1 / np.where(wv.norms[rows] > 0, wv.norms[rows], np.nan).astype(np.float32)
+    depth = topn + max(map(len, left_out), default=0)
+    with Pool(workers) as pool, serial_blas():
+        cosines, best = best_products(
+            vectors[rows], set_lengths(directions, 1), depth, pool, scales
+        )
+    found = zip(best.tolist(), cosines.tolist(), left_out, strict=True)
+    return [_pairs(wv, *one)[:topn] for one in found]
+
+
+def _direction_of(wv: "PhraseVectors", query: Any) -> tuple[Array, Collection[int]]:
+    """The vector that `most_similar(query)` searches with, and the rows that it leaves out."""
+    if isinstance(query, str | int) and (row := wv.key_to_index.get(query)) is not None:
+        return wv.vectors[row], [row]
+    if lookup.is_vector(query):
+        return lookup.checked_vector(wv, query), []
+    items = _ensure_list(query)
+    weighted = [item if isinstance(item, tuple | list) else (item, 1) for item in items]
+    left_out, weights = _rows_to_leave_out(wv, items), np.array([pair[1] for pair in weighted])
+    keys = [pair[0] for pair in weighted]
+    return wv.get_mean_vector(keys, weights, ignore_missing=False), left_out
+
+
+def _is_short(topn: Any) -> bool:
+    return isinstance(topn, Integral) and 1 <= int(topn) <= MOST_KEPT
+
+
+def _rows_to_leave_out(wv: "PhraseVectors", items: list[Any]) -> set[int]:
+    """Those of a query's keys and of its phrases' words. The query is checked on the way."""
+    rows: set[int] = set()
+    for item in items:
+        key = item[0] if isinstance(item, tuple | list) else item
+        if isinstance(key, np.ndarray):
+            lookup.checked_vector(wv, key)
+        else:
+            rows.update(lookup.rows_in_query(wv, key))
+    return rows
+
+
+def _pairs(
+    wv: "PhraseVectors", rows: list[int], cosines: list[float], left_out: Collection[int]
+) -> list[tuple[Key, float]]:
+    keys, found = wv.index_to_key, zip(rows, cosines, strict=True)
+    return [(keys[row], cosine) for row, cosine in found if row >= 0 and row not in left_out]
 
 
 def most_similar_cosmul(
@@ -88,17 +158,6 @@ def most_similar_cosmul(
     )
     search = partial(KeyedVectors.most_similar_cosmul, wv, *sides)
     return _leaving_out(queried, topn, lambda more: search(more, *args, **kwargs))
-
-
-def _query_words(wv: "PhraseVectors", positive: Any, negative: Any) -> Iterator[list[Key]]:
-    """The words of each phrase in a query, which is checked on the way. gensim itself leaves out
-    a key that has a row."""
-    for item in [*_ensure_list(positive), *_ensure_list(negative)]:
-        key = item[0] if isinstance(item, tuple | list) else item
-        if isinstance(key, np.ndarray):
-            lookup.checked_vector(wv, key)
-        elif not wv.has_index_for(key):
-            yield [wv.index_to_key[row] for row in lookup.rows_in_query(wv, key)]
 
 
 def _leaving_out(words: set[Key], topn: Any, search: Callable[[Any], Any]) -> Any:

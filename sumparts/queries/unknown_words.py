@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sumparts.arrays import Array, set_lengths
+from sumparts.learning.ngram_regression import Design
 from sumparts.learning.spelling import Spelling, SpellingFit
 from sumparts.queries.filling import word_counts
 from sumparts.queries.near_spellings import NearSpellings
@@ -100,7 +101,7 @@ def _fitted_now(wv: "PhraseVectors") -> Spelling:
     counts = np.full(len(wv.vectors), _COUNT_IF_UNKNOWN) if counts is None else counts.clip(1)
     with Pool(-1) as pool, serial_blas():
         vectors = np.asarray(wv.vectors[rows], np.float32)
-        fit = SpellingFit(wv.index_to_key[rows], counts[rows], vectors, ngrams_of(wv))
+        fit = SpellingFit(Design.of(wv.index_to_key[rows], ngrams_of(wv)), counts[rows], vectors)
         if not fit.predicts_meaning():
             warn(
                 "Spelling says little about these vectors, because the keys are arbitrary ids or "

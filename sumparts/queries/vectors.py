@@ -329,6 +329,37 @@ class PhraseVectors(KeyedVectors):
         """As in gensim. A key may be a phrase, whose words are then left out of the results."""
         return searching.most_similar(self, positive, negative, topn, *args, **kwargs)
 
+    def most_similar_many(
+        self,
+        queries: Iterable[Any],
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        workers: int | None = None,
+    ) -> list[list[tuple[Key, float]]]:
+        """Answer many queries at once, which is far quicker than a loop over `most_similar`.
+
+        Args:
+            queries: Each is what `most_similar` takes as `positive`: a key, a phrase, a vector or
+                a list of those. An array with a vector in each row will do.
+            topn: How many neighbours each query gets.
+            restrict_vocab: Search only so many of the first keys.
+            workers: The number of threads. By default, one for each core.
+
+        Returns:
+            For each query, pairs of a key and its cosine, nearest first. A query's own keys and
+            words are left out.
+
+        Raises:
+            KeyError: If a word of a query has no vector.
+
+        Example:
+            >>> wv = PhraseVectors(2)
+            >>> wv.add_vectors(["red", "crimson", "wine"], [[1, 0], [2, 0], [0, 1]])
+            >>> wv.most_similar_many(["red", "red crimson"], topn=1)
+            [[('crimson', 1.0)], [('wine', 0.0)]]
+        """
+        return searching.most_similar_many(self, queries, topn, restrict_vocab, workers)
+
     def most_similar_cosmul(
         self, positive: Any = None, negative: Any = None, topn: Any = 10, *args: Any, **kwargs: Any
     ) -> Any:

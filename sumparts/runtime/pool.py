@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import cache
 from operator import methodcaller
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -145,6 +146,12 @@ class Pool:
         if errors:
             raise errors[min(errors)]
         return results
+
+    def beside(self, work: Callable[[], Result]) -> Callable[[], Result]:
+        """Start `work` while the caller goes on. What is returned waits for its result."""
+        if not self._threads:
+            return cache(work)
+        return self._threads.submit(lambda _: work(), None).result
 
     def bar(self, label: str, total: int | None = None, unit: str = " tokens") -> Any:
         scaled = total is None or total > 9999

@@ -13,7 +13,7 @@ from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
 from sumparts.learning.state import TrainingState
 from sumparts.phrases.collection import PhraseList
-from sumparts.recipes import Recipe
+from sumparts.recipes import RECIPES, Recipe
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.locking import only_user_of
 from sumparts.runtime.saving import DRAFT_PREFIX
@@ -74,6 +74,13 @@ def _settings(identity: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
+def _is_retuned(file: Container, name: str, value: Any) -> bool:
+    """Whether a setting had release 0.1's default, and has today's."""
+    saved = file.header["identity"]
+    had_default = (name, saved[name]) in format_1.TUNED_DEFAULTS.items()
+    return file.version == 1 and had_default and value == RECIPES["tuned"].flat()[name]
+
+
 class Checkpoint:
     """Each update, and each call of `train`, has its own file, so a script resumes at any stage."""
 
@@ -81,7 +88,7 @@ class Checkpoint:
         self.folder = folder
 
     def _open(self, name: str, state: ModelState) -> Container | None:
-        """Settings that are newer than the file aren't compared."""
+        """Settings that are newer than the file aren't compared, nor defaults that have changed."""
         if not (self.folder / name).exists():
             return None
         file = Container.open(self.folder / name)
@@ -91,7 +98,7 @@ class Checkpoint:
             differences = [
                 f"{key} was {upgraded[key]!r} and is now {value!r}"
                 for key, value in _identity(state).items()
-                if key in saved and upgraded[key] != value
+                if key in saved and upgraded[key] != value and not _is_retuned(file, key, value)
             ]
         if differences:
             raise ValueError(

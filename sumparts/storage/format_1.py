@@ -9,6 +9,16 @@ import numpy as np
 
 from sumparts.storage.container import Arrays, Container, check
 
+# The tuned recipe's defaults in release 0.1, where they differ from today's.
+TUNED_DEFAULTS = {
+    "least_ratio": 1.0,
+    "decoder_rate": 2.2,
+    "length_rate": 0.02,
+    "steps_per_epoch": 3,
+    "learning_rate": 0.4,
+    "momentum": 0.6,
+}
+
 _PAPER_TOKENIZER = {"rule": "paper"}
 
 

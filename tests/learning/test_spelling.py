@@ -10,7 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sumparts import _fast
 from sumparts.learning import ngram_regression
-from sumparts.learning.spelling import SpellingFit, improve
+from sumparts.learning.ngram_regression import Design
+from sumparts.learning.spelling import SpellingFit, design_for, improve
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.ngrams import Ngrams
 
@@ -44,7 +46,7 @@ def test_short_words_get_short_ngrams():
 
 
 @given(st.integers(1, 30), st.integers(0, 30), st.integers(0, 99))
-def test_a_sweep_matches_its_twin(words, ngrams, seed):
+def test_a_sweep_matches_its_twin(isa, words, ngrams, seed):
     present = normal(seed, words, ngrams) > 0.5
     scales, weights = np.abs(normal(seed + 1, 2, words))
     residuals, table = normal(seed + 2, words, 16), normal(seed + 3, ngrams, 16)
@@ -55,10 +57,15 @@ def test_a_sweep_matches_its_twin(words, ngrams, seed):
     assert_allclose(np.vstack([residuals, table]), np.vstack(expected), atol=1e-4)
 
 
+def improved(keys, counts, vectors, forced, pool):
+    design = design_for(keys, NGRAMS, forced)
+    return design and improve(design, counts, vectors, forced, pool, MemoryBudget())
+
+
 def test_the_fit_nears_the_exact_ridge_solution():
     keys, counts, vectors, _ = families(40, 20)
     keys[0] = "a" * 30  # it repeats its n-grams
-    fit = SpellingFit(keys, counts, vectors, NGRAMS)
+    fit = SpellingFit(Design.of(keys, NGRAMS), counts, vectors)
     x = ngram_regression.ngram_matrix(keys, NGRAMS)[:, fit.design.buckets].toarray()
     x = x / np.sqrt(x.sum(axis=1, keepdims=True))
     targets = vectors / np.linalg.norm(vectors, axis=1, keepdims=True) - fit.mean
@@ -71,7 +78,7 @@ def test_blending_removes_noise_and_gives_the_same_bits_on_any_threads():
     blended = [vectors.copy(), vectors.copy()]
     for workers, result in enumerate(blended, 1):
         with Pool(workers) as pool:
-            spelling = improve(keys, counts, result, NGRAMS, False, pool)
+            spelling = improved(keys, counts, result, False, pool)
     assert_array_equal(*blended)
     assert cosine(blended[0], meanings).mean() > cosine(vectors, meanings).mean() + 0.05
     unseen = spelling.ngram_vectors([f"{stem}ly" for stem in keys[::4]])
@@ -93,18 +100,18 @@ def test_arbitrary_ids_are_left_alone(keys):
     vectors = normal(0, len(keys), 40) + 2
     vectors[[key.startswith("user") for key in keys]] *= -1
     before = vectors.copy()
-    assert improve(keys, np.full(len(keys), 40), vectors, NGRAMS, False, Pool()) is None
+    assert improved(keys, np.full(len(keys), 40), vectors, False, Pool()) is None
     assert_array_equal(vectors, before)
 
 
 def test_serial_numbers_are_left_alone_though_neighbours_are_alike():
     keys, vectors = [f"p{n}" for n in range(2_000)], np.repeat(normal(0, 200, 16), 10, axis=0)
     counts = np.full(len(keys), 40)
-    assert SpellingFit(keys, counts, vectors, NGRAMS).predicts_meaning()
-    assert improve(keys, counts, vectors, NGRAMS, False, Pool()) is None
+    assert SpellingFit(Design.of(keys, NGRAMS), counts, vectors).predicts_meaning()
+    assert improved(keys, counts, vectors, False, Pool()) is None
 
 
 def test_the_table_is_bounded(monkeypatch):
     monkeypatch.setattr(ngram_regression, "MOST_NGRAMS", 50)
     keys, counts, vectors, _ = families()
-    assert len(improve(keys, counts, vectors, NGRAMS, True, Pool()).table) == 50
+    assert len(improved(keys, counts, vectors, True, Pool()).table) == 50

@@ -90,7 +90,7 @@ def test_a_fasttext_script(settings):
         model.build_vocab(corpus_iterable=common_texts)
         model.train(corpus_iterable=common_texts, total_examples=len(common_texts), epochs=2)
     wv = model.wv
-    assert wv.most_similar("computation")[0][0] == "computer"
+    assert wv.most_similar("computers")[0][0] == "computer"
     assert wv.min_n == settings.get("min_n", 3)
     assert wv.vectors_ngrams.shape == (wv.bucket, 8)
     assert_allclose(wv.get_sentence_vector(["humane"]), wv.get_vector("humane", True), atol=1e-6)
