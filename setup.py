@@ -19,11 +19,21 @@ GCC_FLAGS = [
 ]
 # /GL- keeps the linker from mixing the code of different instruction sets.
 MSVC_FLAGS = ["/O2", "/std:c11", "/GL-"]
+CHECKED = bool(os.environ.get("SUMPARTS_CHECKED"))
+DIRECTIVES = {
+    "language_level": 3,
+    "boundscheck": CHECKED,
+    "initializedcheck": CHECKED,
+    "wraparound": False,
+    "cdivision": True,
+}
 
 
 class BuildWithFlags(build_ext):
     def build_extension(self, ext: Extension) -> None:
         ext = copy(ext)
+        # Not at the top of this file, which pip runs three times for one build.
+        ext.sources = cythonize([ext], compiler_directives=DIRECTIVES, force=True)[0].sources
         ext.extra_compile_args = GCC_FLAGS
         if self.compiler.compiler_type == "msvc":
             # It chooses instructions for a whole file, where the others do so for each function.
@@ -36,7 +46,6 @@ class BuildWithFlags(build_ext):
         super().build_extension(ext)
 
 
-checked = bool(os.environ.get("SUMPARTS_CHECKED"))
 extension = Extension(
     "sumparts._fast",
     ["sumparts/_fast.pyx", *sorted(glob("sumparts/kernels/*.c"))],
@@ -44,14 +53,4 @@ extension = Extension(
     depends=sorted(glob("sumparts/kernels/*")),
     define_macros=[("SUMPARTS_PORTABLE", "1")] if os.environ.get("SUMPARTS_PORTABLE") else [],
 )
-directives = {
-    "language_level": 3,
-    "boundscheck": checked,
-    "initializedcheck": checked,
-    "wraparound": False,
-    "cdivision": True,
-}
-setup(
-    ext_modules=cythonize([extension], compiler_directives=directives, force=True),
-    cmdclass={"build_ext": BuildWithFlags},
-)
+setup(ext_modules=[extension], cmdclass={"build_ext": BuildWithFlags})
