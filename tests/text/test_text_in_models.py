@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import LEE
+from conftest import HAS_ICU, LEE
 from numpy.testing import assert_array_equal
 from reading import pipe
 
@@ -140,6 +140,7 @@ def test_unsegmented_text_is_warned_of(tokenizer):
 def test_text_that_is_read_well_gets_no_such_warning(recwarn):
     SumModel(**TINY).build_vocab(RawText(LEE))
     SumModel(RawText.from_texts(GENES, "technical"), **TINY)
-    SumModel(RawText.from_texts(CHINESE, "icu"), **TINY)
+    if HAS_ICU:
+        SumModel(RawText.from_texts(CHINESE, "icu"), **TINY)
     SumModel([CHINESE[:2]] * 9, **TINY)  # the names of two products
     assert not messages(recwarn, "tokenizer=")

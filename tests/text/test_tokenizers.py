@@ -9,6 +9,7 @@ import unicodedata
 import numpy as np
 import pytest
 import regex
+from conftest import HAS_ICU, needs_icu
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import read
@@ -20,7 +21,9 @@ from sumparts.text.keys import keys_of
 from sumparts.text.numbering import number_strings
 from sumparts.text.tokenizer import Tokenizer, join_known, split_query
 
-RULES = ["paper", "technical", "icu", "whitespace", re.compile(r"New York|\w+"), str.split]
+NAMED_RULES = ["paper", "technical", "whitespace", *["icu"] * HAS_ICU]
+ACROSS_SPACES = re.compile(r"New York|\w+")
+RULES = [*NAMED_RULES, ACROSS_SPACES, str.split]
 PARTS = [*"aSe1_.,:/+-#@%&'()!\x01", "++", "'s", "http://", "www.", "1e", "a" * 15, "b" * 62]
 ascii_pieces = st.lists(st.sampled_from(PARTS), max_size=12).map("".join)
 texts = st.lists(st.sampled_from([*PARTS, *" \n\r\xa0\ufeffİΣé中文\u0301", "New York"])).map(
@@ -45,8 +48,10 @@ def test_technical_keeps_a_term_and_splits_off_punctuation(term):
         ("technical", True, "IL\u20116's C/C++ a+b--c", "il-6 's c / c++ a + b - - c"),
         ("paper", False, "BOB'S B52s", "BOB 'S BNUMBERs"),
         ("whitespace", True, "A-b,\xa0É", "a-b, é"),
-        ("icu", True, "我们喜欢音乐。Hi 3.5", "我们 喜欢 音乐 。 hi 3.5"),
-        ("icu", True, "ภาษาไทย", "ภาษา ไทย"),
+        pytest.param(
+            "icu", True, "我们喜欢音乐。Hi 3.5", "我们 喜欢 音乐 。 hi 3.5", marks=needs_icu
+        ),
+        pytest.param("icu", True, "ภาษาไทย", "ภาษา ไทย", marks=needs_icu),
         (re.compile(r"([A-Z]+)-(\d)"), True, "an IL-6", "il-6"),
         (lambda text: iter(text.split("|")), False, "A| ||b", "A b"),
         ("paper", True, "half \ud83d", "half ?"),
@@ -84,7 +89,7 @@ def test_long_runs_of_flags_and_marks_keep_their_tokens():
     assert tokenize(marks) == [unicodedata.normalize("NFC", marks)]
 
 
-@pytest.mark.parametrize("rule", [*RULES[:4], re.compile("a.", re.I), regex.compile(r"\p{Lu}")])
+@pytest.mark.parametrize("rule", [*NAMED_RULES, re.compile("a.", re.I), regex.compile(r"\p{Lu}")])
 def test_a_rule_survives_saving(rule):
     tokenizer = Tokenizer(rule, False)
     assert Tokenizer.from_json(json.loads(json.dumps(tokenizer.to_json()))) == tokenizer
@@ -104,7 +109,7 @@ def test_a_function_is_given_again():
 
 
 def test_queries_follow_a_rule_across_spaces():
-    tokenizer, known = Tokenizer(RULES[4]), {"in", "new", "york", "new york", "!"}
+    tokenizer, known = Tokenizer(ACROSS_SPACES), {"in", "new", "york", "new york", "!"}
     assert split_query("in New York", known, tokenizer) == ["in", "new york"]
     assert join_known(["in", "a", "b", "in"], {"in", "a b"}) == ["in", "a b", "in"]
     assert join_known(["a", "b", "c"], {"a b"}) == ["a", "b", "c"]
