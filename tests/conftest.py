@@ -19,6 +19,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.register_profile("thorough", settings.get_profile("quick"), max_examples=400)
+settings.register_profile("emulated", settings.get_profile("quick"), max_examples=10)
 settings.load_profile("quick")
 
 LEE = datapath("lee_background.cor")
