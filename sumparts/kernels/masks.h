@@ -4,7 +4,7 @@
 
 #include "common.h"
 
-#if !defined(SUMPARTS_PORTABLE) && (defined(__x86_64__) || defined(_M_X64))
+#if HAS_AVX2
 #include <emmintrin.h>
 
 INLINE __m128i load128(const void *address) { return _mm_loadu_si128((const __m128i *)address); }
@@ -24,6 +24,25 @@ INLINE uint64_t nonzero_of_16(const uint32_t *counts) {
 /* Bit i says whether byte i of 16 exceeds `limit`. All are under 128. */
 INLINE uint64_t above_of_16(const uint8_t *bytes, uint8_t limit) {
     return (uint64_t)_mm_movemask_epi8(_mm_cmpgt_epi8(load128(bytes), _mm_set1_epi8((char)limit)));
+}
+
+#elif HAS_NEON
+#include "neon_masks.h"
+
+INLINE uint32_t negative_of_4(const int32_t *ids) {
+    const uint32x4_t bits = {1, 2, 4, 8};
+    return vaddvq_u32(vandq_u32(vcltzq_s32(vld1q_s32(ids)), bits));
+}
+
+#define NONZERO_4(i) vtstq_u32(vld1q_u32(counts + (i)), vld1q_u32(counts + (i)))
+#define NONZERO_16(i) narrow_lanes(NONZERO_4(i), NONZERO_4(i + 4), NONZERO_4(i + 8), NONZERO_4(i + 12))
+INLINE uint64_t nonzero_of_64(const uint32_t *counts) {
+    return mask_of_lanes(NONZERO_16(0), NONZERO_16(16), NONZERO_16(32), NONZERO_16(48));
+}
+
+#define BYTES_ABOVE(i) vcgtq_u8(vld1q_u8(bytes + (i)), vdupq_n_u8(limit))
+INLINE uint64_t above_of_64(const uint8_t *bytes, uint8_t limit) {
+    return mask_of_lanes(BYTES_ABOVE(0), BYTES_ABOVE(16), BYTES_ABOVE(32), BYTES_ABOVE(48));
 }
 
 #else
@@ -51,6 +70,7 @@ INLINE uint64_t above_of_16(const uint8_t *bytes, uint8_t limit) {
 
 #endif
 
+#if !HAS_NEON
 INLINE uint64_t nonzero_of_64(const uint32_t *counts) {
     return nonzero_of_16(counts) | nonzero_of_16(counts + 16) << 16 |
            nonzero_of_16(counts + 32) << 32 | nonzero_of_16(counts + 48) << 48;
@@ -60,6 +80,7 @@ INLINE uint64_t above_of_64(const uint8_t *bytes, uint8_t limit) {
     return above_of_16(bytes, limit) | above_of_16(bytes + 16, limit) << 16 |
            above_of_16(bytes + 32, limit) << 32 | above_of_16(bytes + 48, limit) << 48;
 }
+#endif
 
 INLINE int count_bits(uint64_t mask) {
     mask -= mask >> 1 & 0x5555555555555555ull;
