@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,6 +57,11 @@ def replacing(path: PathLike) -> Iterator[str]:
         if isinstance(error.__cause__, OSError):  # from a file written within this one
             raise
         message = f"{path} was not written: {error.strerror or error}"
+        if sys.platform == "win32" and isinstance(error, PermissionError) and error.filename2:
+            message += (
+                ". Windows can't replace a file that another program has open, or that was "
+                "loaded with mmap. Close it, or save under another name."
+            )
         raise (OSError(error.errno, message) if error.errno else OSError(message)) from error
 
 

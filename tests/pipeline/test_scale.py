@@ -1,5 +1,6 @@
 """Memory limits, executors and checkpoints change the speed, never the result."""
 
+import gc
 import multiprocessing
 import os
 import re
@@ -52,6 +53,9 @@ def test_spilling_changes_nothing(lee_file, small, tmp_path, everything_spills, 
     model = SumModel(corpus_file=lee_file, memory_limit="64GB", temp_dir=tmp_path, **SMALL)
     assert len(everything_spills) > 500
     assert_same(model, small)
+    if sys.platform == "win32":  # where a temporary file has a name until it is closed
+        del model, everything_spills[:]
+        gc.collect()
     assert not list(tmp_path.iterdir())
 
 

@@ -1,5 +1,6 @@
 """The model file: whole, atomic, and refused by name when it is bad."""
 
+import gc
 import json
 import signal
 import struct
@@ -64,7 +65,11 @@ def test_round_trip(own_model, tmp_path, lee, mmap):
     own_model.wv.set_vecattr("police", "note", "blue")
     own_model.save(path := tmp_path / "m")
     loaded = SumModel.load(path, mmap)
-    loaded.save(path)  # over the file that it still reads from
+    if mmap and sys.platform == "win32":
+        with pytest.raises(PermissionError, match=r"was not written.*mmap"):
+            loaded.save(path)
+    else:
+        loaded.save(path)  # over the file that it still reads from
     for model in (loaded, SumModel.load(path, mmap)):
         assert_same(model, own_model)
         assert isinstance(model.wv.vectors, np.memmap) == bool(mmap)
@@ -74,6 +79,9 @@ def test_round_trip(own_model, tmp_path, lee, mmap):
     loaded.train(lee[:50])
     own_model.train(lee[:50])
     assert_same(loaded, own_model)
+    if sys.platform == "win32":  # where a temporary file has a name until it is closed
+        del loaded
+        gc.collect()
     assert list(tmp_path.iterdir()) == [path]
 
 
