@@ -40,6 +40,10 @@ class WordList:
         """Each term's place in the list, or a negative number."""
         return self.words.table().find(*terms.spans)
 
+    def rows_at(self, ranks: Array) -> Array:
+        """The rows of the vectors for those places, or -1."""
+        return np.append(self.rows, -1)[ranks.clip(-1)]
+
 
 def term_vectors(wv: KeyedVectors, rows: Array, ngrams: SparseRows, pool: Pool) -> Array:
     """Unit vectors. A term whose row is negative borrows from words that are spelt like it."""

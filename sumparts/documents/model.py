@@ -1,7 +1,7 @@
 """`DocumentModel`: Doc2Vec's life cycle around the steps."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -274,14 +274,16 @@ class DocumentModel:
         settings = old.settings if epochs is None else replace(old.settings, epochs=epochs)
         self._state = state = replace(old, settings=settings, store=DocumentStore(self.vector_size))
 
-        def notify(event: str, encoder: DocumentEncoder) -> None:
-            state.encoder = encoder
+        def notify(event: str, current: Callable[[], DocumentEncoder]) -> None:
             for callback in callbacks:
+                state.encoder = current()
                 getattr(callback, event, lambda model: None)(self)
 
         try:
             words = state.wv, state.words_given, state.tokenizer.lowercase
-            encoder = training.train_encoder(collection, *words, settings, self._resources, notify)
+            state.encoder = training.train_encoder(
+                collection, *words, settings, self._resources, notify
+            )
             if (
                 first.tags
                 and first is not collection
@@ -293,7 +295,7 @@ class DocumentModel:
             self._state = old
             raise
         state.fingerprint, self._untrained = collection.fingerprint, None
-        notify("on_train_end", encoder)
+        notify("on_train_end", self._encoder)
 
     def _read(self, documents: Any, tokenizer: Tokenizer) -> Collection:
         arguments.tokenizer_for(documents, tokenizer, True, True)

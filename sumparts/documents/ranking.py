@@ -8,9 +8,11 @@ from sumparts.documents.sums import SparseRows, matmul, row_lengths
 from sumparts.runtime.pool import Pool
 
 BATCH = 512  # passages, each of which is a wrong answer for the others
-SHORTEST_PASSAGE = 24  # terms; in a shorter one, a span says too little about the rest
-SPAN = 8, 40
-LEFT_IN = 0.3  # the share of spans that stay in their passage, which rewards exact matches
+SHORTEST_PASSAGE = 12  # terms; in a shorter one, a span says too little about the rest
+LONGEST_SENTENCE = 23
+SPAN = 6, 30
+AT_THE_START = 0.3  # the share of spans that open their passage, as a title does
+LEFT_IN = 0.15  # the share of spans that stay in their passage, which rewards exact matches
 TEMPERATURE = 0.1  # lower favours exact matches, and higher favours topics
 RATE = 0.25  # a row's first step, beside its length
 MOST_STEPS_AN_EPOCH = 20
@@ -21,7 +23,8 @@ def spans_and_passages(passages: Ragged, random: np.random.Generator) -> Ragged:
     lengths = np.minimum(
         random.integers(SPAN[0], SPAN[1] + 1, len(passages)), passages.lengths // 2
     )
-    starts = passages.offsets[:-1] + random.integers(0, passages.lengths - lengths + 1)
+    skipped = random.integers(0, passages.lengths - lengths + 1)
+    starts = passages.offsets[:-1] + skipped * (random.random(len(passages)) >= AT_THE_START)
     offsets = offsets_of(lengths)
     places = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
     rest = passages.values.copy()
@@ -59,7 +62,7 @@ class Ranker:
         self.squares = np.zeros(len(table), np.float32)
         self.steps_an_epoch = min(max(1, len(self.usable) / BATCH), MOST_STEPS_AN_EPOCH)
         # Sentences get worse for it, and so would a few long ones among them.
-        if 2 * sample.lengths[self.usable].sum() < len(sample.values):
+        if 2 * sample.lengths[sample.lengths > LONGEST_SENTENCE].sum() < len(sample.values):
             self.steps_an_epoch = 0
 
     def step(self) -> None:

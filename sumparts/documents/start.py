@@ -10,7 +10,7 @@ from sumparts.documents.meaning import WordList
 from sumparts.documents.ngrams import NgramIndex, inverse_frequency
 from sumparts.documents.sums import SparseRows, row_lengths
 from sumparts.documents.survey import Survey
-from sumparts.documents.terms import IS_PUNCTUATION
+from sumparts.documents.terms import IS_DIGIT, IS_PUNCTUATION
 from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
 
@@ -18,14 +18,21 @@ MEANING_SHARE = 0.3  # of a typical cosine
 MEANING_COLUMNS = 0.2  # of all the columns, at most
 REMAINDER = 0.2  # the weight of what the projection leaves out; more is noise to a classifier
 PUNCTUATION = 0.3  # beside a word that is as rare
+NUMBERS = 1.5  # likewise, in sentences
+OPENINGS = 3.0  # likewise, for a word that only ever opens a sentence, as "who" does a question
 MOST_PASSAGES = 20_000
 _PASSAGES_MEASURED = 1_000
 _RAREST_RANK = 50_000
 
 
+def _shortness(survey: Survey) -> float:
+    """1 for a collection of sentences, and 0 for one of long texts."""
+    return float(np.interp(survey.sample.lengths.mean(), [15, 40], [1, 0]))
+
+
 def _power(survey: Survey) -> float:
     """In a sentence even the common words say much, and in a long text they say little."""
-    return float(np.interp(survey.sample.lengths.mean(), [15, 40], [0.6, 1]))
+    return 1 - 0.4 * _shortness(survey)
 
 
 def _rarity(frequencies: Array, survey: Survey) -> Array:
@@ -33,13 +40,27 @@ def _rarity(frequencies: Array, survey: Survey) -> Array:
     return (inverse_frequency(frequencies, survey.passages) + 1.2 * (1 - power)) ** power
 
 
+def _openings(survey: Survey) -> Array:
+    """Near 1 for a word that only ever opens a text, unless it opens them all, and else near 0."""
+    ids = survey.sample.values
+    opens, occurs = (
+        np.bincount(some[some >= 0], minlength=len(survey.terms))
+        for some in (ids[survey.sample.offsets[:-1]], ids)
+    )
+    return (opens / (occurs + 20)) ** 4 * (1 - (opens / max(1, len(survey.sample))) ** 4)
+
+
 def term_weights(survey: Survey, ranks: Array | None) -> Array:
     """Inverse frequencies. `ranks` in other text, if there are any, give a second opinion."""
     weights = _rarity(survey.frequencies, survey)
+    raised = weights * (1 + _shortness(survey) * (OPENINGS - 1) * _openings(survey))
+    is_number = survey.terms.any(IS_DIGIT[survey.terms.values])
+    weights = np.where(is_number, weights, raised.clip(max=weights.max()))
     if ranks is not None:
         # By Zipf's law, about one sentence in r / 2 has the word of rank r.
         ranks = np.where(ranks < 0, _RAREST_RANK, ranks.clip(max=_RAREST_RANK))
         weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - _power(survey)))
+    weights = weights * (1 + _shortness(survey) * (NUMBERS - 1) * is_number)
     is_word = survey.terms.any(~IS_PUNCTUATION[survey.terms.values])
     return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
 
@@ -49,11 +70,18 @@ def _typical_length(sums: Array) -> float:
 
 
 def first_encoder(
-    survey: Survey, wv: KeyedVectors, words: WordList, given: bool, size: int, seed: int, pool: Pool
+    survey: Survey,
+    heads: Array,
+    wv: KeyedVectors,
+    words: WordList,
+    given: bool,
+    size: int,
+    seed: int,
+    pool: Pool,
 ) -> DocumentEncoder:
     """`given` says that `wv` was trained on other text than the survey's."""
     ranks = words.ranks(survey.terms)
-    weights = term_weights(survey, ranks if given else None)
+    weights = term_weights(survey, ranks if given else None)[heads]
     index, ngrams = NgramIndex.of(survey.terms, survey.frequencies, survey.passages)
     order = np.random.default_rng([seed, 3]).permutation(len(survey.sample))
     passages, measured = (
@@ -69,7 +97,7 @@ def first_encoder(
     spelling.project(passages, ngrams, seed, pool, table[:, :split])
     spelling.add_remainder(ngrams, index.hashes, REMAINDER, table, split)
     if split < size:
-        vectors = meaning.term_vectors(wv, np.append(words.rows, -1)[ranks.clip(-1)], ngrams, pool)
+        vectors = meaning.term_vectors(wv, words.rows_at(ranks), ngrams, pool)
         meaning.whiten(vectors, passages, pool, table[:, split:])
         sums = measured.times(table, pool)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
@@ -88,6 +116,7 @@ def memory_need(survey: Survey, size: int, word_size: int) -> Need:
     passages = min(len(survey.sample), MOST_PASSAGES)
     sampled = len(survey.sample.values) * passages // max(1, len(survey.sample))
     working = max(8 * passages * size, 4 * (3 * terms + passages) * word_size, 40 * entries)
+    working = max(working, 2 * terms * size)  # what the members of families keep of their own
     shared = 4 * terms * size + 30 * entries + 32 * sampled + working
     strip = 4 * spelling.STRIP * (2 * terms + entries // 3)
     return Need(

@@ -11,6 +11,7 @@ from gensim.models import KeyedVectors
 from sumparts.arrays import Ragged
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.families import Members, by_family, find_heads
 from sumparts.documents.meaning import WordList
 from sumparts.documents.ranking import Ranker
 from sumparts.documents.start import first_encoder, memory_need
@@ -96,9 +97,12 @@ def train_encoder(
     lowercase: bool,
     settings: Settings,
     resources: Resources,
-    notify: Callable[[str, DocumentEncoder], None],
+    notify: Callable[[str, Callable[[], DocumentEncoder]], None],
 ) -> DocumentEncoder:
-    """`given` says that `wv` comes from the user. `notify` is told of gensim's events."""
+    """`given` says that `wv` comes from the user.
+
+    `notify` is told of gensim's events, and of how to get the encoder as it then stands.
+    """
     budget, size, seed = resources.budget, settings.vector_size, settings.seed
     words = WordList.of(wv, lowercase)
     sample_bytes = 16 * min(collection.tokens, SAMPLE_TOKENS)
@@ -108,26 +112,33 @@ def train_encoder(
         more_terms = words.words if given else Ragged.of_bytes([])
         texts = map(collection.texts, collection.blocks)
         found = survey(texts, collection.tokens, more_terms, seed, pool)
+    ranks = words.ranks(found.terms)
     if given:
-        _check_coverage(
-            found.frequencies[words.ranks(found.terms) >= 0].sum() / found.frequencies.sum()
-        )
+        _check_coverage(found.frequencies[ranks >= 0].sum() / found.frequencies.sum())
     need = memory_need(found, size, wv.vector_size)
     with serial_blas(), resources.pool(need) as pool:
         budget.grant(need, pool.workers)
-        encoder = first_encoder(found, wv, words, given, size, seed, pool)
+        heads = find_heads(found.terms, wv.vectors, words.rows_at(ranks))
+        found = by_family(found, heads)
+        encoder = first_encoder(found, heads, wv, words, given, size, seed, pool)
         budget.trim()
+        members = Members(encoder.table, heads)
+
+        def current() -> DocumentEncoder:
+            members.follow_heads()
+            return encoder
+
         ranker = Ranker(encoder.table, found.sample, seed, pool)
         ends = [math.ceil(epoch * ranker.steps_an_epoch) for epoch in range(settings.epochs + 1)]
-        notify("on_train_begin", encoder)
+        notify("on_train_begin", current)
         with pool.bar("ranking", ends[-1], " steps") as bar:
             for epoch in range(settings.epochs):
-                notify("on_epoch_begin", encoder)
+                notify("on_epoch_begin", current)
                 for _ in range(ends[epoch], ends[epoch + 1]):
                     ranker.step()
                     bar.update()
-                notify("on_epoch_end", encoder)
-    return encoder
+                notify("on_epoch_end", current)
+    return current()
 
 
 def _check_coverage(share: float) -> None:

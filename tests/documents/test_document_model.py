@@ -70,6 +70,11 @@ def test_unknown_words_codes_and_numbers_count(docs):
     assert cosine(docs, [123456], [123457]) < 0.5 and docs.infer_vector([123456]).any()
 
 
+def test_the_forms_of_a_word_are_close_but_not_the_same(trained):
+    for forms in (("arrest", "arrested"), ("report", "reports"), ("militant", "militants")):
+        assert 0.95 < cosine(trained, *forms) < 0.9999
+
+
 def test_unknown_words_count_where_every_known_one_is_common():
     docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=64, workers=1)
     assert cosine(docs, "a green tea", "green teas") > 0.5
