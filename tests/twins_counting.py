@@ -76,3 +76,9 @@ def respell(strings, respellings, technical):
         return None if None in new else "".join(new)
 
     return list(map(respelled, strings))
+
+
+def join_slices(arrays, starts, stops):
+    """ArrayList.join"""
+    parts = zip(arrays, starts, stops, strict=True)
+    return [item for array, start, stop in parts for item in array[start:stop].tolist()]

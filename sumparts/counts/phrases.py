@@ -129,8 +129,10 @@ def add_phrases(
     phrases, counts, pending = add_up(
         [*found, PhraseCounts.of(phrases, counts, budget)], old.pending
     )
-    order = most_first(counts % _KEPT)
-    collection = PhraseCollection(vocabulary.keys, phrases.take(order), counts[order] % _KEPT)
+    if len(old.collection):  # or they are in order already
+        order = most_first(counts % _KEPT)
+        phrases, counts = phrases.take(order), counts[order] % _KEPT
+    collection = PhraseCollection(vocabulary.keys, phrases, counts)
     return PhraseStatistics(collection, pending, pending_pairs, all_words)
 
 

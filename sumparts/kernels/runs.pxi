@@ -99,3 +99,43 @@ def add_up_runs(const int32_t[::1] ids, const int64_t[::1] sizes, const int64_t[
             copy_run(text + offsets[firsts[i]], bounds[i + 1] - bounds[i], text + offsets[n],
                      &out[bounds[i]])
     return out.base[:bounds[kept]], bounds.base[:kept + 1].copy(), totals.base[:kept].copy()
+
+
+@cython.final
+cdef class ArrayList:
+    """Flat arrays, of which threads can each join a slice of every one without the GIL."""
+
+    cdef list arrays
+    cdef size_t[:, ::1] places  # each one's address, length and item size
+
+    def __cinit__(self, list arrays):
+        self.arrays = [np.ascontiguousarray(array) for array in arrays]
+        places = [(array.ctypes.data, len(array), array.itemsize) for array in self.arrays]
+        self.places = np.array(places, np.uintp).reshape(-1, 3)
+
+    def join(self, const int64_t[::1] starts, const int64_t[::1] stops, dtype):
+        """Narrower items than those of `dtype`, which then has 64 bits, are taken as unsigned."""
+        cdef int64_t a, i, n = 0
+        cdef size_t width = np.dtype(dtype).itemsize, own
+        cdef const uint8_t *source
+        for a in range(self.places.shape[0]):
+            if not (0 <= starts[a] <= stops[a] <= <int64_t>self.places[a, 1]
+                    and (width == 8 or width == self.places[a, 2])):
+                raise ValueError("the slices don't suit the arrays")
+            n += stops[a] - starts[a]
+        result = np.empty(n, dtype)
+        cdef uint8_t[::1] out = result.view(np.uint8)
+        cdef uint8_t *target = <uint8_t *>DATA(out)
+        with nogil:
+            for a in range(self.places.shape[0]):
+                own, n = self.places[a, 2], stops[a] - starts[a]
+                source = <const uint8_t *>self.places[a, 0] + own * starts[a]
+                if n and own == width:
+                    memcpy(target, source, n * width)
+                else:
+                    for i in range(n):
+                        (<uint64_t *>target)[i] = (source[i] if own == 1 else
+                                                   (<const uint16_t *>source)[i] if own == 2 else
+                                                   (<const uint32_t *>source)[i])
+                target += n * width
+        return result

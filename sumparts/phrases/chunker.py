@@ -98,6 +98,7 @@ any | any | any | 0
 _ENDS_NOUN_CHUNK = "inner QUANTIFIER SUBJECT PRONOUN WHICH TODAY"
 
 
+@cache
 def _tags_named(names: str) -> list[int]:
     if names.startswith("-"):
         return sorted(set(Tag) - set(_tags_named(names.replace("-", ""))))

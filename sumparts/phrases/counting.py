@@ -112,13 +112,21 @@ class Buckets:
         )
         self.shares = 1 if entries < _FEW_ENTRIES else 1 << _BUCKET_BITS + self.more_bits
         self.task_bytes = (bucket_bytes >> self.more_bits) + _LEAST_SHARE_BYTES
+        # With a limit, nothing may keep arrays from moving to disk.
+        is_held = not budget.limit and all(
+            p.ids.is_in_memory and p.sizes.is_in_memory for p in parts
+        )
+        self._in_memory = _bucket_reader(parts) if is_held and self.shares > 1 else None
+
+    def _read_bucket(self, bucket: int) -> tuple[Array, Array]:
+        return _joined([part.bucket(bucket) for part in self.parts])
 
     def _read(self, share: int) -> tuple[Array, Array]:
         if self.shares == 1:
             return _joined([(part.ids.read(), part.sizes.read()) for part in self.parts])
         bucket = share >> self.more_bits
         if not self.more_bits:
-            return _joined([part.bucket(bucket) for part in self.parts])
+            return self._in_memory(bucket) if self._in_memory else self._read_bucket(bucket)
         found = []
         for some in slices(len(self.parts), max(len(self.parts) >> self.more_bits, 1)):
             ids, sizes = _joined([part.bucket(bucket) for part in self.parts[some]])
@@ -138,6 +146,18 @@ class Buckets:
         """
         ids, offsets, totals = _fast.add_up_runs(*self._read(share), amounts, least)
         return Ragged(ids, offsets), totals
+
+
+def _bucket_reader(parts: Sequence[PhraseCounts]) -> Callable[[int], tuple[Array, Array]]:
+    """With a Python call for each bucket of each part, threads would queue for the GIL."""
+    ids = _fast.ArrayList([part.ids.read() for part in parts])
+    sizes = _fast.ArrayList([part.sizes.read() for part in parts])
+    id_bounds = np.array([part.bucket_ids for part in parts], np.int64).T.copy()
+    bounds = np.array([part.bucket_phrases for part in parts], np.int64).T.copy()
+    return lambda bucket: (
+        ids.join(id_bounds[bucket], id_bounds[bucket + 1], np.int32),
+        sizes.join(bounds[bucket], bounds[bucket + 1], np.int64),
+    )
 
 
 def _joined(buckets: list[tuple[Array, Array]]) -> tuple[Array, Array]:

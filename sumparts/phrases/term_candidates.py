@@ -24,7 +24,7 @@ _KINDS = 32  # as in kernels/terms.pxi
 _CELLS_PER_TASK = 1 << 17
 _BLOCKS_AT_ONCE = 256  # whose occurrences of candidates are held until they are added up
 _FULL_CELL = 255
-_LEAST_CELLS = 1 << 22
+_CACHED_CELLS = 1 << 22  # fewer would save time only in a small text
 _BYTES_PER_CANDIDATE = 250  # in a table that has just doubled, with its tallies
 _TOKENS_PER_CANDIDATE = 8  # times the least count; running text has far fewer candidates
 
@@ -82,7 +82,8 @@ class Search:
     @property
     def cells(self) -> int:
         """So many that few cells reach `least` by chance."""
-        return max(_LEAST_CELLS, 1 << (2 * self.tokens // min(self.least, _FULL_CELL)).bit_length())
+        needed = 2 * self.tokens // min(self.least, _FULL_CELL)
+        return 1 << max(needed, min(_CACHED_CELLS - 1, 64 + 4 * self.tokens)).bit_length()
 
     @property
     def candidate_bytes(self) -> int:

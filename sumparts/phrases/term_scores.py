@@ -135,6 +135,8 @@ def _best_of_any_case(runs: Ragged, scores: Array, keys: list[Key]) -> Array:
     lowered: dict[str, int] = {}
     lowered_ids = np.zeros(len(keys), np.int32)
     lowered_ids[used] = [lowered.setdefault(str(keys[w]).lower(), w) for w in used.tolist()]
+    if len(lowered) == len(used):
+        return scores
     folded = Ragged(lowered_ids[runs.values], runs.offsets)
     groups, best = folded.table().find(*folded.spans), np.full(len(runs), -np.inf)
     np.maximum.at(best, groups, scores)

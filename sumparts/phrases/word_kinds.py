@@ -136,10 +136,13 @@ def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
             by_tag[[Tag[name] for name in names.split()]] = kind
         kinds[words] = by_tag[tag_words(vocabulary.words)[words]]
         kinds[words & _has_digit(vocabulary.words)] = Kind.SYMBOL
-        table = vocabulary.words.table()
-        for kind, listed in _ENGLISH_WORDS.items():
-            rows = table.find(*words_of(f"{listed} {listed.title()}".split()).spans)
-            kinds[rows[rows >= 0]] = kind
+        listed = {
+            word: kind
+            for kind, some in _ENGLISH_WORDS.items()
+            for word in f"{some} {some.title()}".split()
+        }
+        rows = words_of(listed).table().find(*spelt.spans)
+        kinds[rows >= 0] = np.take(list(listed.values()), rows[rows >= 0])
     elif style is Style.OTHER_LANGUAGE:
         shares = vocabulary.counts / vocabulary.counts.sum()
         kinds[words & (shares > _COMMON_SHARE)] = Kind.COMMON

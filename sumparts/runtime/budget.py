@@ -1,9 +1,11 @@
 """The memory budget: each step declares its need, and arrays move to disk to make room for it."""
 
+import math
 import os
 import shutil
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -24,6 +26,8 @@ _SPILL_FILE_BYTES = 1 << 28  # several files, so that the disk gets back what is
 _FILES_AT_ONCE = 8  # a file takes one writer at a time
 _BYTES_NOT_SET_ASIDE = 1 << 24  # so that a small corpus needs no disk
 _DISK_BYTES_LEFT_FREE = 1 << 30
+_BYTES_BETWEEN_DISK_CHECKS = 1 << 26
+_SECONDS_BETWEEN_MEMORY_CHECKS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,8 @@ class MemoryBudget:
         self._untrimmed = 0
         self._workspace = np.zeros(0, np.int32)
         self._aside: weakref.WeakSet[SpillableArray] = weakref.WeakSet()  # but still in memory
+        self._aside_at_most = self._disk_room = 0
+        self._half_of_free, self._free_checked_at = 0, -math.inf
         self._file_ends: weakref.WeakKeyDictionary[OpenFile, int] = weakref.WeakKeyDictionary()
         self._owner = os.getpid()  # a forked child must not append to its parent's file
         self._lock = threading.RLock()
@@ -69,7 +75,10 @@ class MemoryBudget:
     def _room(self) -> int:
         if self.limit:
             return self.limit - self._unmovable_bytes()
-        return (memory.available() + self._held_bytes()) // 2
+        if time.monotonic() > self._free_checked_at + _SECONDS_BETWEEN_MEMORY_CHECKS:  # it is slow
+            self._half_of_free = (memory.available() + self._held_bytes()) // 2
+            self._free_checked_at = time.monotonic()
+        return self._half_of_free
 
     def spare(self, need: Need, tasks: int = 1) -> int:
         """The bytes left beside so many tasks, for a step that sizes its buffers to fit."""
@@ -78,6 +87,8 @@ class MemoryBudget:
     def check(self, need: Need) -> None:
         """Refuse a step that won't fit, even with one task and every array on disk."""
         working = need.shared + need.per_task
+        if not self.limit and working <= self._room() // 2:
+            return
         limit = self.limit or memory.resident() + memory.available()
         if self._unmovable_bytes() + working <= limit:
             return
@@ -117,7 +128,8 @@ class MemoryBudget:
         with self._lock:
             self._allowance = max(0, self._room() - working)
             self._held_at_most = self._held_bytes()
-            for array in list(self._held):
+            self._aside_at_most = sum(kept.nbytes for kept in self._aside)
+            for array in list(self._held) if self._held_at_most > self._allowance else []:
                 if self._held_at_most > self._allowance:
                     self._spill(array)
                     self._held.discard(array)
@@ -151,11 +163,16 @@ class MemoryBudget:
         if self.limit:
             return self.keep(array)
         with self._lock:
-            if array.nbytes + sum(kept.nbytes for kept in self._aside) <= _BYTES_NOT_SET_ASIDE:
+            if array.nbytes + self._aside_at_most <= _BYTES_NOT_SET_ASIDE:
                 self._aside.add(stored := self.keep(array))
+                self._aside_at_most += array.nbytes
                 return stored
         with suppress(OSError):  # memory may still do
-            if shutil.disk_usage(self._folder()).free > _DISK_BYTES_LEFT_FREE + array.nbytes:
+            if self._disk_room < array.nbytes:
+                free = shutil.disk_usage(self._folder()).free - _DISK_BYTES_LEFT_FREE
+                self._disk_room = min(free, array.nbytes + _BYTES_BETWEEN_DISK_CHECKS)
+            if self._disk_room >= array.nbytes:
+                self._disk_room -= array.nbytes
                 self._spill(stored := SpillableArray.of(array))
                 return stored
         return self.keep(array)

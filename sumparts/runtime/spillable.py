@@ -95,6 +95,7 @@ class SpillableArray:
 
     def __init__(self, place: Array | OnDisk, dtype: Any, size: int) -> None:
         self.place, self.dtype, self.size = place, np.dtype(dtype), size
+        self.nbytes = size * self.dtype.itemsize
 
     @classmethod
     def of(cls, array: Array) -> "SpillableArray":
@@ -107,8 +108,8 @@ class SpillableArray:
         return SpillableArray.of, (self.read(),)
 
     @property
-    def nbytes(self) -> int:
-        return self.size * self.dtype.itemsize
+    def is_in_memory(self) -> bool:
+        return not isinstance(self.place, OnDisk)
 
     def read(self, start: int = 0, stop: int | None = None) -> Array:
         """An array with a checksum is read whole and checked every time."""

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 
 from sumparts.runtime.files import head_of, is_compressed
 from sumparts.runtime.signatures import check_is_text
@@ -12,6 +12,7 @@ from sumparts.text.formats import format_of, is_utf8
 from sumparts.text.sources import TextBlock, TextFile, text_blocks
 
 _LEAST_PACKED_BYTES = 1 << 18  # a smaller file shares a block with others
+_FEWEST_PACKED_FILES = 3  # with fewer, it is faster for one thread to unpack while others split
 _SEARCHED_BYTES = 1 << 14
 
 
@@ -38,7 +39,8 @@ def stretches(files: list[TextFile]) -> Iterator[Iterable[TextBlock]]:
     What is left is read here, as the stretches are asked for.
     """
     packed = [_is_large_and_packed(file) for file in files]
-    has_several = sum(packed) > 1
+    sizes = [file.size for file in compress(files, packed)]
+    has_several = sum(sizes) >= _FEWEST_PACKED_FILES * max(sizes, default=0)
 
     def way(pair: tuple[TextFile, bool]) -> str:
         return "whole" if pair[1] and has_several else "ranges" if _is_large(pair[0]) else "here"

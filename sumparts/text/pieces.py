@@ -28,6 +28,15 @@ def _as_lines(pieces: Ragged) -> bytes:
     return np.insert(pieces.values, pieces.offsets[1:], ord("\n")).tobytes()
 
 
+def _wide_characters(pieces: Ragged) -> str:
+    """Those outside ASCII, and a few others. It fails if a piece isn't UTF-8."""
+    if (pieces.values[pieces.offsets[:-1]] & 0xC0 == 0x80).any():  # the middle of a character
+        return _as_lines(pieces).decode()
+    kept = pieces.values >= 128
+    kept[1:] |= kept[:-1].copy()  # or the halves of a broken character could meet
+    return pieces.values[kept].tobytes().decode()
+
+
 def _replaced(text: str, replacements: dict[str, str]) -> str:
     """Like `str.translate`, which is slow outside ASCII even if it changes nothing."""
     for old, new in replacements.items():
@@ -44,7 +53,7 @@ def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | N
     line_of = np.arange(len(pieces))
     if tokenizer.rule == "icu":
         return _icu_lines(_as_lines(pieces).decode(), tokenizer.lowercase), line_of
-    wide = _as_lines(pieces.take(np.flatnonzero(pieces.any(pieces.values >= 128)))).decode()
+    wide = _wide_characters(pieces)
     if tokenizer.rule == "whitespace":
         found = {space: " " for space in _WIDE_SPACES if space in wide}
         if tokenizer == AS_WRITTEN and not found and "\ufeff" not in wide:

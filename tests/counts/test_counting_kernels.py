@@ -158,3 +158,11 @@ def test_counts_are_exact_wherever_a_line_is_cut(
     views = zip(sides[0].transpose(0, 2, 1) + sides[1], window.contexts, strict=True)
     expected = np.hstack([np.pad(view[:, :size], [(0, 0), (0, 1)]) for view, size in views])
     assert_array_equal(found.toarray(), expected)
+
+
+@given(SEEDS, st.lists(st.sampled_from([np.uint8, np.uint16, np.uint32, np.uint64]), min_size=1))
+def test_array_list(random, dtypes):
+    arrays = [random.integers(min(np.iinfo(t).max, 2**62), size=9, dtype=t) for t in dtypes]
+    starts, stops = np.sort(random.integers(10, size=(2, len(arrays))), axis=0)
+    expected = twins_counting.join_slices(arrays, starts, stops)
+    assert _fast.ArrayList(arrays).join(starts, stops, np.int64).tolist() == expected

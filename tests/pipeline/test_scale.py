@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import psutil
@@ -96,6 +97,16 @@ def test_a_budget_allows_as_many_tasks_as_fit_and_makes_room_for_those_that_run(
     assert isinstance(stored.place, np.ndarray)
     assert budget.grant(Need(0, 2000), workers=2) == 1
     assert not isinstance(stored.place, np.ndarray)
+
+
+@pytest.mark.parametrize("free", [0, 10**12])
+def test_with_no_limit_large_counts_wait_on_disk_if_it_has_room(monkeypatch, lee, small, free):
+    monkeypatch.setattr("sumparts.runtime.budget._BYTES_NOT_SET_ASIDE", 100_000)
+    monkeypatch.setattr("shutil.disk_usage", lambda folder: SimpleNamespace(free=free))
+    model = SumModel(lee, **SMALL)
+    blocks = model._state.statistics.count_blocks
+    assert all(block.groups.is_in_memory for block in blocks) == (free == 0)
+    assert_same(model, small)
 
 
 def counts_of_random_pairs(budget):

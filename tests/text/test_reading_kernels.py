@@ -113,6 +113,7 @@ def test_threads_read_plain_and_compressed_files_as_one_would(tmp_path, lee, mon
     expected = read_text(Corpus.of(list(corpus)), Pool(), MemoryBudget())
     monkeypatch.setattr(sources, "BLOCK_BYTES", 700)
     monkeypatch.setattr(blocks, "_LEAST_PACKED_BYTES", 1)
+    monkeypatch.setattr(blocks, "_FEWEST_PACKED_FILES", 1)
     with Pool(3) as pool:
         found = read_text(Corpus.of(corpus), pool, MemoryBudget())
 
@@ -123,3 +124,10 @@ def test_threads_read_plain_and_compressed_files_as_one_would(tmp_path, lee, mon
 
     assert len(found.blocks) > 20
     assert summary(found) == summary(expected)
+
+
+@pytest.mark.parametrize("text", [b"caf\xc3 \xa9", b"\xc3a\xa9", b"\xc3 x \xa9", b"caf\xc3"])
+def test_the_halves_of_a_character_do_not_make_one(tmp_path, text):
+    (tmp_path / "bad").write_bytes(b"fine " * 1_000 + text)
+    with pytest.raises(ValueError, match="bad is not utf-8"):
+        read_text(Corpus.of(None, tmp_path / "bad"), Pool(), MemoryBudget())
