@@ -72,9 +72,13 @@ def _source_hash() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
-def measure(job: Job, cache: Path, environment: dict[str, str] | None = None) -> Run:
-    """Run `job` unless `cache` has it already."""
-    if job.system in RECIPES:  # a change to sumparts outdates its runs, and only those
+def measure(
+    job: Job, cache: Path, environment: dict[str, str] | None = None, release: Path | None = None
+) -> Run:
+    """Run `job` unless `cache` has it already. `release` is another checkout to run it with."""
+    if release:
+        environment = {**(environment or {}), "PYTHONPATH": str(release)}
+    elif job.system in RECIPES:  # a change to sumparts outdates its runs, and only those
         environment = {**(environment or {}), "SUMPARTS_SOURCE": _source_hash()}
     description = json.dumps([asdict(job), environment or {}], sort_keys=True)
     folder = cache / f"{job.system}-{hashlib.sha256(description.encode()).hexdigest()[:12]}"
@@ -86,7 +90,7 @@ def measure(job: Job, cache: Path, environment: dict[str, str] | None = None) ->
         subprocess.run(
             [sys.executable, "-m", "benchmarks.measure", json.dumps(asdict(job)), folder.resolve()],
             env=os.environ | threads | (environment or {}),
-            cwd=Path(__file__).parent.parent,
+            cwd=release or Path(__file__).parent.parent,
             check=True,
         )
     return Run(folder, **json.loads(record.read_text()))

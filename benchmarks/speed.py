@@ -1,202 +1,133 @@
-"""The speed figures: beside gensim, by threads and kind of input, and stage by stage.
+"""The speed of a whole run: beside an earlier release and gensim, by threads, and by stage.
 
-python -m benchmarks.speed [--corpus TEXT...]
+python -m benchmarks.speed [--corpus TEXT...] [--release FOLDER] [--sets FOLDER]
 """
 
 import argparse
-import time
+import os
 from collections import defaultdict
-from collections.abc import Callable
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 
-from benchmarks import corpora
+from benchmarks import corpora, scoring, stages
 from benchmarks.corpora import Prepared
-from benchmarks.measure import Run, best_time, measure
+from benchmarks.measure import Run, measure
 from benchmarks.report import Section, as_text
-from sumparts import RawText, SumModel, _fast
-from sumparts.counts import counters, statistics
-from sumparts.learning.matrix import Matrix
-from sumparts.learning.training import Trainer
-from sumparts.phrases import finders
-from sumparts.recipes import RECIPES
-from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.pool import Pool
-from sumparts.runtime.saving import replacing
+from benchmarks.tables import formatted
+from sumparts import PhraseVectors, _fast
 
-_STAGES: dict[str, list[tuple[Any, str]]] = {
-    "reading": [(counters, "read_text")],
-    "counting": [(counters, "count_text")],
-    "phrases": [(finders, "find_chunks"), (statistics, "add_phrases")],
-    "building the matrix": [(Matrix, "__init__")],
-    "sparse products": [(Matrix, "matmul"), (Matrix, "transposed_matmul")],
-    "dense work in training": [(Trainer, "step"), (Trainer, "validation_recall")],
-}
-_AVX2_ENVIRONMENT = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
+_DEFAULTS = "the defaults"
+_CASES: dict[str, dict[str, Any]] = {_DEFAULTS: {}, "300 dimensions": {"vector_size": 300}}
+_AVX2 = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
+_SCORES = ["WS-353", "Rare Words", "MEN", "SimLex-999", "syntactic", "semantic", "BiRD", "STS SIF"]
+
+Runs = dict[tuple[str, Path | None], list[Run]]  # by case and release
 
 
-def machine_limits(workers: int) -> tuple[float, float]:
-    """Bytes moved, and sgemm's operations, in a second on `workers` threads."""
-    buffers = [(np.ones(1 << 27, np.uint8), np.ones(1 << 27, np.uint8)) for _ in range(workers)]
-    square = np.ones((1500, 1500), np.float32)
-    with Pool(workers) as pool, serial_blas():
-        copying = best_time(lambda: pool.run(lambda pair: np.copyto(*pair), buffers))
-        multiplying = best_time(lambda: pool.run(lambda _: square @ square, range(workers)))
-    return workers * 2**28 / copying, workers * 2 * 1500**3 / multiplying
+def timed_rounds(corpus: Prepared, release: Path | None, rounds: list[int]) -> Runs:
+    """The cases take turns, so that a slow spell of the machine falls on all."""
+    runs: Runs = defaultdict(list)
+    for seed in range(1, max(rounds) + 1):
+        for (label, settings), own_rounds in zip(_CASES.items(), rounds, strict=True):
+            for checkout in dict.fromkeys([release, None]) if seed <= own_rounds else ():
+                job = corpus.job("tuned", seed=seed, **settings)
+                runs[label, checkout].append(measure(job, corpus.cache, release=checkout))
+    return runs
 
 
-def stage_times(corpus: Prepared) -> tuple[dict[str, float], dict[str, float]]:
-    """Each stage's own seconds, without those of the stages that it calls, and the work done."""
-    seconds: defaultdict[str, float] = defaultdict(float)
-    work = {"entries": 0.0, "product flops": 0.0}
-
-    def timed(stage: str, function: Callable[..., Any]) -> Callable[..., Any]:
-        def run(*arguments: Any) -> Any:
-            began, inner = time.perf_counter(), sum(seconds.values())
-            result = function(*arguments)
-            seconds[stage] += time.perf_counter() - began - (sum(seconds.values()) - inner)
-            if stage == "sparse products":
-                work["entries"] = arguments[0].entries
-                # Narrow products only add up rows, so they are charged time and no operations.
-                work["product flops"] += 2 * work["entries"] * 100 * (result.shape[1] >= 100)
-            return result
-
-        return run
-
-    with ExitStack() as stack:
-        for stage, places in _STAGES.items():
-            for owner, name in places:
-                stack.enter_context(
-                    mock.patch.object(owner, name, timed(stage, getattr(owner, name)))
-                )
-        timed(
-            "the rest",
-            lambda: SumModel(
-                corpus_file=corpus.tokens,
-                min_count=corpus.min_count,
-                workers=corpus.workers,
-                progress=False,
-            ),
-        )()
-    return seconds, work
+def _median(runs: list[Run]) -> float:
+    return float(np.median([run.seconds for run in runs]))
 
 
-def stage_table(section: Section, corpus: Prepared) -> None:
-    bandwidth, flops = machine_limits(corpus.workers)
-    seconds, work = stage_times(corpus)
-    recipe, tokens = RECIPES["tuned"], corpus.word_counts.total()
-    words = sum(count >= corpus.min_count for count in corpus.word_counts.values())
-    scores = (
-        3 * words * recipe.reconstruction.decoder_samples
-        + recipe.ranking.phrases_per_step * recipe.ranking.phrase_negatives
-    )
-    dense = (
-        2
-        * 100
-        * recipe.optimiser.epochs
-        * (recipe.optimiser.steps_per_epoch * scores + 1_000 * words)
-    )
-    limits = {
-        "reading": ((corpus.tokens.stat().st_size + 4 * tokens) / bandwidth, "memory"),
-        "counting": ((2 * recipe.counting.window + 5) * 4 * tokens / bandwidth, "memory"),
-        "phrases": (8 * tokens / bandwidth, "memory"),
-        "building the matrix": (12 * work["entries"] / bandwidth, "memory"),
-        "sparse products": (work["product flops"] / flops, "arithmetic"),
-        "dense work in training": (dense / flops, "arithmetic"),
-    }
-    rows = [
-        [stage, f"{seconds[stage]:.2f}", f"{least:.3f}", kind]
-        for stage, (least, kind) in limits.items()
-    ]
-    section.table(
-        ["stage", "seconds", "least possible", "limited by"],
-        [*rows, ["the rest", f"{seconds['the rest']:.2f}", "", ""]],
-    )
-    rate = work["product flops"] / seconds["sparse products"]
-    section.text(
-        f"The matrix has {work['entries'] / 1e6:.0f}M entries. "
-        f"The sparse products run at {rate / 1e9:.0f} GFLOP/s, "
-        f"{rate / flops:.0%} of a dense product's {flops / 1e9:.0f}; "
-        f"memory moves {bandwidth / 1e9:.0f} GB/s."
-    )
+def _figures(runs: list[Run]) -> list[str]:
+    seconds = [run.seconds for run in runs]
+    peak = np.median([run.peak_bytes for run in runs]) / 1e6
+    return [f"{_median(runs):.1f} ({min(seconds):.1f} to {max(seconds):.1f})", f"{peak:.0f}"]
 
 
-def uncompressed(corpus: Prepared, sources: list[str]) -> str:
-    path = corpus.cache / f"{corpus.name}.raw.txt"
-    if not path.exists():
-        with replacing(path) as draft, Path(draft).open("wb") as file:
-            for source in RawText(sources).files():
-                file.writelines([*source.chunks(), b"\n"])
-    return str(path)
+def case_table(section: Section, runs: Runs, release: Path | None) -> None:
+    header, rows = ["", "runs", "median seconds (range)", "peak MB"], []
+    if release:
+        header += ["the release's seconds", "its peak MB", "share of its time"]
+    for label in _CASES:
+        own = runs[label, None]
+        rows.append([label, len(own), *_figures(own)])
+        if release:
+            old = runs[label, release]
+            rows[-1] += [*_figures(old), f"{_median(own) / _median(old):.2f}"]
+    section.table(header, rows)
 
 
-def timed_rounds(corpus: Prepared, sources: list[str] | None, rounds: int) -> dict[str, list[Run]]:
-    """Each case's runs. The cases take turns, so that a slow spell of the machine falls on all."""
-    cases: dict[str, dict[str, Any]] = {"tokenised file": {}, "one thread": {"workers": 1}}
-    if sources:
-        cases["raw text"] = {"options": {"form": "raw"}, "tokens": uncompressed(corpus, sources)}
-    cases["a Python list (memory includes it)"] = {"options": {"form": "list"}}
-    if "avx512" in _fast.instruction_sets():
-        cases["AVX2 kernels and BLAS"] = {"environment": _AVX2_ENVIRONMENT}
-    cases["300 dimensions"] = {"vector_size": 300}
+def variation_table(section: Section, corpus: Prepared, usual: float, limit: str | None) -> None:
+    """One run of each other way to train."""
 
     def run(environment: dict[str, str] | None = None, **settings: Any) -> Run:
         return measure(corpus.job("tuned", **settings), corpus.cache, environment)
 
-    runs = defaultdict(list)
-    for seed in range(1, rounds + 1):
-        for label, settings in cases.items():
-            runs[label].append(run(seed=seed, **settings))
-    return runs
-
-
-def case_table(section: Section, corpus: Prepared, runs: dict[str, list[Run]]) -> None:
-    peers = [measure(corpus.job(system), corpus.cache).seconds for system in ("skip-gram", "cbow")]
-    first = np.median([run.seconds for run in runs["tokenised file"]])
-    rows = []
-    for label, own in runs.items():
-        least, middle, most = np.percentile([run.seconds for run in own], [0, 50, 100])
-        # gensim ran only at 100 dimensions, on all the threads.
-        comparable = label not in ("one thread", "300 dimensions")
-        rows.append(
-            [
-                label,
-                f"{middle:.1f}",
-                f"{least:.1f} to {most:.1f}",
-                f"{middle / first:.2f}",
-                *(f"{peer / middle:.1f}" if comparable else "" for peer in peers),
-                f"{max(run.peak_bytes for run in own) / 1e6:.0f}",
-            ]
-        )
-    section.table(
-        [
-            "sumparts",
-            f"seconds, median of {len(runs['tokenised file'])}",
-            "range",
-            "relative to the first row",
-            "times as fast as skip-gram",
-            "as CBOW",
-            "peak MB",
-        ],
-        rows,
+    with ThreadPoolExecutor(corpus.workers) as starter:
+        apart = list(starter.map(lambda n: run(workers=1, seed=n), range(corpus.workers)))
+    runs = {f"one thread, in each of {corpus.workers} processes at once": apart[0]}
+    if "avx512" in _fast.instruction_sets():
+        runs["AVX2 kernels and BLAS"] = run(_AVX2)
+    if limit:
+        runs[f'memory_limit="{limit}"'] = run(options={"memory_limit": limit})
+    rows = [
+        [label, f"{one.seconds:.1f}", f"{one.seconds / usual:.2f}", f"{one.peak_bytes / 1e6:.0f}"]
+        for label, one in runs.items()
+    ]
+    section.table(["one run with", "seconds", "beside the defaults", "peak MB"], rows)
+    section.text(
+        f"{corpus.workers} threads get {_median(apart) / corpus.workers / usual:.0%} of the "
+        f"speed that {corpus.workers} separate runs on one thread get together."
     )
+
+
+def skip_gram_line(section: Section, corpus: Prepared, usual: float, epochs: int) -> None:
+    job = corpus.job("skip-gram", options={"epochs": epochs})
+    seconds = measure(job, corpus.cache).seconds
+    section.text(
+        f"gensim's skip-gram takes {seconds:.0f} s with epochs={epochs}, so its default of five "
+        f"takes about {seconds * 5 / epochs / usual:.0f} times as long as sumparts."
+    )
+
+
+def score_table(section: Section, runs: Runs, release: Path | None, sets: Path | None) -> None:
+    paths, rows = scoring.set_paths(sets), []
+    for checkout in dict.fromkeys([None, release]):
+        vectors = (PhraseVectors.from_keyedvectors(r.vectors()) for r in runs[_DEFAULTS, checkout])
+        scores = [scoring.set_scores(kv, paths, slice(None)) for kv in vectors]
+        names = [name for name in _SCORES if name in scores[0]]
+        means = (formatted(name, np.mean([own[name].value for own in scores])) for name in names)
+        rows.append(["the release" if checkout else _DEFAULTS, *means])
+    section.table(["mean score of those runs", *names], rows)
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     corpora.add_arguments(parser)
-    parser.add_argument("--rounds", type=int, default=5, help="runs of each case")
+    parser.add_argument("--release", type=os.path.abspath, help="a checkout, compiled in place")
+    parser.add_argument("--sets", type=Path, help="a folder (default: gensim's sets)")
+    parser.add_argument(
+        "--rounds", type=int, nargs=2, default=[5, 5], help="runs at 100 and at 300 dimensions"
+    )
+    parser.add_argument("--memory-limit", help="time a run with this one too")
+    parser.add_argument("--skip-gram-epochs", type=int, default=5, help="0 leaves gensim out")
     arguments = parser.parse_args(argv)
-    if arguments.rounds < 1:
+    if min(arguments.rounds) < 1:
         parser.error("--rounds must be at least 1")
-    corpus = corpora.prepare(arguments)
-    section = Section(arguments.out, f"speed-{corpus.name}").text(f"### {as_text(corpus.name)}")
-    case_table(section, corpus, timed_rounds(corpus, arguments.corpus, arguments.rounds))
-    stage_table(section, corpus)
+    corpus, release = corpora.prepare(arguments), arguments.release and Path(arguments.release)
+    section = Section(arguments.out, f"speed-{corpus.name}").text(f"## {as_text(corpus.name)}")
+    runs = timed_rounds(corpus, release, arguments.rounds)
+    usual = _median(runs[_DEFAULTS, None])
+    case_table(section, runs, release)
+    if arguments.skip_gram_epochs:
+        skip_gram_line(section, corpus, usual, arguments.skip_gram_epochs)
+    score_table(section, runs, release, arguments.sets)
+    variation_table(section, corpus, usual, arguments.memory_limit)
+    stages.stage_table(section, corpus)
     section.write()
 
 

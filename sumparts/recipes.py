@@ -123,6 +123,7 @@ class OptimiserSettings(_Settings):
     steps_per_epoch: int = _whole(8, most=1_000)
     learning_rate: float = _real(0.1, positive=True)
     leading_rate: float = _real(0.3)  # of steps within the SVD's subspace, beside the others
+    small_text_rate: float = _real(1.0, positive=True, most=1)  # the rates' share, for little text
     momentum: float = _real(0.8, most=0.999)
 
 
@@ -223,6 +224,7 @@ RECIPES = {
             steps_per_epoch=2,
             learning_rate=0.5,
             leading_rate=1.0,
+            small_text_rate=0.6,
             momentum=0.4,
         ),
         spelling=SpellingSettings(subwords="auto"),
@@ -238,6 +240,7 @@ _FOR_ITEMS = {
     "decoder_rate": 2.2,
     "length_rate": 0.02,
     "learning_rate": 0.4,
+    "small_text_rate": 1.0,
     "momentum": 0.6,
     "terms": "none",
 }

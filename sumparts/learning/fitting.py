@@ -29,7 +29,6 @@ logger = logging.getLogger(__name__)
 
 _RATE_GOING_ON = 0.5
 _TOKENS_FOR_FULL_RATE = 1e6
-_LEAST_RATE = 0.6
 _BYTES_PER_WORD = 150  # its place in `wv`
 
 
@@ -51,9 +50,7 @@ def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Arra
 
 def _with_gentler_steps(recipe: Recipe, tokens: int, goes_on: bool) -> Recipe:
     """For a run that goes on from another, and for a small text, which full steps would overfit."""
-    share = 1.0
-    if recipe.reconstruction.decoder == "softmax" and recipe.counting.data != "items":
-        share = float(np.clip((tokens / _TOKENS_FOR_FULL_RATE) ** 0.2, _LEAST_RATE, 1))
+    share = min(1, max(recipe.optimiser.small_text_rate, (tokens / _TOKENS_FOR_FULL_RATE) ** 0.2))
     return recipe.changed(
         learning_rate=share * (_RATE_GOING_ON if goes_on else 1) * recipe.optimiser.learning_rate,
         decoder_rate=share * recipe.reconstruction.decoder_rate,
