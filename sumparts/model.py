@@ -41,9 +41,9 @@ from sumparts.text.vocabulary import TrimRule
 _QUERIES = frozenset(
     """closer_than compose compose_many decompose distance distances doesnt_match
     evaluate_word_analogies evaluate_word_pairs get_mean_vector get_vector most_similar
-    most_similar_cosmul most_similar_phrases most_similar_to_given n_similarity phrases rank
-    rank_by_centrality retrieve_words similar_by_key similar_by_vector similar_by_word similarity
-    to_keyedvectors wmdistance""".split()  # noqa: SIM905
+    most_similar_cosmul most_similar_many most_similar_phrases most_similar_to_given n_similarity
+    phrases rank rank_by_centrality retrieve_words similar_by_key similar_by_vector similar_by_word
+    similarity to_keyedvectors wmdistance""".split()  # noqa: SIM905
 )
 _SHOWN_SETTINGS = ("vector_size", "window", "ordered", "min_count", "epochs", "seed")
 _PICKLED_RESOURCES = ("workers", "progress", "memory_limit")
@@ -84,7 +84,7 @@ class SumModel(Recommending):
         recipe: the set of defaults: ``"tuned"``, ``"items"`` for products, songs or the nodes of a
             graph, or ``"paper"`` for the paper's model exactly.
         learning_rate: how far a step moves the vectors, beside their length. Lower it if training
-            diverges. Default: 0.4.
+            diverges. Default: 0.5, or 0.4 for items.
         phrase_negatives: how many other words a phrase's own words must outscore in each step.
             More gives better recall, and takes longer. Default: 1,024.
         reconstruction_weight: how much predicting contexts counts, beside ranking phrases. Higher

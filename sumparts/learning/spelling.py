@@ -31,7 +31,7 @@ _MOST_KINDS_OF_ID = 5
 _STRIPS_AT_ONCE = 3
 _RELIABLE_COUNT = 40  # a word seen so often has half the most weight in the regression
 _SHARE = 2.0  # of the prediction, beside a rare word's unit vector
-_SHARE_HALVED_AT = 800  # occurrences
+_SHARE_HALVED_AT = 1_200  # occurrences
 # Blending draws a word's rare forms near it, where they would crowd a phrase's other words out of
 # its mean. Making frequent words slightly longer restores Recall@1, and changes no cosine.
 _LENGTH_POWER = 0.01
