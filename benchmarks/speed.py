@@ -11,18 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed
 
 from benchmarks import corpora, scoring, stages
 from benchmarks.corpora import Prepared
 from benchmarks.measure import Run, measure
 from benchmarks.report import Section, as_text
 from benchmarks.tables import formatted
-from sumparts import PhraseVectors, _fast
+from sumparts import _fast
 
 _DEFAULTS = "the defaults"
 _CASES: dict[str, dict[str, Any]] = {_DEFAULTS: {}, "300 dimensions": {"vector_size": 300}}
 _AVX2 = {"SUMPARTS_ISA": "avx2", "OPENBLAS_CORETYPE": "Haswell"}
-_SCORES = ["WS-353", "Rare Words", "MEN", "SimLex-999", "syntactic", "semantic", "BiRD", "STS SIF"]
+_SCORES = [scoring.SIMILARITY, "MEN", "syntactic", "semantic", "BiRD", "STS SIF", "R@1"]
 
 Runs = dict[tuple[str, Path | None], list[Run]]  # by case and release
 
@@ -30,10 +31,11 @@ Runs = dict[tuple[str, Path | None], list[Run]]  # by case and release
 def timed_rounds(corpus: Prepared, release: Path | None, rounds: list[int]) -> Runs:
     """The cases take turns, so that a slow spell of the machine falls on all."""
     runs: Runs = defaultdict(list)
+    options = {"holdout": str(corpus.test_phrases)}
     for seed in range(1, max(rounds) + 1):
         for (label, settings), own_rounds in zip(_CASES.items(), rounds, strict=True):
             for checkout in dict.fromkeys([release, None]) if seed <= own_rounds else ():
-                job = corpus.job("tuned", seed=seed, **settings)
+                job = corpus.job("tuned", seed=seed, options=options, **settings)
                 runs[label, checkout].append(measure(job, corpus.cache, release=checkout))
     return runs
 
@@ -94,22 +96,25 @@ def skip_gram_line(section: Section, corpus: Prepared, usual: float, epochs: int
     )
 
 
-def score_table(section: Section, runs: Runs, release: Path | None, sets: Path | None) -> None:
-    paths, rows = scoring.set_paths(sets), []
+def score_table(
+    section: Section, corpus: Prepared, runs: Runs, release: Path | None, sets: Path | None
+) -> None:
+    rows, score = [], delayed(scoring.score)
     for checkout in dict.fromkeys([None, release]):
-        vectors = (PhraseVectors.from_keyedvectors(r.vectors()) for r in runs[_DEFAULTS, checkout])
-        scores = [scoring.set_scores(kv, paths, slice(None)) for kv in vectors]
-        names = [name for name in _SCORES if name in scores[0]]
-        means = (formatted(name, np.mean([own[name].value for own in scores])) for name in names)
+        own = runs[_DEFAULTS, checkout]
+        scores = Parallel(corpus.workers)(
+            score(run, sets, corpus.test_phrases, False) for run in own
+        )
+        means = (formatted(name, scoring.Result(own, scores).value(name)) for name in _SCORES)
         rows.append(["the release" if checkout else _DEFAULTS, *means])
-    section.table(["mean score of those runs", *names], rows)
+    section.table(["mean score of those runs", *_SCORES], rows)
 
 
 def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     corpora.add_arguments(parser)
     parser.add_argument("--release", type=os.path.abspath, help="a checkout, compiled in place")
-    parser.add_argument("--sets", type=Path, help="a folder (default: gensim's sets)")
+    parser.add_argument("--sets", type=os.path.abspath, help="a folder (default: gensim's sets)")
     parser.add_argument(
         "--rounds", type=int, nargs=2, default=[5, 5], help="runs at 100 and at 300 dimensions"
     )
@@ -125,7 +130,7 @@ def main(argv: list[str] | None = None) -> None:
     case_table(section, runs, release)
     if arguments.skip_gram_epochs:
         skip_gram_line(section, corpus, usual, arguments.skip_gram_epochs)
-    score_table(section, runs, release, arguments.sets)
+    score_table(section, corpus, runs, release, arguments.sets and Path(arguments.sets))
     variation_table(section, corpus, usual, arguments.memory_limit)
     stages.stage_table(section, corpus)
     section.write()

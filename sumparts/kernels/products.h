@@ -40,7 +40,7 @@ TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32
             const uint32_t *packed = dense + (*entry & INDEX_MASK) * stride;
             const floats value = SPLAT(*(const aliased_float *)entry);
             UNROLLED for (int line = 0; line < lines; line += 2) {
-                if (LANES < 16 || line % 4 == 0) PREFETCH(coming + line / 2 * LINE);
+                if (LANES < 16 || line == 0) PREFETCH(coming + line / 2 * LINE);
                 UNROLLED for (int v = line * PER_LINE; v < (line + 1) * PER_LINE; v++) {
                     words pairs = LOAD_WORDS(packed + v * LANES - line / 2 * LINE);
                     IN_REGISTER(pairs);

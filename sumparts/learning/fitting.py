@@ -83,7 +83,7 @@ class Fit:
         trained, held = (phrases.ids.take(rows) for rows in phrases.split())
         budget.grant(training_need(recipe, len(vocabulary), len(context_ids), 0, ""), pool.workers)
         self.matrix = matrix = Matrix(statistics.count_blocks, self.weighting, pool, budget)
-        budget.trim()
+        budget.release()
         sizes = {
             "counts": sum(block.entries for block in statistics.count_blocks),
             "entries": matrix.entries,
@@ -94,6 +94,7 @@ class Fit:
         state = state or warm_start(recipe, matrix, vocabulary.counts, old_vectors, old_encoder)
         recipe = _with_gentler_steps(recipe, int(vocabulary.counts.sum()), old_encoder is not None)
         self.trainer = training.Trainer(recipe, matrix, vocabulary.counts, trained, state, run)
+        budget.release()
         self.validation = Validation(held, recipe.vector_size, pool)
 
     def epochs(self, done: int, on_begin: Callable[[], object]) -> Iterator[dict[str, Any]]:
