@@ -57,11 +57,15 @@ def doc2vec_grid(runs: Runs) -> Iterator[tuple[str, dict[str, Any], float]]:
 
 
 def systems(runs: Runs, words_path: Path, wikipedia: Path) -> list[System]:
-    words = cache(lambda: SumModel.load(words_path))
+    words = SumModel.load(words_path)  # here, so that no fit's time includes it
 
-    def ours(texts: list[str], size: int, use_words: bool = False) -> Encode:
-        given = words() if use_words else None
-        return DocumentModel(texts, vector_size=size, words=given, workers=1).encode
+    def ours(
+        texts: list[str], size: int, use_words: bool = False, tokenizer: str | None = "technical"
+    ) -> Encode:
+        given = words if use_words else None
+        return DocumentModel(
+            texts, vector_size=size, words=given, tokenizer=tokenizer, workers=1
+        ).encode
 
     @cache
     def fitted_elsewhere() -> Encode:
@@ -78,6 +82,13 @@ def systems(runs: Runs, words_path: Path, wikipedia: Path) -> list[System]:
                 f"DocumentModel, {n}", f"sumparts-{n}", partial(ours, size=n), settings=with_words
             )
             for n in (512, 256, 100)
+        ),
+        System(
+            "the same at 512, with all numbers alike",
+            "paper",
+            partial(ours, size=512, tokenizer=None),
+            SENTENCES,
+            with_words,
         ),
         System("the same at 512, without words=", "alone", partial(ours, size=512), SENTENCES),
         System(

@@ -184,6 +184,22 @@ def adagrad_rows(
     squares: _Array,
     table: _Array,
 ) -> None: ...
+def compound_parts(
+    data: _Array, offsets: _Array, joins: _Array
+) -> tuple[_Array, _Array, _Array]: ...
+def bracket_terms(data: _Array, offsets: _Array, most: int) -> _Packed: ...
+def weigh_ngrams(
+    hashes: _Array, offsets: _Array, by_place: _Array, last_hashes: _Array, last_values: _Array
+) -> tuple[_Array, _Array, _Array]: ...
+def match_ngrams(
+    values: _Array,
+    places: _Array,
+    offsets: _Array,
+    weights: _Array,
+    unseen_weight: float,
+    terms: _Array,
+    shares: _Array,
+) -> tuple[_Array, _Array, _Array]: ...
 def add_signed_hashes(
     values: _Array, hashes: _Array, offsets: _Array, columns: int, out: _Array
 ) -> None: ...

@@ -1,5 +1,6 @@
 """What the kernels of documents.pxi compute, in plain Python and NumPy."""
 
+import re
 from collections import Counter
 from itertools import pairwise
 
@@ -38,3 +39,30 @@ def signed_hashes(values, hashes, offsets, columns, width):
                 sign, place = divmod(_scramble(hashed + 1) >> shift & 0xFFFF, 0x8000)
                 out[row, place * columns // 0x8000] += value * (sign - 0.5)
     return out
+
+
+def compound_parts(word, joins):
+    parts = re.findall(b"[^%s]+" % re.escape(joins), word)
+    if len(parts) < 2 or word[0] == 0xFF:
+        return [word]
+    return [*parts, word] if re.search(b"[0-9]", word) else parts
+
+
+def bracket_term(term, most):
+    return b"<>" if term[:1] == b"\xff" else b"<%s>" % term[:most].lower()
+
+
+def weigh_ngrams(hashes, offsets, by_place, last_hashes, last_values):
+    places = np.arange(len(hashes)) - np.repeat(offsets[:-1], np.diff(offsets))
+    values = np.insert(by_place[places], offsets[1:], last_values)
+    return values, np.insert(hashes, offsets[1:], last_hashes), offsets + np.arange(len(offsets))
+
+
+def match_ngrams(values, places, offsets, weights, unseen_weight, terms, shares):
+    """What is left of `values`, and a dense row of amounts by term for each of their rows."""
+    values = values * np.where(places >= 0, weights[places], unseen_weight)
+    rows = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    values /= np.sqrt(np.bincount(rows, values**2))[rows]
+    amounts = np.zeros((len(offsets) - 1, terms.max() + 1))
+    np.add.at(amounts, (rows, terms[places]), values * shares[places] * (places >= 0))
+    return values * np.sqrt(1 - amounts.sum(axis=1).clip(max=1) ** 2)[rows], amounts

@@ -31,9 +31,7 @@ class DocumentEncoder:
         """The rows of the known terms that are spelt like them, and a hash of what those lack."""
         by_hash, by_term = self.ngrams.match(terms, self.unseen_weight)
         rows = by_term.times(self.table)
-        owners = by_hash.row_numbers
-        matched = np.bincount(owners, by_term.values).clip(max=1)
-        values = by_hash.scaled(self.unknown_length * np.sqrt(1 - matched**2)[owners]).values
+        values = by_hash.values * np.float32(self.unknown_length)
         _fast.add_signed_hashes(values, by_hash.ids, by_hash.offsets, self.spelling_columns, rows)
         return rows
 
@@ -47,5 +45,7 @@ class DocumentEncoder:
         rows = SparseRows.of_terms(texts.rows, len(texts.words))
         if out is None:
             out = np.empty((len(rows), self.table.shape[1]), np.float32)
-        _fast.weighted_sums(rows.values, row_of[rows.ids], rows.offsets, self.table, extra, out)
+        _fast.weighted_sums(
+            rows.values, row_of.take(rows.ids), rows.offsets, self.table, extra, out
+        )
         return set_lengths(out, 1)

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, offsets_of
+from sumparts.arrays import Array, Ragged
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.terms import IS_DIGIT
-from sumparts.text.keys import INTEGER_MARK
 
 # A saved model's answers depend on these, so a change needs a new format.
 SHORTEST, LONGEST = 3, 5
@@ -17,38 +16,17 @@ HASHES = 2**31 - 1
 DECAY = 0.9  # of an n-gram's weight with each letter, since endings matter least
 CODE_WEIGHT = 3.0  # of a whole term with digits: a code that is nearly the same is another code
 _BYTES_READ = 60
-_LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
 _BY_LETTER = np.cumprod(np.full(_BYTES_READ + 1, DECAY, np.float32)) / np.float32(DECAY)
 _BY_PLACE = np.repeat(_BY_LETTER, LONGEST - SHORTEST + 1)
 
 
-def _marked(terms: Ragged) -> Ragged:
-    """The start of each term in lower case, between < and >. An integer token has no spelling."""
-    starts = terms.offsets[:-1]
-    is_integer = terms.any(terms.values == INTEGER_MARK[0])
-    lengths = np.where(is_integer, 0, np.minimum(terms.lengths, _BYTES_READ))
-    letters, offsets = _fast.gather(terms.values, starts, starts + lengths)
-    places = np.repeat(offsets, 2)[1:-1]
-    marks = np.tile(np.frombuffer(b"<>", np.uint8), len(terms))
-    return Ragged(np.insert(_LOWER_CASE[letters], places, marks), offsets_of(lengths + 2))
-
-
 def ngram_rows(terms: Ragged) -> SparseRows:
     """Each term's n-grams in lower case, and lastly the term as a whole. The ids are hashes."""
-    marked = _marked(terms)
-    hashes, offsets = _fast.hash_ngrams(marked.values, marked.offsets, SHORTEST, LONGEST, HASHES)
-    places = np.arange(len(hashes)) - np.repeat(offsets[:-1], np.diff(offsets))
-    whole = np.where(terms.any(IS_DIGIT[terms.values]), CODE_WEIGHT, 1)
-    return SparseRows(
-        np.insert(_BY_PLACE[places], offsets[1:], whole),
-        np.insert(hashes, offsets[1:], (terms.hashes() % np.uint64(HASHES)).astype(np.int32)),
-        offsets_of(np.diff(offsets) + 1),
-        HASHES,
-    )
-
-
-def _as_strings(hashes: Array) -> Ragged:
-    return Ragged(hashes, np.arange(len(hashes) + 1))
+    marked = _fast.bracket_terms(terms.values, terms.offsets, _BYTES_READ)
+    ngrams = _fast.hash_ngrams(*marked, SHORTEST, LONGEST, HASHES)
+    whole = (terms.hashes() % np.uint64(HASHES)).astype(np.int32)
+    weights = np.where(terms.any(IS_DIGIT[terms.values]), CODE_WEIGHT, 1).astype(np.float32)
+    return SparseRows(*_fast.weigh_ngrams(*ngrams, _BY_PLACE, whole, weights), HASHES)
 
 
 def inverse_frequency(frequencies: Array, passages: int) -> Array:
@@ -66,7 +44,7 @@ class NgramIndex:
 
     @cached_property
     def _lookup(self) -> _fast.Table:
-        return _as_strings(self.hashes).table()
+        return Ragged(self.hashes, np.arange(len(self.hashes) + 1)).table()
 
     @classmethod
     def of(
@@ -89,13 +67,12 @@ class NgramIndex:
         return cls(hashes, weights, owners[chosen].astype(np.int32), rows.values[chosen]), rows
 
     def match(self, terms: Ragged, unseen_weight: float) -> tuple[SparseRows, SparseRows]:
-        """For unknown terms: their unit rows by hash, and the same entries by known term.
+        """For unknown terms: what is new in them by hash, and the rest by known term.
 
-        Where all of a term's known n-grams point to one term, those entries add up to the cosine.
+        Where all of a term's known n-grams point to one term, its entry is the cosine of the two.
         """
         rows = ngram_rows(terms)
-        places = self._lookup.find(*_as_strings(rows.ids).spans)
-        known, places = places >= 0, np.maximum(places, 0)
-        rows = rows.scaled(np.where(known, self.weights[places], unseen_weight)).unit_rows()
-        values = rows.values * self.shares[places] * known
-        return rows, SparseRows(values, self.terms[places], rows.offsets, 0)
+        bounds = np.arange(0, 4 * len(rows.ids) + 1, 4)
+        places = self._lookup.find(rows.ids.view(np.uint8), bounds[:-1], bounds[1:])
+        index = self.weights, unseen_weight, self.terms, self.shares
+        return rows, SparseRows(*_fast.match_ngrams(rows.values, places, rows.offsets, *index), 0)

@@ -11,6 +11,7 @@ from sumparts.documents.ngrams import NgramIndex, inverse_frequency
 from sumparts.documents.sums import SparseRows, row_lengths
 from sumparts.documents.survey import Survey
 from sumparts.documents.terms import IS_DIGIT, IS_PUNCTUATION
+from sumparts.learning.dense import aligned
 from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
 
@@ -91,7 +92,7 @@ def first_encoder(
     passages, measured = (
         rows.scaled(weights[rows.ids]).unit_rows() for rows in (passages, measured)
     )
-    table = np.zeros((len(weights), size), np.float32)
+    table = aligned(len(weights), size)
     split = size - min(wv.vector_size, int(size * MEANING_COLUMNS)) * bool((ranks >= 0).any())
 
     spelling.project(passages, ngrams, seed, pool, table[:, :split])

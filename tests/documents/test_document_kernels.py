@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import twins_documents as twins
@@ -42,6 +44,38 @@ def test_kernels_match_their_twins(width, isa):
     assert_allclose(
         out - 1, twins.signed_hashes(values, hashes, offsets, columns, width), atol=1e-5
     )
+
+
+def test_terms_are_split_and_bracketed_as_their_twins_say():
+    random = np.random.default_rng(0)
+    letters = np.frombuffer("aZ@[7--.é".encode(), np.uint8)
+    strings = [random.choice(letters, size).tobytes() for size in random.integers(0, 9, 500)]
+    words = Ragged.of_bytes(strings := [*strings, b"\xff-5", b"\xff12", b"1-2"])
+    joins = np.isin(np.arange(256), list(b"-.")).view(np.uint8)
+    starts, stops, runs = _fast.compound_parts(words.values, words.offsets, joins)
+    parts = Ragged(*_fast.gather(words.values, starts, stops)).strings()
+    assert [parts[a:b] for a, b in pairwise(runs)] == [
+        twins.compound_parts(word, b"-.") for word in strings
+    ]
+    marked = Ragged(*_fast.bracket_terms(words.values, words.offsets, 5))
+    assert marked.strings() == [twins.bracket_term(word, 5) for word in strings]
+
+
+def test_ngrams_are_weighed_and_matched_as_their_twins_say():
+    random = np.random.default_rng(0)
+    _, hashes, offsets = random_rows(random, 40, 30)
+    weights, shares = random.random((2, 40), np.float32)
+    given = hashes, offsets, shares, random.integers(0, 30, 40, np.int32), weights
+    values, hashes, offsets = found = _fast.weigh_ngrams(*given)
+    for ours, theirs in zip(found, twins.weigh_ngrams(*given), strict=True):
+        assert_array_equal(ours, theirs)
+
+    given = values, hashes - 9, offsets, weights, 2.0, np.arange(40, dtype=np.int32) % 6, shares
+    left, amounts = twins.match_ngrams(*given)
+    by_term = SparseRows(*_fast.match_ngrams(*given), 6)
+    assert len(by_term.ids) == np.count_nonzero(amounts)
+    assert_allclose(by_term.times(np.eye(6)), amounts, atol=1e-6)
+    assert_allclose(values, left, atol=1e-4)
 
 
 def test_the_gradient_is_that_of_the_loss():
