@@ -55,7 +55,7 @@ def compared_rows(model: SumModel, workers: int) -> list[list[str]]:
     words, batch = wv.index_to_key[:_SINGLE_QUERIES], wv.index_to_key[:_BATCH]
     queries, scores = wv.vectors[:_BATCH], np.empty((len(batch), len(wv)), np.float32)
     lee = list(RawText(datapath("lee_background.cor")))
-    pairs = {
+    pairs: dict[tuple[str, str], tuple[Callable[[], object], ...]] = {
         (f"{len(words)} calls of most_similar", "gensim's, on the same vectors"): (
             lambda: [wv.most_similar(word) for word in words],
             lambda: [plain.most_similar(word) for word in words],

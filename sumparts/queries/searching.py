@@ -91,7 +91,8 @@ def most_similar_many(
         direction[:], own_rows = _direction_of(wv, query)
         left_out.append(own_rows)
     wv.fill_norms()
-    scales = 1 / np.where(wv.norms[rows] > 0, wv.norms[rows], np.nan).astype(np.float32)
+    norms = np.asarray(wv.norms, np.float32)[rows]
+    scales = 1 / np.where(norms > 0, norms, np.float32("nan"))
     depth = topn + max(map(len, left_out), default=0)
     with Pool(workers) as pool, serial_blas():
         cosines, best = best_products(
