@@ -121,7 +121,9 @@ def embed(
                 _write_npy(vectors, file)
             else:
                 _write_parquet(vectors, file, tags)
-    click.echo(f"{len(vectors):,} vectors of {vectors.shape[1]} dimensions", err=True)
+    blank = sum(int((~vectors[rows].any(axis=1)).sum()) for rows in blocks(vectors))
+    zeros = f", of which {blank:,} had no words and got zeros" if blank else ""
+    click.echo(f"{len(vectors):,} vectors of {vectors.shape[1]} dimensions{zeros}", err=True)
 
 
 def _check_outputs(output: str | None, save: str | None, inputs: list[str]) -> None:

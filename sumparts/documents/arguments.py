@@ -1,5 +1,6 @@
 """Checks of `DocumentModel`'s arguments, and those of Doc2Vec that it has no use for."""
 
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,11 @@ def check_words(collection: Collection, tokenizer: Tokenizer) -> None:
 
 def as_vector(query: Any, size: int) -> Array | None:
     """A copy of a vector, which may be alone in a list as gensim takes it. None for a text."""
-    if isinstance(query, list) and len(query) == 1:
+    if isinstance(query, Integral):
+        raise TypeError(f"A query is a text or a vector. For a tag, use dv.most_similar({query}).")
+    if isinstance(query, list) and query and all(isinstance(x, float | np.floating) for x in query):
+        query = np.array(query)
+    elif isinstance(query, list) and len(query) == 1:
         query = query[0]
     if not isinstance(query, np.ndarray) or query.dtype.kind != "f":
         return None

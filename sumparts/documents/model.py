@@ -408,6 +408,9 @@ class DocumentModel:
         unit = self.infer_vector(query) if vector is None else set_lengths(vector[None], 1)[0]
         return self._state.store.nearest(unit, topn) if unit.any() else []
 
+    def init_sims(self, replace: bool = False) -> None:
+        """Do nothing, since `dv` has unit length already. It is here for old Doc2Vec scripts."""
+
     # Documents
 
     def add_documents(self, documents: Iterable[Any]) -> list[Key]:

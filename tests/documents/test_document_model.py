@@ -27,6 +27,7 @@ from sumparts.runtime.budget import MemoryBudget
 from sumparts.sklearn import DocumentVectorizer
 from sumparts.storage import container
 
+DATA = Path(__file__).parents[1] / "data"
 TEXTS = Path(LEE).read_text("utf-8").splitlines()
 FEW = TEXTS[:60]
 QUICK = {"vector_size": 32, "epochs": 2, "workers": 1}
@@ -148,7 +149,10 @@ def test_tags(docs):
     assert_array_equal(docs.dv[others], before[others])
     assert np.isfinite([cosine for _, cosine in docs.dv.most_similar("a", topn=400)]).all()
     assert docs.most_similar("") == []
-    assert docs.most_similar(docs.dv[9] * 3, 1) == [(9, pytest.approx(1))]
+    for vector in (docs.dv[9] * 3, docs.dv[9].tolist()):
+        assert docs.most_similar(vector, 1) == [(9, pytest.approx(1))]
+    with pytest.raises(TypeError, match=r"dv.most_similar\(9\)"):
+        docs.most_similar(9)
 
 
 def test_a_doc2vec_script_runs():
@@ -170,6 +174,7 @@ def test_a_doc2vec_script_runs():
     assert_array_equal(model.dv.vectors[::-1], model.encode(corpus))
     assert model.dv.most_similar([model.infer_vector(corpus[0].words)], topn=1)[0][0] == 59
     assert_array_equal(model[3], model.docvecs[3])
+    model.init_sims(replace=True)
     model.alpha -= 0.002
     with pytest.warns(UserWarning, match="trained already"):
         model.train(corpus, total_examples=model.corpus_count, epochs=1)
@@ -246,6 +251,16 @@ def test_files(docs, tmp_path, model_path):
         DocumentModel.load(path)
 
 
+def test_a_file_of_format_1_still_opens_and_answers_the_same():
+    """Once it is released, this file must never be written again."""
+    expected = json.loads((DATA / "documents-1.json").read_text("utf-8"))
+    docs = DocumentModel.load(DATA / "documents-1.model")
+    assert docs.dv.index_to_key == [0, 1, 3, "pump"] and docs.wv["cat"].shape == (4,)
+    assert_allclose(docs.encode(list(expected)), list(expected.values()), atol=1e-5)
+    assert docs.most_similar("pump xk-4471 leaks", 1) == [("pump", pytest.approx(1))]
+    assert docs.add_documents(["a new cat"]) == [4]
+
+
 def test_a_function_to_tokenize_is_given_again_on_loading(tmp_path):
     docs = DocumentModel(FEW, tokenizer=str.split, **QUICK)
     docs.save(tmp_path / "m")
@@ -286,7 +301,8 @@ def test_embed_and_search(tmp_path, monkeypatch, capsys):
     run("embed t.csv --column text -o v.npy --save m --vector-size 32 --epochs 1")
     docs = DocumentModel.load("m")
     assert_array_equal(np.load("v.npy"), docs.encode(cells))
-    run("embed t.txt -m m -o v.parquet")
+    assert main(["embed", "t.txt", "-m", "m", "-o", "v.parquet"]) == 0
+    assert "3 vectors of 32 dimensions, of which 2 had no words" in capsys.readouterr().err
     assert_array_equal(np.stack(pd.read_parquet("v.parquet").vector), docs.encode(["", "fire", ""]))
     run("embed t.txt -m m -o v.parquet --whole-files")
     assert pd.read_parquet("v.parquet").file.tolist() == ["t.txt"]
