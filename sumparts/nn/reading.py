@@ -1,9 +1,10 @@
 """What the three models' readers share: telling files from objects, and checking sentences."""
 
+import math
 import os
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ Sentence = str | Iterable[str]
 
 _WORDS_AND_PUNCTUATION = Tokenizer("technical", lowercase=False)
 _CLITIC = re.compile(r"(.+?)(n't|'\w+)", re.IGNORECASE)
+_MOST_REJOINED = 4
 _MOST_CHARACTERS = 1_000_000
 _LONGEST_COMPOSED = 256  # characters: composing a run of accents takes quadratic time
 
@@ -48,17 +50,29 @@ def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any
     return [(f"{noun.capitalize()} {number}", item) for number, item in enumerate(data, 1)]
 
 
-def split_like(text: str, known: Container[str]) -> list[str]:
-    """Split text as the training data was split, as far as its `folded` words show."""
+def split_like(text: str, ranks: Mapping[str, int]) -> list[str]:
+    """Split text as the training data was, as far as its words and their frequency ranks show."""
     tokens: list[str] = []
     for piece in text.split():
-        for token in [piece] if folded(piece) in known else _WORDS_AND_PUNCTUATION(piece):
-            found = folded(token) not in known and _CLITIC.fullmatch(token)
-            tokens += found.groups() if found and found[2].lower() in known else [token]
+        for token in _rejoined(piece, ranks):
+            found, rank = _CLITIC.fullmatch(plain(token)), ranks.get(folded(token), math.inf)
+            is_split = found and ranks.get(found[2].lower(), math.inf) < rank
+            tokens += found.groups() if found and is_split else [token]
     return tokens
 
 
-def tokens_of(sentence: Any, place: str, known: Container[str] | None = None) -> list[str]:
+def _rejoined(piece: str, known: Container[str]) -> Iterator[str]:
+    """The words and punctuation of `piece`, joined again where training had `Mrs.` or `...`."""
+    parts = [piece] if folded(piece) in known else _WORDS_AND_PUNCTUATION(piece)
+    start = 0
+    while start < len(parts):
+        stops = range(min(start + _MOST_REJOINED, len(parts)), start + 1, -1)
+        stop = next((n for n in stops if folded("".join(parts[start:n])) in known), start + 1)
+        yield "".join(parts[start:stop])
+        start = stop
+
+
+def tokens_of(sentence: Any, place: str, known: Mapping[str, int] | None = None) -> list[str]:
     """A sentence's tokens. With no `known` words to go by, a string is split at white space."""
     if isinstance(sentence, str):
         if len(sentence) > _MOST_CHARACTERS:

@@ -120,9 +120,13 @@ def test_plain_text_becomes_conllu():
 
 
 def test_text_is_split_as_in_training():
-    text = "Mr. Li doesn't go."
-    assert split_like(text, {"mr.", "n't"}) == ["Mr.", "Li", "does", "n't", "go", "."]
-    assert split_like(text, {"doesn't"}) == ["Mr", ".", "Li", "doesn't", "go", "."]
+    def split(*by_frequency):
+        ranks = {word: rank for rank, word in enumerate(by_frequency)}
+        return " ".join(split_like("(Mr. Li doesn’t go...)", ranks))
+
+    assert split("mr.", "n't", "...") == "( Mr. Li does n't go ... )"
+    assert split("n't", "doesn't") == "( Mr . Li does n't go . . . )"
+    assert split("doesn't", "n't") == "( Mr . Li doesn’t go . . . )"
 
 
 def test_other_labels_than_in_training_warn():
