@@ -45,7 +45,7 @@ class TreeSentiment(Model):
         (0 (0 bad) (2 film))
     """
 
-    _schedule = Schedule(epochs=8, learning_rate=3e-3, batch_tokens=1_200)
+    _schedule = Schedule(epochs=8, learning_rate=7e-3, batch_tokens=1_200)
 
     def __init__(
         self,
@@ -53,7 +53,7 @@ class TreeSentiment(Model):
         cell: str = "lstm",
         *,
         hidden_size: int = 100,
-        dropout: float = 0.3,
+        dropout: float = 0.45,
         seed: int = 1,
     ) -> None:
         super().__init__([wv], hidden_size, dropout, seed, cell=one_of("cell", cell, list(CELLS)))

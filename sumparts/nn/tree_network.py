@@ -13,7 +13,9 @@ from sumparts.nn.lexicon import Lexicon
 from sumparts.nn.tree_building import NeighbourFit
 from sumparts.text.trees import Tree
 
-_ROOT_WEIGHT = 0.3  # of the sentences' mean loss, beside that of all the nodes
+# Of the sentences' mean loss, beside that of all the nodes. With more, their noise drowns rare
+# rules such as negation.
+_ROOT_WEIGHT = 0.05
 
 
 class LstmCell(nn.Module):
