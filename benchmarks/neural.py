@@ -7,6 +7,7 @@ import argparse
 import json
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import astuple, dataclass
 from pathlib import Path
 from statistics import mean, stdev
@@ -31,7 +32,11 @@ class Run:
     seed: int = 1
 
 
-def train(run: Run, data: Path, cache: Path) -> dict[str, Any]:
+Record = dict[str, Any]
+Results = Callable[[list[Run]], list[Record]]
+
+
+def train(run: Run, data: Path, cache: Path) -> Record:
     task = TASKS[run.task]
     examples = task.read(data, "train")
     if run.tenth:  # each seed has its own, which is the same for every start
@@ -48,8 +53,12 @@ def train(run: Run, data: Path, cache: Path) -> dict[str, Any]:
     }
 
 
-def result(run: Run, data: Path, cache: Path) -> dict[str, Any]:
-    path = cache / "nn" / f"{file_name(' '.join(map(str, astuple(run))))}.json"
+def _path(run: Run, cache: Path) -> Path:
+    return cache / "nn" / f"{file_name(' '.join(map(str, astuple(run))))}.json"
+
+
+def result(run: Run, data: Path, cache: Path) -> Record:
+    path = _path(run, cache)
     if not path.exists():
         print(f"training {run}", file=sys.stderr)
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -59,8 +68,11 @@ def result(run: Run, data: Path, cache: Path) -> dict[str, Any]:
     return json.loads(path.read_text())
 
 
-def report_variants(name: str, data: Path, cache: Path, out: Path) -> None:
-    records = {variant: result(Run(name, variant), data, cache) for variant in TASKS[name].variants}
+def report_variants(name: str, records_of: Results, out: Path) -> None:
+    variants = TASKS[name].variants
+    records = {v: record for v in variants for record in records_of([Run(name, v)])}
+    if not records:
+        return
     rows = [
         [score, f"{cases:,}", *(f"{r['scores'][score][0]:.1f}" for r in records.values())]
         for score, (_, cases) in next(iter(records.values()))["scores"].items()
@@ -69,25 +81,25 @@ def report_variants(name: str, data: Path, cache: Path, out: Path) -> None:
     Section(out, f"neural-{name}").table(["", "cases", *records], rows).write()
 
 
-def report_starts(names: list[str], data: Path, cache: Path, out: Path) -> None:
+def report_starts(names: list[str], records_of: Results, out: Path) -> None:
     rows = []
     for tenth in (False, True):
         for name in names:
             default, seeds = next(iter(TASKS[name].variants)), _SEEDS if tenth else _SEEDS[:1]
             by_start = [
-                [result(Run(name, default, start, tenth, seed), data, cache) for seed in seeds]
+                records_of([Run(name, default, start, tenth, seed) for seed in seeds])
                 for start in STARTS
             ]
-            minutes = mean(record["cpu_minutes"] for records in by_start for record in records)
+            runs = min(map(len, by_start)) or 1  # the same seeds for every start
             for score in TASKS[name].compared:
-                cells = [_summary([r["scores"][score][0] for r in records]) for records in by_start]
-                share = "a tenth" if tenth else "all"
-                rows.append([share, f"{name}: {score}", *cells, f"{minutes:.1f}"])
-    header = ["data", "score", *STARTS, "CPU minutes a run"]
-    Section(out, "neural-starts").table(header, rows).write()
+                cells = [_summary([r["scores"][score][0] for r in rs[:runs]]) for rs in by_start]
+                rows.append(["a tenth" if tenth else "all", f"{name}: {score}", runs, *cells])
+    Section(out, "neural-starts").table(["data", "score", "runs", *STARTS], rows).write()
 
 
 def _summary(values: list[float]) -> str:
+    if not values:
+        return "not measured"
     return f"{mean(values):.1f}" + (f" ± {stdev(values):.1f}" if len(values) > 1 else "")
 
 
@@ -96,12 +108,18 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True, help="see docs/benchmarks/neural.md")
     parser.add_argument("--tasks", nargs="+", default=list(TASKS), choices=list(TASKS))
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache" / "sumparts")
+    parser.add_argument("--finished-only", action="store_true", help="report, and train nothing")
     add_out_argument(parser)
     arguments = parser.parse_args(argv)
-    folders = arguments.data, arguments.cache, arguments.out
+
+    def records_of(runs: list[Run]) -> list[Record]:
+        if arguments.finished_only:
+            runs = [run for run in runs if _path(run, arguments.cache).exists()]
+        return [result(run, arguments.data, arguments.cache) for run in runs]
+
     for name in arguments.tasks:
-        report_variants(name, *folders)
-    report_starts(arguments.tasks, *folders)
+        report_variants(name, records_of, arguments.out)
+    report_starts(arguments.tasks, records_of, arguments.out)
 
 
 if __name__ == "__main__":
