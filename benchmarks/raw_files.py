@@ -58,7 +58,7 @@ def compare(corpus: RawText, tokens: Path, **settings: Any) -> list[Any]:
         seconds.append(times)
     ready, raw = np.median(seconds, axis=0)
     figures = (f"{figure:.2f}" for figure in (ready, raw, raw / ready))
-    same = "yes" if np.array_equal(*vectors) else "NO"
+    same = "yes" if np.array_equal(vectors[0], vectors[1]) else "NO"
     return [f"{model.corpus_total_words / 1e6:.1f}M", len(seconds), *figures, same]
 
 

@@ -107,11 +107,7 @@ class _Reader:
         self.lock, self.has_stopped = threading.Lock(), False
 
     def blocks(self, corpus: Corpus) -> Iterator[_ReadBlock]:
-        tasks: Iterable[Iterable[TextBlock | TokenIds]]
-        if corpus.files is None:
-            tasks, ahead = ([block] for block in number_sentences(corpus.sentences)), 2
-        else:
-            tasks, ahead = stretches(corpus.files), None
+        tasks, ahead = _stretches_of(corpus), 2 if corpus.files is None else None
         with self.pool.bar("reading") as self.bar:
             for blocks in self.pool.map(self._read_stretch, enumerate(tasks), ahead):
                 yield from blocks
@@ -163,6 +159,12 @@ class _Reader:
             return TokenBlock(block.ids, word_ids, new_ids[block.lead])
 
         return Ragged(data, offsets).take(order), counts[order], self.pool.run(renumbered, blocks)
+
+
+def _stretches_of(corpus: Corpus) -> Iterable[Iterable[TextBlock | TokenIds]]:
+    if corpus.files is None:
+        return ([block] for block in number_sentences(corpus.sentences))
+    return stretches(corpus.files)
 
 
 def _first_break(ids: Array) -> int:

@@ -1,5 +1,9 @@
+from conftest import LEE
+from gensim.models.word2vec import LineSentence
+
+from benchmarks.raw_files import write_tokens
 from benchmarks.tokenizers import merged_and_whole, numbered_terms, segmentation_f1
-from sumparts import tokenize
+from sumparts import RawText, tokenize
 
 
 def test_merged_terms():
@@ -10,3 +14,9 @@ def test_merged_terms():
 
 def test_segmentation_f1():
     assert segmentation_f1([["ab", "c"]], list) == 2 * 1 / (2 + 3)
+
+
+def test_raw_files_are_compared_with_their_own_tokens(tmp_path, tiny_blocks):
+    corpus = RawText(LEE)
+    write_tokens(corpus, tmp_path / "tokens", workers=2)
+    assert list(LineSentence(tmp_path / "tokens")) == list(corpus)
