@@ -19,6 +19,7 @@ from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool, Result
+from sumparts.runtime.warning import warn
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
 from sumparts.text.sample import SentenceSample
@@ -113,11 +114,23 @@ class ClusterCounter:
         self.shard_bytes, self.arriving = self._shard_bytes(spare // (8 * self.ahead)), 0
         self.shards: list[list[TextFile]] | list[EncodedCorpus]
         if corpus.files is None or not corpus.can_reopen:
-            self.text = read_text(corpus, pool, budget)
-            self.shards = self._id_shards()
-        else:
-            self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
+            self._read_for_workers()
+            return
+        self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
+        try:
             self.text = self._survey(shards)
+        except (OSError, ImportError) as error:
+            if not any(file.is_url for file in corpus.files):
+                raise
+            self._read_for_workers()  # this process may have credentials that they lack
+            warn(
+                f"The workers couldn't read the corpus ({error}), so this process read it for "
+                "them, which is slower. Give them the same access to its URLs."
+            )
+
+    def _read_for_workers(self) -> None:
+        self.text = read_text(self.corpus, self.pool, self.budget)
+        self.shards = self._id_shards()
 
     def _shard_bytes(self, room: int) -> int:
         return min(max(room, _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES)

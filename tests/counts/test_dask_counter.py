@@ -12,7 +12,7 @@ from conftest import assert_same, write_tokens
 from distributed import Client
 
 from sumparts import RawText, SumModel
-from sumparts.counts import counters, phrases
+from sumparts.counts import counters, dask_counter, phrases
 from sumparts.runtime import dask_workers
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
@@ -111,6 +111,17 @@ def test_a_shard_that_cannot_be_read_is_named(client, lee, tmp_path, site, progr
     corpus = RawText([write_tokens(tmp_path / "here", lee[:9]), f"{site[0]}/gone.txt"])
     with pytest.raises(OSError, match=r"gone\.txt"):
         SumModel(corpus, executor=client, progress=progress, **QUICK)
+
+
+def test_a_url_that_only_this_process_can_open(client, lee, tmp_path, site, monkeypatch):
+    def refuse(*_):
+        raise PermissionError("no credentials")
+
+    monkeypatch.setattr(dask_counter, "read_text", refuse)
+    path = write_tokens(tmp_path / "text.txt", lee[:40])
+    with pytest.warns(UserWarning, match="no credentials.*this process read it"):
+        model = SumModel(RawText(f"{site[0]}/text.txt"), executor=client, **QUICK)
+    assert_same(model, SumModel(RawText(path), **QUICK))
 
 
 def test_the_workers_hold_nothing_once_the_text_is_counted(client, lee, tmp_path):

@@ -91,13 +91,13 @@ def test_a_function(lee):
 def test_validation_and_holdout_phrases_are_never_trained_on(lee, small, monkeypatch):
     from sumparts.learning import ranking
 
-    seen, gradient = set(), ranking.ranking_gradient
+    seen, gradient = set(), ranking.add_ranking_gradient
 
-    def spy(vectors, size, phrases, negatives):
+    def spy(vectors, size, phrases, *rest):
         seen.update(tuple(phrases[row]) for row in range(len(phrases)))
-        return gradient(vectors, size, phrases, negatives)
+        return gradient(vectors, size, phrases, *rest)
 
-    monkeypatch.setattr(ranking, "ranking_gradient", spy)
+    monkeypatch.setattr(ranking, "add_ranking_gradient", spy)
     model = SumModel(lee, holdout_phrases=small.wv.phrases[:50], **SMALL)
     trained = {tuple(model.wv.index_to_key[word] for word in phrase) for phrase in seen}
     assert len(model.validation_phrases) > 50
