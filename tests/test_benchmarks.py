@@ -1,7 +1,9 @@
 """A tiny run of the whole comparison. Nothing here is timed."""
 
 import gzip
+import runpy
 import subprocess
+import sys
 from importlib.util import find_spec
 
 import numpy as np
@@ -9,10 +11,25 @@ import pytest
 from gensim import downloader
 from scipy import sparse
 
-from benchmarks import chunking, downstream, report, run, synthetic, systems
+from benchmarks import chunking, downstream, measure, report, run, synthetic, systems
 from benchmarks.replay import Event, Replay, Work
 
 
+@pytest.fixture
+def only_cbow_in_a_new_process(monkeypatch):
+    """Starting Python costs more than these runs, so the other systems' commands run here."""
+    start = subprocess.run
+
+    def run_command(command, **options):
+        if command[1:3] != ["-m", "benchmarks.measure"] or '"cbow"' in command[3]:
+            return start(command, **options)
+        monkeypatch.setattr(sys, "argv", list(map(str, command[2:])))
+        runpy.run_path(measure.__file__, run_name="__main__")
+
+    monkeypatch.setattr(subprocess, "run", run_command)
+
+
+@pytest.mark.usefixtures("only_cbow_in_a_new_process")
 def test_the_default_benchmark_runs_and_resumes(lee, tmp_path, monkeypatch):
     """text8 can't be downloaded in a test, so a file of the same form stands in."""
     text8 = tmp_path / "text8.gz"
