@@ -60,8 +60,8 @@ typedef uint32x4_t words;
 
 #else /* portable C */
 #if LANES > 1
-typedef float floats __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
-typedef uint32_t words __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef float floats __attribute__((vector_size(4 * LANES)));
+typedef uint32_t words __attribute__((vector_size(4 * LANES)));
 typedef int32_t integers __attribute__((vector_size(4 * LANES)));
 #define AS_FLOATS(bits) ((floats)(bits))
 #define AS_WORDS(vector) ((words)(vector))
@@ -80,11 +80,20 @@ typedef uint32_t words;
 
 INLINE floats larger(floats a, floats b) { return a > b ? a : b; }
 #endif
+
+INLINE words load_words(const void *address) {
+    words loaded;
+    memcpy(&loaded, address, sizeof loaded);
+    return loaded;
+}
+
+INLINE void store_floats(float *address, floats vector) { memcpy(address, &vector, sizeof vector); }
+
 #define REGISTERS 32
-#define LOAD_WORDS(address) (*(const words *)(address))
+#define LOAD_WORDS(address) load_words(address)
 #define SPLAT(value) ((value) - (floats){0})
-#define LOAD(address) (*(const floats *)(address))
-#define STORE(address, vector) (*(floats *)(address) = (vector))
+#define LOAD(address) AS_FLOATS(load_words(address))
+#define STORE(address, vector) store_floats(address, vector)
 #define ADD(a, b) ((a) + (b))
 #define MULTIPLY(a, b) ((a) * (b))
 #define LARGER(a, b) larger(a, b)
