@@ -115,7 +115,7 @@ def main(arguments: list[str] | None = None) -> None:
     whole = subject.texts[0] + subject.texts[1]
     skip_gram = corpus.job("skip-gram-subsampled", options={"sample": 1e-4})
     if options.timing:
-        _time(whole, measure(skip_gram, corpus.cache).vectors(), options)
+        _time(whole, measure(corpus.job("tuned"), corpus.cache).vectors(), options)
         return
     jobs: dict[str, Job] = {"skip-gram": skip_gram, "sumparts": corpus.job("tuned")}
     texts = {"all": whole, "a tenth": whole[::10]}
