@@ -2,6 +2,7 @@
 
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
@@ -34,7 +35,7 @@ def vectors(start: str, corpus: str, data: Path, cache: Path) -> KeyedVectors:
         random = KeyedVectors(100)
         random.add_vectors(keys, np.random.default_rng(0).standard_normal((len(keys), 100)))
         return random
-    settings = {"vector_size": 100, "min_count": _MIN_COUNTS[corpus], "workers": 1}
+    settings: dict[str, Any] = {"vector_size": 100, "min_count": _MIN_COUNTS[corpus], "workers": 1}
     if start == "sumparts":
         path = cache / "nn" / f"{corpus}.model"
         if not path.exists():
