@@ -63,7 +63,7 @@ def case_table(section: Section, runs: Runs, release: Path | None) -> None:
     section.table(header, rows)
 
 
-def variation_table(section: Section, corpus: Prepared, usual: float, limit: str | None) -> None:
+def variation_table(section: Section, corpus: Prepared, usual: float) -> None:
     """One run of each other way to train."""
 
     def run(environment: dict[str, str] | None = None, **settings: Any) -> Run:
@@ -71,11 +71,11 @@ def variation_table(section: Section, corpus: Prepared, usual: float, limit: str
 
     with ThreadPoolExecutor(corpus.workers) as starter:
         apart = list(starter.map(lambda n: run(workers=1, seed=n), range(corpus.workers)))
-    runs = {f"one thread, in each of {corpus.workers} processes at once": apart[0]}
+    runs = {
+        f"one thread, process {n} of {len(apart)} at once": one for n, one in enumerate(apart, 1)
+    }
     if "avx512" in _fast.instruction_sets():
         runs["AVX2 kernels and BLAS"] = run(_AVX2)
-    if limit:
-        runs[f'memory_limit="{limit}"'] = run(options={"memory_limit": limit})
     rows = [
         [label, f"{one.seconds:.1f}", f"{one.seconds / usual:.2f}", f"{one.peak_bytes / 1e6:.0f}"]
         for label, one in runs.items()
@@ -118,7 +118,6 @@ def main(argv: list[str] | None = None) -> None:
     parser.add_argument(
         "--rounds", type=int, nargs=2, default=[5, 5], help="runs at 100 and at 300 dimensions"
     )
-    parser.add_argument("--memory-limit", help="time a run with this one too")
     parser.add_argument("--skip-gram-epochs", type=int, default=5, help="0 leaves gensim out")
     arguments = parser.parse_args(argv)
     if min(arguments.rounds) < 1:
@@ -131,7 +130,7 @@ def main(argv: list[str] | None = None) -> None:
     if arguments.skip_gram_epochs:
         skip_gram_line(section, corpus, usual, arguments.skip_gram_epochs)
     score_table(section, corpus, runs, release, arguments.sets and Path(arguments.sets))
-    variation_table(section, corpus, usual, arguments.memory_limit)
+    variation_table(section, corpus, usual)
     stages.stage_table(section, corpus)
     section.write()
 
