@@ -23,7 +23,7 @@ def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
     size, ranking = recipe.vector_size, recipe.ranking
     width, rank, softmax = padded(size), rank_for(size), recipe.reconstruction.decoder == "softmax"
     by_word = (2 if softmax else 3) * width + rank // 2 + size + 50
-    by_column = rank + (5 if softmax else 3) * width + 3 * size
+    by_column = rank + (5 if softmax else 3) * width + 2 * size
     gradient_rows = TASKS_AT_ONCE * (4 * PHRASES_PER_TASK + ranking.phrase_negatives)
     return 4 * (words * by_word + columns * by_column + gradient_rows * width + 12 * rank**2)
 

@@ -50,8 +50,10 @@ def train(
     words, phrases, began = len(statistics.vocabulary), statistics.phrases, time.perf_counter()
     previous, start = _previous_run(state, wv), Start.of(state, wv)
     purpose = f"for {words:,} words and {len(phrases):,} phrases"
-    beside = phrases.ids.nbytes + max(start.working_bytes, spelling_bytes(state))
-    need = training_need(recipe, words, len(statistics.context_ids), beside, purpose)
+    need = training_need(recipe, words, len(statistics.context_ids), start.working_bytes, purpose)
+    # Spelling takes over the memory of training, unless a listener wants results on the way.
+    for_spelling = spelling_bytes(state) + (need.shared if listener else need.shared // 3)
+    need = replace(need, shared=phrases.ids.nbytes + max(need.shared, for_spelling))
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
         resources.pool(need) as pool,
