@@ -24,14 +24,15 @@ def three_blas_threads():
 
 
 def test_the_limit_holds_until_the_last_trainer_ends(three_blas_threads):
-    first, second = serial_blas(), serial_blas()
+    first, second, before = serial_blas(), serial_blas(), blas_threads()
+    assert 3 in before  # a BLAS with a limit for each thread, such as FAISS's, keeps its own
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other, Pool(2) as pool:
         one.submit(first.__enter__).result()
         other.submit(second.__enter__).result()
         one.submit(first.__exit__, None, None, None).result()
         assert [other.submit(blas_threads).result(), *pool.run(blas_threads, "ab")] == [{1}] * 3
         other.submit(second.__exit__, None, None, None).result()
-        assert blas_threads() == {3}
+        assert blas_threads() == before
 
 
 def test_accelerate_is_switched_in_each_thread(monkeypatch):
