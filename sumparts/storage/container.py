@@ -15,7 +15,7 @@ from sumparts.runtime.saving import open_output
 from sumparts.runtime.spillable import BytesFile, OnDisk, OpenFile, SpillableArray
 from sumparts.storage.opening import MAGIC, open_saved, what_else_it_is
 
-VERSION = 2
+VERSION = 3
 
 Arrays = dict[str, Array | SpillableArray]
 
