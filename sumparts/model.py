@@ -255,6 +255,8 @@ class SumModel(Recommending):
             "trainable": statistics.count_blocks is not None,
             "recipe": self.recipe,
             **{name: getattr(self, name) for name in _SHOWN_SETTINGS},
+            "decided": dict(self._state.decided),
+            "reading": dict(self._state.reading),
             "history": self.history,
         }
 

@@ -79,6 +79,8 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             raise EmptyCorpusError(_empty_message(corpus))
         state, text = items.prepared(state, counter, resources.checkpoint), counter.text
         state = replace(state, corpus_count=text.sentences, corpus_total_words=text.tokens)
+        if not old.tokens:
+            state = replace(state, reading=corpus.reading | state.reading)
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if old.tokens and not _is_new(old, text, call):

@@ -117,6 +117,8 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "statistics": put_statistics(state.statistics, trainable, arrays),
         "phrases": source if isinstance(source, str) else None,
         "history": state.history,
+        "decided": state.decided,
+        "reading": state.reading,
         "attributes": put_attributes(saved.attributes, arrays),
         **{name: kind(getattr(state, name)) for name, kind in _PLAIN_FIELDS.items()},
     }
@@ -142,6 +144,8 @@ def _get(file: Container, mmap: str | None) -> Saved:
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
         recommender=get_recommender(file, len(statistics.vocabulary), mmap),
         history=list(map(dict, header["history"])),
+        decided=dict(header.get("decided", {})),
+        reading=dict(header.get("reading", {})),
         **{name: kind(header[name]) for name, kind in _PLAIN_FIELDS.items()},
     )
     check(0 <= state.trained_words <= len(statistics.vocabulary), "trained_words is out of range")

@@ -1,6 +1,6 @@
 """What a model holds beside its `wv`."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -37,9 +37,16 @@ class ModelState:
     corpus_count: int = 0
     corpus_total_words: int = 0
     had_trim_rule: bool = False
+    # Plain values, never paths: what was decided for the user, and how the first text was read.
+    decided: dict[str, Any] = field(default_factory=dict)
+    reading: dict[str, Any] = field(default_factory=dict)
     pretrained: Pretrained | None = None
     # Of the vector that the model last gave each word. Any other was put in `wv` by the user.
     marks: Array = field(default_factory=lambda: np.zeros((0, 2), np.float32))
+
+    def deciding(self, **decisions: Any) -> "ModelState":
+        """With these noted for `info`."""
+        return replace(self, decided=self.decided | decisions)
 
     def emptied(self) -> "ModelState":
         """With the same settings, and no text."""

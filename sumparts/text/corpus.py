@@ -44,6 +44,14 @@ class Corpus:
         """Whether it is all files that can be read again, and by another process."""
         return self.files is not None and all(file.can_reopen for file in self.files)
 
+    @property
+    def reading(self) -> dict[str, Any]:
+        """How it is read, in plain values, so that an update can read its own text alike."""
+        if self.files:
+            first, is_raw = self.files[0], self.tokenizer is not None
+            return {"tokenized": not is_raw, "column": first.column, "encoding": first.encoding}
+        return {"tokenized": self.tokenizer is None, **getattr(self.sentences, "reading", {})}
+
     def for_model(self, tokenizer: Tokenizer | None, words: Ragged) -> "Corpus":
         """This corpus as a model that has `tokenizer` and `words` reads it, to update or infer."""
         if self.raw_text is None or self.tokenizer is None:
