@@ -12,6 +12,7 @@ import torch
 from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, MAX_WORKERS, real_number, whole_number
 from sumparts.nn import model_file, training
 from sumparts.nn.lexicon import Lexicon
+from sumparts.runtime.guard import changes, publishing, reads
 from sumparts.runtime.warning import warn
 
 Kind = TypeVar("Kind", bound="Model")
@@ -71,6 +72,7 @@ class Model(ABC):
     def _trivial_score(self, examples: list[Any]) -> float:
         """A score that needs no learning."""
 
+    @changes
     def fit(
         self: Kind,
         train: Any,
@@ -132,7 +134,8 @@ class Model(ABC):
                 self.seed,
                 progress,
             )
-        self.network, self._vocabularies, self.history = network, vocabularies, history
+        with publishing(self):
+            self.network, self._vocabularies, self.history = network, vocabularies, history
         best, trivial = max(r["validation"] for r in history), self._trivial_score(held_out)
         if best <= trivial:
             warn(
@@ -166,6 +169,7 @@ class Model(ABC):
             raise RuntimeError(f"This {type(self).__name__} is not trained yet. Call fit first.")
         return self.network
 
+    @reads
     def save(self, path: Any) -> None:
         """Write one safetensors file, which holds the word vectors too.
 
@@ -212,9 +216,9 @@ class Model(ABC):
                 raise model_file.WrongFileError(f"holds a {header['kind']}, not a {cls._kind()}.")
             model = kind(*lexicons, **header["settings"])
             model._vocabularies, model.history = header["vocabularies"], header["history"]
-            with training.computing():
+            with torch.device("meta"):  # so that settings which don't fit the weights cost nothing
                 model.network = model._build(model._vocabularies).eval()
-            model.network.load_state_dict(weights)
+            model.network.load_state_dict(weights, assign=True)
         return model
 
 

@@ -24,6 +24,7 @@ from sumparts.text.ngrams import Ngrams
 VERSION = 1
 
 _HEADER, _CHECKSUM = "sumparts.nn", "crc32"
+_SPELLING_TYPES = {"buckets": np.int32, "table": np.float16, "mean": np.float32}
 
 
 class WrongFileError(ValueError):
@@ -45,7 +46,7 @@ def write(
     for number, lexicon in enumerate(lexicons):
         wv, spelling = lexicon.wv, lexicon.wv.spelling
         arrays[f"lexicon.{number}.vectors"] = wv.vectors
-        for part in ("buckets", "table", "mean") if spelling else ():
+        for part in _SPELLING_TYPES if spelling else ():
             arrays[f"lexicon.{number}.{part}"] = getattr(spelling, part)
         ngrams = astuple(spelling.ngrams) if spelling else None
         described.append(
@@ -79,7 +80,7 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
             raise WrongFileError("is not a model of sumparts.nn.")
         header = json.loads(arrays[_HEADER].tobytes())
         if header["version"] > VERSION:
-            raise WrongFileError("was saved by a newer release. Run: pip install -U sumparts")
+            raise WrongFileError("was saved by a newer release. To open it, upgrade sumparts.")
         if _checksum(arrays) != arrays[_CHECKSUM][0]:
             raise ValueError("its checksum is wrong")
         lexicons = [
@@ -87,8 +88,8 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
             for number, described in enumerate(header["lexicons"])
         ]
         weights = {
-            key.removeprefix("network."): torch.tensor(array)
-            for key, array in arrays.items()
+            key.removeprefix("network."): torch.tensor(_typed(arrays, key, np.float32))
+            for key in arrays
             if key.startswith("network.")
         }
         yield header, lexicons, weights
@@ -98,13 +99,26 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
         raise ValueError(f"{name} is damaged or cut short: {error!s:.200}.") from error
 
 
+def _typed(arrays: Mapping[str, Array], name: str, dtype: Any) -> Array:
+    """The checksum covers an array's bytes, but not what they are read as."""
+    if arrays[name].dtype != dtype:
+        raise ValueError(f"{name} has the wrong type")
+    return arrays[name]
+
+
 def _lexicon(described: dict[str, Any], arrays: Mapping[str, Array], prefix: str) -> Lexicon:
-    vectors = np.require(arrays[f"{prefix}.vectors"], np.float32, "W")
+    vectors = np.require(_typed(arrays, f"{prefix}.vectors", np.float32), requirements="W")
     if len(vectors) != len(described["keys"]):
         raise ValueError("it has not a vector for each word")
     wv = PhraseVectors(vectors.shape[1])
     fill(wv, described["keys"], vectors, {})
     if described["ngrams"]:
-        parts = (arrays[f"{prefix}.{part}"] for part in ("buckets", "table", "mean"))
-        wv.spelling = Spelling(Ngrams(*described["ngrams"]), *parts)
+        ngrams = Ngrams(*described["ngrams"])
+        buckets, table, mean = (
+            _typed(arrays, f"{prefix}.{part}", dtype) for part, dtype in _SPELLING_TYPES.items()
+        )
+        fits = table.shape == (len(buckets), wv.vector_size) and mean.shape == (wv.vector_size,)
+        if not (fits and ((buckets >= 0) & (buckets < ngrams.bucket)).all()):
+            raise ValueError("its n-grams don't fit their settings")
+        wv.spelling = Spelling(ngrams, buckets, table, mean)
     return Lexicon(wv, described["fasttext"])

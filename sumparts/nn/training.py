@@ -2,6 +2,8 @@
 
 import copy
 import math
+import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,6 +22,8 @@ _PATIENT_STEPS = 300  # a network may seem to learn nothing for so long
 _WARMUP_STEPS = 40
 _AVERAGE_EVERY = 4  # steps
 _LONGEST_GRADIENT = 1.0
+# Adam's moments for rare words would decay into denormal floats, which are very slow.
+_CLEAR_EVERY, _NEGLIGIBLE = 50, 1e-25
 
 
 @dataclass(frozen=True)
@@ -31,20 +35,34 @@ class Schedule:
     batch_tokens: int
 
 
+_torch_settings = threading.RLock()
+
+
 @contextmanager
-def computing(threads: int = 1, seed: int = 0) -> Iterator[None]:
-    """Set up torch for a repeatable run, and leave the user's settings as they were."""
-    old_threads = torch.get_num_threads()
-    was_flushing = (torch.tensor(1e-30) * 1e-10).item() == 0  # torch has no way to ask
-    with torch.random.fork_rng(devices=[]):
+def computing(threads: int, seed: int) -> Iterator[None]:
+    """Set up torch for a repeatable run, and leave the user's settings as they were.
+
+    Its generator and its number of threads belong to the whole process, so runs take turns.
+    """
+    with _torch_settings, torch.random.fork_rng(devices=[]):
+        old_threads = torch.get_num_threads()
         try:
             torch.default_generator.manual_seed(seed)
             torch.set_num_threads(threads)
-            torch.set_flush_denormal(True)  # Adam's moments for rare words decay into them
             yield
         finally:
             torch.set_num_threads(old_threads)
-            torch.set_flush_denormal(was_flushing)
+
+
+def _in_forked_child() -> None:
+    """PyTorch would wait for ever for its threads, which a fork leaves behind."""
+    global _torch_settings
+    _torch_settings = threading.RLock()
+    torch.set_num_threads(1)
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_in_forked_child)
 
 
 def batches(lengths: Sequence[int], tokens: int, rng: Any = None) -> list[list[int]]:
@@ -108,6 +126,9 @@ def train(
                     # The average spans about the last tenth of the steps so far.
                     for average, weight in zip(averages, weights, strict=True):
                         average.lerp_(weight.detach(), min(1, 10 * _AVERAGE_EVERY / step))
+                if step % _CLEAR_EVERY == 0:
+                    for moments in optimiser.state.values():
+                        moments["exp_avg"] = moments["exp_avg"].hardshrink(_NEGLIGIBLE)
                 bar.update(len(group))
 
             network.eval()

@@ -1,7 +1,9 @@
 """`Translator`: from sentences in one language to sentences in another."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from sumparts.nn.reading import composed, folded, is_file, pair_of, placed, to_p
 from sumparts.nn.training import Schedule
 from sumparts.nn.translation_network import TranslationNetwork
 from sumparts.runtime.files import name_of
+from sumparts.runtime.guard import reads
 from sumparts.runtime.warning import warn
 
 Pair = tuple[list[str], list[str]]
@@ -23,15 +26,19 @@ Pair = tuple[list[str], list[str]]
 _WIDEST_BEAM = 100
 _SEARCHED_TOKENS = 4_000  # source tokens times beams, in a batch
 _LEAST_USEFUL_BLEU = 3.0
-_ATTACHED_PUNCTUATION = re.compile(r"\w\w[.,!?]\Z")
+_ENDS = (".", "!", "?", "。")
+_FEW_INNER_ENDS = 0.1  # for each source: with fewer, the network learns to stop at one
+_ATTACHED_PUNCTUATION = re.compile(r"\w\w[.,!?](?!\S)")
+_SPACED_PUNCTUATION = re.compile(r"\s[.,!?](?!\S)")
 
 
 class Translator(Model):
     """Translates sentences, with a GRU encoder and decoder and beam search.
 
     Its data is two line-aligned files, as `(source_path, target_path)`, or a list of
-    `(source, target)` pairs. Each sentence is a list of tokens, or a string of tokens between
-    spaces. A tuple of two equally long lists, `(sources, targets)`, works too.
+    `(source, target)` pairs. Each sentence is a list of tokens, or a string. If the strings have
+    punctuation attached to their words, it is split off. A tuple of two equally long lists,
+    `(sources, targets)`, works too.
 
     Args:
         source_wv: Word vectors of the language to translate from.
@@ -67,8 +74,11 @@ class Translator(Model):
         attention = one_of("attention", attention, (True, False))
         super().__init__([source_wv, target_wv], hidden_size, dropout, seed, attention=attention)
 
+    @reads
     def predict(self, sentences: Any, beam_size: int = 5, *, encoding: str = "utf-8") -> Any:
         """Translate sentences.
+
+        A line of several sentences, or one longer than any in training, is translated in parts.
 
         Args:
             sentences: One string, a list of sentences, or a `pathlib.Path` with one on each line.
@@ -83,16 +93,11 @@ class Translator(Model):
         Raises:
             ValueError: If a sentence has more than 1,000 tokens.
         """
-        sources = self._sources(sentences, encoding)
-        longest = self._vocabularies["longest"][0]
-        if too_long := sum(len(source) > 2 * longest for source in sources):
-            warn(
-                f"{too_long:,} of the sentences are over twice as long as any in training "
-                f"({longest} tokens), so parts will be lost. Translate one sentence at a time."
-            )
-        texts = [" ".join(tokens) for tokens in _translate(self.network, sources, beam_size)]
+        found = self._translated(self._sources(sentences, encoding), beam_size)
+        texts = [" ".join(tokens) for tokens in found]
         return texts[0] if isinstance(sentences, str) else texts
 
+    @reads
     def encode(self, sentences: Any, *, encoding: str = "utf-8") -> Array:
         """Give each sentence the vector that the decoder starts from.
 
@@ -116,6 +121,7 @@ class Translator(Model):
             vector[: len(row)] = row
         return vectors[0] if isinstance(sentences, str) else vectors
 
+    @reads
     def score(self, data: Any, beam_size: int = 5, *, encoding: str = "utf-8") -> float:
         """Measure BLEU, from 0 to 100, on the tokens as they are given.
 
@@ -130,16 +136,28 @@ class Translator(Model):
         Raises:
             ValueError: If the data is empty, or its two sides differ in length.
         """
-        return self._validate(self._trained(), self._examples(data, encoding, "test"), beam_size)
+        self._trained()
+        sources, targets = zip(*self._examples(data, encoding, "test"), strict=True)
+        return bleu(self._translated(sources, beam_size), targets)
+
+    def _translated(self, sources: Sequence[list[str]], beam_size: int) -> list[list[str]]:
+        """The network stops where the sources of training did, so it is given no more at once."""
+        (longest,), ends = self._vocabularies["longest"], self._vocabularies.get("ends", [])
+        parts = [_parts(source, longest, ends) for source in sources]
+        found = iter(_translate(self.network, [*chain.from_iterable(parts)], beam_size))
+        return [[token for _ in some for token in next(found)] for some in parts]
 
     def _sources(self, sentences: Any, encoding: str) -> list[list[str]]:
         known = self._trained().source.ids
         return [tokens_of(item, place, known) for place, item in to_predict(sentences, encoding)]
 
     def _read(self, data: Any, encoding: str, training: bool = False) -> list[Pair]:
-        pairs, half_empty = [], []
-        for (place, source), (target_place, target) in _aligned(data, encoding):
-            pair = tokens_of(source, place), [*map(composed, tokens_of(target, target_place))]
+        pairs, half_empty, aligned = [], [], _aligned(data, encoding)
+        sources, targets = (_split([pair[side] for pair in aligned]) for side in (0, 1))
+        for ((place, _), (target_place, _)), source, target in zip(
+            aligned, sources, targets, strict=True
+        ):
+            pair = source, [*map(composed, target)]
             if any(pair) and not all(pair):
                 half_empty.append(target_place if pair[0] else place)
             if all(pair) or (any(pair) and not training):
@@ -155,13 +173,7 @@ class Translator(Model):
         return example
 
     def _collect(self, examples: list[Pair]) -> Vocabularies:
-        for side in zip(*examples, strict=True):
-            if 2 * sum(bool(_ATTACHED_PUNCTUATION.search(s[-1])) for s in side) > len(side):
-                warn(
-                    "The training text has punctuation attached to its words, so 'dog.' and 'dog' "
-                    "are learned apart. Split it with sumparts.tokenize(line, 'technical')."
-                )
-                break
+        inner = Counter(token for source, _ in examples for token in source[:-1])
         targets = [token for _, target in examples for token in target]
         # Rare words teach the network when to copy, unless they are most of what there is.
         target_words = frequent(targets, 2)
@@ -171,14 +183,15 @@ class Translator(Model):
             "source": frequent((folded(token) for source, _ in examples for token in source), 2),
             "target": target_words,
             "longest": [max(len(source) for source, _ in examples)],
+            "ends": [end for end in _ENDS if inner[end] < _FEW_INNER_ENDS * len(examples)],
         }
 
     def _build(self, vocabularies: Vocabularies) -> TranslationNetwork:
         words = vocabularies["source"], vocabularies["target"]
         return TranslationNetwork(self._lexicons, *words, **self._settings)
 
-    def _validate(self, network: Any, examples: list[Pair], beam_size: int = 1) -> float:
-        found = _translate(network, [source for source, _ in examples], beam_size)
+    def _validate(self, network: Any, examples: list[Pair]) -> float:
+        found = _translate(network, [source for source, _ in examples], 1)
         return bleu(found, [target for _, target in examples])
 
     def _trivial_score(self, examples: list[Pair]) -> float:
@@ -199,6 +212,28 @@ def _translate(network: Any, sources: list[list[str]], beam_size: int) -> list[l
     return in_batches(
         lambda some: beam_search(network, some, width), sources, costs, _SEARCHED_TOKENS // width
     )
+
+
+def _split(sentences: list[tuple[str, Any]]) -> list[list[str]]:
+    """One side's tokens. Text that someone has tokenised keeps its tokens, such as `mr.`."""
+    text = "\n".join(sentence for _, sentence in sentences if isinstance(sentence, str))
+    is_raw = len(_ATTACHED_PUNCTUATION.findall(text)) > len(_SPACED_PUNCTUATION.findall(text))
+    return [tokens_of(sentence, place, {} if is_raw else None) for place, sentence in sentences]
+
+
+def _parts(source: list[str], longest: int, ends: Sequence[str]) -> list[list[str]]:
+    """Cut after each sentence, and then evenly where a sentence is still too long."""
+    ends = _ENDS if len(source) > longest else ends
+    cuts = [  # not after an initial or a short title, such as "Dr ."
+        place
+        for place, (token, following) in enumerate(pairwise(source), 1)
+        if token in ends and following[0].isalnum() and place > 1 and len(source[place - 2]) > 2
+    ]
+    parts = []
+    for start, stop in pairwise([0, *cuts, len(source)]):
+        bounds = np.linspace(start, stop, -((start - stop) // longest) + 1).round().astype(int)
+        parts += [source[first:last] for first, last in pairwise(bounds)]
+    return parts
 
 
 def _aligned(data: Any, encoding: str) -> list[tuple[tuple[str, Any], tuple[str, Any]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from sumparts import _fast
 from sumparts.arrays import Key, Ragged
+from sumparts.limits import MAX_BUCKETS, MAX_NGRAM, whole_number
 
 _MOST_DEFAULT_BUCKETS = 2_000_000  # fastText's default
 _BUCKETS_PER_WORD = 50  # about 5% of them are then in use
@@ -18,6 +19,12 @@ class Ngrams:
     min_n: int
     max_n: int
     bucket: int
+
+    def __post_init__(self) -> None:
+        """They may come from a file, and the kernel trusts them."""
+        whole_number("min_n", self.min_n, 1, MAX_NGRAM)
+        whole_number("max_n", self.max_n, self.min_n, MAX_NGRAM)
+        whole_number("bucket", self.bucket, 1, MAX_BUCKETS)
 
     @classmethod
     def for_keys(

@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -105,6 +106,30 @@ def test_wrong_files_are_named(tmp_path, monkeypatch):
             Tagger.load(path)
     with pytest.raises(ValueError, match="holds word or document vectors"):
         Tagger.load(shutil.copy(DATA / "format-2-text.model", path))
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda model: model._settings.update(hidden_size=4096),
+        lambda model: vars(model._lexicons[0].wv.spelling.ngrams).update(bucket=0),
+        lambda model: setattr(wv := model._lexicons[0].wv, "vectors", wv.vectors.view(np.int32)),
+    ],
+)
+def test_a_file_whose_parts_do_not_fit_is_refused(small, spoil):
+    model = Tagger(small, hidden_size=4).fit([("the police", "A B")] * 9, epochs=1, **QUICK)
+    model = Tagger.load(io.BytesIO(saved(model)))  # so that it shares nothing with `small`
+    spoil(model)
+    with pytest.raises(ValueError, match="is damaged"):
+        Tagger.load(io.BytesIO(saved(model)))
+
+
+def test_fits_side_by_side_do_not_disturb_each_other():
+    def fitted(_):
+        return saved(Tagger(WV, hidden_size=4).fit(tagged(40, 1), epochs=2, **QUICK))
+
+    with ThreadPoolExecutor(2) as threads:
+        assert list(threads.map(fitted, range(2))) == [fitted(0)] * 2
 
 
 def test_training_stops_early_and_keeps_the_best_epoch(monkeypatch):

@@ -106,6 +106,15 @@ def test_files_must_be_aligned(tmp_path):
         Translator(WV, WV).fit(paths[0])
 
 
-def test_a_sentence_far_longer_than_in_training_warns():
-    with pytest.warns(UserWarning, match="over twice as long"):
-        assert translator().predict("a b c " * 5)
+def test_the_end_of_a_long_line_is_translated_too():
+    parts = ["a b c d", "e f g h", "b d f h"]  # training had up to five tokens
+    assert translator().predict(" ".join(parts)) == " ".join(translator().predict(parts))
+
+
+def test_raw_text_is_split_from_its_punctuation_and_into_sentences():
+    pairs = [("Ein Hund.", "a dog."), ("Eine große, alte, graue Katze!", "a cat!")] * 40
+    model = Translator(WV, WV, hidden_size=32, dropout=0)
+    with pytest.warns(UserWarning, match="The vectors lack"):
+        model.fit(pairs, epochs=8, **QUICK)
+    assert model.predict("Ein Hund. Ein Hund.") == "a dog . a dog ."
+    assert model.score(pairs) == pytest.approx(100)
