@@ -92,8 +92,7 @@ def _number_pieces(block: TextBlock) -> TokenIds:
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
     ids = _fast.expand(ids, parts, starts, stops, total)
     words, _ = Ragged.of_table(table)
-    terms = NumberedTerms.among(pieces, counts) if tokenizer.rule == "paper" else NumberedTerms()
-    return TokenIds(ids, words, _fast.count_ids(ids, len(words)), merged_terms=terms)
+    return TokenIds(ids, words, _fast.count_ids(ids, len(words)))
 
 
 def _token_to_bytes(token: Any) -> bytes:

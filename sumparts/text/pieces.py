@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 import regex
+from icu4py.breakers import WordBreaker
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged
@@ -61,12 +62,14 @@ def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | N
         text = _replaced(_as_lines(pieces).decode(), found | {"\ufeff": ""})
         return (text.lower() if tokenizer.lowercase else text).encode(), line_of
 
-    technical, respellings = tokenizer.rule == "technical", _respellings(tokenizer)
+    technical, respellings = tokenizer.rule != "paper", _respellings(tokenizer)
     codes = np.frombuffer(wide.encode("utf-16-le"), np.uint16)
     for code in np.unique(codes[respellings.take(codes) == _NOT_LOOKED_AT]).tolist():
         respellings[code] = _respelling(chr(code), tokenizer)
     data, offsets, left = _fast.respell(pieces.values, pieces.offsets, respellings, technical)
     lines = _fast.tokenize_plain(data, offsets, technical, tokenizer.lowercase).tobytes()
+    if tokenizer.rule == "standard":
+        lines = rules.split_elisions(lines)
     line_of[left] = len(pieces) + np.arange(len(left))
     others = (" ".join(tokenizer(piece.decode())) + "\n" for piece in pieces.take(left).strings())
     return lines + "".join(others).encode(), line_of
@@ -81,7 +84,9 @@ def _respellings(tokenizer: Tokenizer) -> Array:
 
 def _respelling(character: str, tokenizer: Tokenizer) -> int:
     """The bytes that stand for it, lowest first, and above them their number plus one."""
-    new = rules.normalized(character, tokenizer.lowercase, tokenizer.rule == "technical")
+    new = rules.normalized(character, tokenizer.lowercase, tokenizer.rule)
+    if tokenizer.rule == "standard" and rules.UNSPACED_RUN.match(new):
+        return _NOT_PLAIN
     if character == _SIGMA and tokenizer.lowercase:
         return _NOT_PLAIN
     if new.isspace():
@@ -101,4 +106,4 @@ def _icu_lines(text: str, lowercase: bool) -> bytes:
     respelled = {chr(code): new or "" for code, new in rules.RESPELLED.items() if code != ord("\n")}
     text = rules.composed(_replaced(text, respelled), lowercase)
     text = _replaced(text, dict.fromkeys(" " + _WIDE_SPACES, "\v"))
-    return " ".join(rules.icu_word_breaker()(text, "und")).encode()
+    return " ".join(WordBreaker(text, "und")).encode()

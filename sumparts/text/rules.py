@@ -1,6 +1,7 @@
 """The built-in ways to split text. ``kernels/tokenizers.pxi`` repeats two of them for plain text.
 
 No rule looks across white space, so a corpus is split once for each distinct piece between spaces.
+A stored model names its rule, so what a rule gives must never change.
 """
 
 import unicodedata
@@ -10,6 +11,7 @@ from itertools import groupby
 from typing import Any
 
 import regex
+from icu4py.breakers import WordBreaker
 
 NUMBER = "NUMBER"
 
@@ -56,6 +58,31 @@ RESPELLED: dict[int, str | None] = {
     ord("\N{RIGHT SINGLE QUOTATION MARK}"): "'",
 }
 _HYPHENS_RESPELLED = RESPELLED | dict.fromkeys([0x2010, 0x2011, 0x2212], "-")
+_GLYPH_VARIANTS = [
+    (0xB5, 0xB5),  # the micro sign, which is the Greek mu
+    (0x132, 0x133),  # the Dutch ij
+    (0x2F00, 0x2FD5),  # radicals, which text from PDFs has in place of Chinese characters
+    (0xFB00, 0xFDFB),  # Latin, Armenian, Hebrew and Arabic ligatures
+    (0xFE70, 0xFEFC),  # the forms of Arabic letters
+    (0xFF10, 0xFF19),  # full-width digits, capitals and small letters
+    (0xFF21, 0xFF3A),
+    (0xFF41, 0xFF5A),
+    (0xFF66, 0xFF9F),  # half-width katakana
+]
+_FOLDED = _HYPHENS_RESPELLED | {
+    code: unicodedata.normalize("NFKC", chr(code))
+    for first, last in _GLYPH_VARIANTS
+    for code in range(first, last + 1)
+}
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED_LETTER = rf"[[{_UNSPACED}]&&[\p{{L}}\p{{Nl}}]]"
+UNSPACED_RUN = regex.compile(rf"({_UNSPACED_LETTER}[{_UNSPACED_LETTER}\p{{M}}]*+)", regex.V1)
+# French, Italian and Catalan words that lose their last vowel. The apostrophe comes first in the
+# pattern, since a search for one byte is quick.
+_ELIDED = "[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|be|co|da|de|ne|que|su)ll|un|quest|nessun|senz"
+_ELISION = regex.compile(rf"'(?<=(?<!\S)(?i:{_ELIDED})')(?=[aehiouyAEHIOUY0-9\x80-\xff])".encode())
+
 _MANY_MARKS = regex.compile(r"\p{M}{32,}")
 
 
@@ -65,8 +92,13 @@ def _sorted_marks(match: Any) -> str:
     return "".join("".join(sorted(run, key=unicodedata.combining)) for _, run in runs)
 
 
-def normalized(text: str, lowercase: bool, technical: bool = False) -> str:
-    return composed(text.translate(_HYPHENS_RESPELLED if technical else RESPELLED), lowercase)
+def normalized(text: str, lowercase: bool, rule: str) -> str:
+    if rule != "standard":
+        respelled = _HYPHENS_RESPELLED if rule == "technical" else RESPELLED
+        return composed(text.translate(respelled), lowercase)
+    text = composed(text.translate(_FOLDED), False)
+    # Python's lower case of the Turkish İ is an i with a second dot.
+    return composed(text.replace("İ", "i"), True) if lowercase else text
 
 
 def composed(text: str, lowercase: bool) -> str:
@@ -80,7 +112,7 @@ def composed(text: str, lowercase: bool) -> str:
 def _matches(token: Any, text: str) -> list[str]:
     tokens = []
     for piece in text.split():
-        if piece.isascii() and piece.isalpha():
+        if piece.isalpha():
             tokens.append(piece)
         else:
             tokens += token.findall(piece)
@@ -88,33 +120,44 @@ def _matches(token: Any, text: str) -> list[str]:
 
 
 def split_paper(text: str, lowercase: bool) -> list[str]:
-    return _matches(_PAPER_TOKEN, _DIGITS.sub(NUMBER, normalized(text, lowercase)))
+    return _matches(_PAPER_TOKEN, _DIGITS.sub(NUMBER, normalized(text, lowercase, "paper")))
 
 
 def split_technical(text: str, lowercase: bool) -> list[str]:
-    return _matches(_TECHNICAL_TOKEN, normalized(text, lowercase, technical=True))
+    return _matches(_TECHNICAL_TOKEN, normalized(text, lowercase, "technical"))
+
+
+def split_standard(text: str, lowercase: bool) -> list[str]:
+    text = normalized(text, lowercase, "standard")
+    tokens = _matches(_TECHNICAL_TOKEN, text if text.isascii() else _with_spaces(text))
+    return split_elisions(" ".join(tokens).encode()).decode().split() if "'" in text else tokens
+
+
+def _with_spaces(text: str) -> str:
+    """Spaces around the words of Chinese, Japanese, Thai, Lao, Khmer and Burmese."""
+    parts = UNSPACED_RUN.split(text)
+    if runs := parts[1::2]:
+        parts[1::2] = " ".join(WordBreaker("\n".join(runs), "und")).split("\n")
+    return " ".join(parts)
+
+
+def split_elisions(tokens: bytes) -> bytes:
+    """In tokens with spaces between them, ``l'eau`` becomes ``l' eau``."""
+    return _ELISION.sub(b"' ", tokens)
 
 
 def split_whitespace(text: str, lowercase: bool) -> list[str]:
     return (text.lower() if lowercase else text).split()
 
 
-def icu_word_breaker() -> Any:
-    try:
-        from icu4py.breakers import WordBreaker
-    except ImportError as error:
-        message = 'The "icu" tokenizer needs icu4py. Install it with: pip install "sumparts[icu]"'
-        raise ImportError(message) from error
-    return WordBreaker
-
-
 def split_icu(text: str, lowercase: bool) -> list[str]:
     # ICU joins a mark to the space before it, but always breaks at a line's end.
-    lines = "\n".join(normalized(text, lowercase).split())
-    return [token for token in icu_word_breaker()(lines, "und") if token != "\n"]
+    lines = "\n".join(normalized(text, lowercase, "icu").split())
+    return [token for token in WordBreaker(lines, "und") if token != "\n"]
 
 
 RULES: dict[str, Callable[[str, bool], list[str]]] = {
+    "standard": split_standard,
     "paper": split_paper,
     "technical": split_technical,
     "icu": split_icu,

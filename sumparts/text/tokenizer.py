@@ -11,7 +11,7 @@ import regex
 from sumparts.text.keys import to_utf8
 from sumparts.text.rules import NUMBER, RULES
 
-__all__ = ["NUMBER", "PAPER", "Tokenizer", "join_known", "split_query", "tokenize"]
+__all__ = ["NUMBER", "PAPER", "STANDARD", "Tokenizer", "join_known", "split_query", "tokenize"]
 
 Rule = str | re.Pattern[str] | Callable[[str], Iterable[str]]
 
@@ -52,11 +52,11 @@ class Tokenizer:
         TypeError: If `rule` is no name, pattern or function, or `lowercase` is not a bool.
 
     Example:
-        >>> Tokenizer("technical", lowercase=False)("IL-6 rose.")
+        >>> Tokenizer(lowercase=False)("IL-6 rose.")
         ['IL-6', 'rose', '.']
     """
 
-    rule: Any = "paper"
+    rule: Any = "standard"
     lowercase: bool = True
 
     def __post_init__(self) -> None:
@@ -77,8 +77,8 @@ class Tokenizer:
         lowercase: bool | None = None,
         default: "Tokenizer | None" = None,
     ) -> "Tokenizer":
-        """From a user's two arguments. What they left as None is `default`'s, or the paper's."""
-        base = rule if isinstance(rule, Tokenizer) else default or PAPER
+        """From a user's two arguments. What they left as None is `default`'s, or standard."""
+        base = rule if isinstance(rule, Tokenizer) else default or STANDARD
         return cls(
             base.rule if rule is None or rule is base else rule,
             base.lowercase if lowercase is None else lowercase,
@@ -214,22 +214,29 @@ class Tokenizer:
         return Tokenizer, (self.rule, self.lowercase)
 
 
-PAPER = Tokenizer()
+STANDARD = Tokenizer()
+PAPER = Tokenizer("paper")
 AS_WRITTEN = Tokenizer("whitespace", lowercase=False)
 
 
-def tokenize(text: str, tokenizer: Rule = "paper", lowercase: bool = True) -> list[str]:
+def default_for(known: Container[Any]) -> Tokenizer:
+    """For words that came as tokens. If NUMBER stands for their digits, that was the paper's."""
+    return PAPER if NUMBER in known and not any(digit in known for digit in "0123") else STANDARD
+
+
+def tokenize(text: str, tokenizer: Rule = "standard", lowercase: bool = True) -> list[str]:
     """Split a string into tokens, as `RawText` splits each line.
 
     Args:
         text: The string to split.
         tokenizer: How to split it.
 
-            - ``"paper"`` gives words and punctuation, with each run of digits as ``NUMBER``.
-            - ``"technical"`` keeps terms such as ``IL-6``, ``3.5mg``, ``c++``, ``@user``, URLs
-              and numbers whole, and splits off the punctuation around them.
-            - ``"icu"`` uses ICU's word breaks, which split Chinese, Japanese and Thai too. It
-              needs ``pip install "sumparts[icu]"``.
+            - ``"standard"`` gives words and punctuation in any language. Numbers and terms such
+              as ``IL-6``, ``3.5mg``, ``c++``, ``@user`` and URLs stay whole. Chinese, Japanese
+              and Thai are split into words, ``l'eau`` is two, and ligatures become letters.
+            - ``"paper"`` splits at all punctuation, and reads each run of digits as ``NUMBER``.
+            - ``"technical"`` is ``"standard"`` without its rules for languages and ligatures.
+            - ``"icu"`` uses ICU's word breaks for every script.
             - ``"whitespace"`` splits at white space.
             - A compiled regular expression gives its whole matches.
             - A function from a string to strings, such as ``jieba.lcut``, gives its result.
@@ -242,16 +249,15 @@ def tokenize(text: str, tokenizer: Rule = "paper", lowercase: bool = True) -> li
     Raises:
         TypeError: If `text` is not a string, or a function returns anything but strings.
         ValueError: If `tokenizer` is an unknown name.
-        ImportError: If ``"icu"`` is asked for and not installed.
 
     Example:
         >>> tokenize("The Bulls' coach didn't retire in the 1990s.")
-        ['the', 'bulls', "'", 'coach', "didn't", 'retire', 'in', 'the', 'NUMBERs', '.']
-        >>> tokenize("IL-6 (3.5mg) binds p53.", tokenizer="technical", lowercase=False)
+        ['the', 'bulls', "'", 'coach', "didn't", 'retire', 'in', 'the', '1990s', '.']
+        >>> tokenize("IL-6 (3.5mg) binds p53.", lowercase=False)
         ['IL-6', '(', '3.5mg', ')', 'binds', 'p53', '.']
     """
-    is_default = tokenizer == "paper" and lowercase is True
-    return (PAPER if is_default else Tokenizer.of(tokenizer, lowercase))(text)
+    is_default = tokenizer == "standard" and lowercase is True
+    return (STANDARD if is_default else Tokenizer.of(tokenizer, lowercase))(text)
 
 
 def split_query(query: str, known: Container[Any], tokenizer: Tokenizer | None) -> list[Any]:

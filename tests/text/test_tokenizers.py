@@ -9,7 +9,6 @@ import unicodedata
 import numpy as np
 import pytest
 import regex
-from conftest import HAS_ICU, needs_icu
 from hypothesis import given
 from hypothesis import strategies as st
 from reading import read
@@ -21,14 +20,13 @@ from sumparts.text.keys import keys_of
 from sumparts.text.numbering import number_strings
 from sumparts.text.tokenizer import Tokenizer, join_known, split_query
 
-NAMED_RULES = ["paper", "technical", "whitespace", *["icu"] * HAS_ICU]
+NAMED_RULES = ["standard", "paper", "technical", "whitespace", "icu"]
 ACROSS_SPACES = re.compile(r"New York|\w+")
 RULES = [*NAMED_RULES, ACROSS_SPACES, str.split]
 PARTS = [*"aSe1_.,:/+-#@%&'()!\x01", "++", "'s", "http://", "www.", "1e", "a" * 15, "b" * 62]
 ascii_pieces = st.lists(st.sampled_from(PARTS), max_size=12).map("".join)
-texts = st.lists(st.sampled_from([*PARTS, *" \n\r\xa0\ufeffİΣé中文\u0301", "New York"])).map(
-    "".join
-)
+OTHERS = [*" \n\r\xa0\ufeffİΣé中文\u0301\u0307ﬃＡ１µ’ｶﾞกั⼀ﷺ", "l'", "Qu'", "New York"]
+texts = st.lists(st.sampled_from([*PARTS, *OTHERS])).map("".join)
 
 
 @pytest.mark.parametrize(
@@ -37,8 +35,9 @@ texts = st.lists(st.sampled_from([*PARTS, *" \n\r\xa0\ufeffİΣé中文\u0301", 
     6.02e+23 12:30 2020-01-31 10.0.0.1:80 v1.2.3 node.js R&D didn't TNF-α ada.l+news@example.org
     https://example.org/a_(b)?q=1&r=2#top www.example.org/""".split(),  # noqa: SIM905
 )
-def test_technical_keeps_a_term_and_splits_off_punctuation(term):
-    found = tokenize(f'{term}, ({term}) "{term}"; {term}.', "technical", lowercase=False)
+@pytest.mark.parametrize("rule", ["standard", "technical"])
+def test_a_term_is_kept_and_punctuation_is_split_off(term, rule):
+    found = tokenize(f'{term}, ({term}) "{term}"; {term}.', rule, lowercase=False)
     assert found == [term, ",", "(", term, ")", '"', term, '"', ";", term, "."]
 
 
@@ -48,10 +47,10 @@ def test_technical_keeps_a_term_and_splits_off_punctuation(term):
         ("technical", True, "IL\u20116's C/C++ a+b--c", "il-6 's c / c++ a + b - - c"),
         ("paper", False, "BOB'S B52s", "BOB 'S BNUMBERs"),
         ("whitespace", True, "A-b,\xa0É", "a-b, é"),
-        pytest.param(
-            "icu", True, "我们喜欢音乐。Hi 3.5", "我们 喜欢 音乐 。 hi 3.5", marks=needs_icu
-        ),
-        pytest.param("icu", True, "ภาษาไทย", "ภาษา ไทย", marks=needs_icu),
+        ("icu", True, "我们喜欢音乐。Hi 3.5", "我们 喜欢 音乐 。 hi 3.5"),
+        # Stored models name these rules, so they must not learn what the standard one does.
+        *((rule, True, "İz oﬃce l'eau", "i\u0307z oﬃce l'eau") for rule in NAMED_RULES[1:]),
+        *((rule, True, "我们喜欢音乐", "我们喜欢音乐") for rule in ("paper", "technical")),
         (re.compile(r"([A-Z]+)-(\d)"), True, "an IL-6", "il-6"),
         (lambda text: iter(text.split("|")), False, "A| ||b", "A b"),
         ("paper", True, "half \ud83d", "half ?"),
@@ -59,6 +58,24 @@ def test_technical_keeps_a_term_and_splits_off_punctuation(term):
 )
 def test_rules(tokenizer, lowercase, text, tokens):
     assert tokenize(text, tokenizer, lowercase) == tokens.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("我们用IL-6和c++写3.5个。", "我们 用 il-6 和 c++ 写 3.5 个 。"),
+        ("私はｺｰﾋｰが好きです", "私 は コーヒー が 好き です"),
+        ("ภาษาไทย๑๒", "ภาษา ไทย ๑๒"),
+        ("한국어 문장 हिन्दी भाषा", "한국어 문장 हिन्दी भाषा"),
+        ("Oﬃce ﬂow Ĳs ＩＬ-６ 5µg ﻻ x²", "office flow ijs il-6 5μg لا x ²"),
+        ("İzmir I\u0307ZMİR ırmak", "izmir izmir ırmak"),
+        ("L’eau (d'été) jusqu'à aujourd'hui", "l' eau ( d' été ) jusqu' à aujourd'hui"),
+        ("dell'acqua un'ora", "dell' acqua un' ora"),
+        ("I'll o'clock O'Neil ma'am c'mon all's", "i'll o'clock o'neil ma'am c'mon all 's"),
+    ],
+)
+def test_the_default_reads_any_language(text, tokens):
+    assert [tokenize(text)] == read(RawText.from_texts([text])) == [tokens.split()]
 
 
 @given(st.lists(ascii_pieces, max_size=40), st.sampled_from(["paper", "technical"]), st.booleans())
@@ -104,7 +121,7 @@ def test_a_function_is_given_again():
             split_query("a b", {"a", "b"}, lost)
         assert split_query("a", {"a"}, lost) == ["a"]
         assert Tokenizer.from_json(lost.to_json(), tokenizer.rule) == tokenizer
-    with pytest.raises(ValueError, match="trained with tokenizer='paper'"):
+    with pytest.raises(ValueError, match="trained with tokenizer='standard'"):
         Tokenizer.from_json(Tokenizer().to_json(), str.split)
 
 
