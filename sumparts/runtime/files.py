@@ -5,12 +5,16 @@ import io
 import os
 import re
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import PurePath
 from typing import IO, Any
 from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import smart_open
 from smart_open.compression import NO_COMPRESSION, compression_wrapper, get_supported_extensions
@@ -24,6 +28,10 @@ MAX_RECORD_CHARACTERS = 100_000_000  # for a line or a record that must be held 
 MAX_UNBROKEN_CHARACTERS = 8_000_000
 
 _HEAD_BYTES = 4_096
+_LINES_CHARACTERS = 1 << 16  # read at a time
+_LARGEST_ZSTD_WINDOW = 31  # in bits, as `zstd --long=31` writes
+# An S3 secret may hold a slash, and an S3 key a question mark.
+_URL_SECRETS = re.compile(r"(?<=://)[^/?#]*@|(?<=s3://)\w+:[^@]*@|\?[\w-]+=.*")
 _URL = re.compile(r"https?://\S+\Z|(?!https?:)[a-z][a-z0-9+]+://", re.IGNORECASE)
 
 
@@ -35,7 +43,8 @@ def local_path(target: Any) -> str | None:
     """The path on this machine, with ``~`` expanded. None for an open file or a remote URL."""
     if not isinstance(target, str | os.PathLike):
         return None
-    path = os.fspath(target).removeprefix("file://")
+    if (path := os.fspath(target)).startswith("file://"):
+        path = url2pathname(re.sub("^file://(localhost(?=/))?", "", path))
     return None if _URL.match(path) else os.path.expanduser(path)
 
 
@@ -49,12 +58,17 @@ def existing_path(path: PathLike) -> str:
     return os.fspath(path) if local is None else os.path.abspath(local)
 
 
-def name_of(source: Source) -> str:
-    """What messages call it."""
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    name = getattr(source, "name", None)
-    return os.fspath(name) if name and isinstance(name, str | os.PathLike) else "The open file"
+def shown_name(source: Source) -> str:
+    """What messages and tags call it. A URL loses its password and its query, which may be keys."""
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    if not isinstance(name, str | os.PathLike):
+        return "The open file"
+    if (name := os.fspath(name)).lower().startswith(("http://", "https://")):
+        name = re.split("[?#]", name)[0]
+    return _URL_SECRETS.sub("", name) if _URL.match(name) else name
+
+
+name_of = shown_name
 
 
 def _file_name(path: PathLike) -> PurePath:
@@ -101,27 +115,44 @@ class _NamedStream(io.RawIOBase):
         return len(data)
 
 
+def _decompressed(stream: Any, compression: str) -> Any:
+    if compression != ".zst":
+        return compression_wrapper(stream, "rb", compression=compression)
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    window = {zstd.DecompressionParameter.window_log_max: _LARGEST_ZSTD_WINDOW}
+    return zstd.ZstdFile(stream, options=window)
+
+
 @contextmanager
 def open_named(location: Any, name: str) -> Iterator[io.BufferedReader]:
     """The bytes at a path, a URL or a stream, decompressed if `name` has such a suffix."""
     compression = _file_name(name).suffix if is_compressed(name) else NO_COMPRESSION
-    try:
-        opener: Any = compression_wrapper if is_open_file(location) else smart_open.open
-        stream = opener(location, "rb", compression=compression)
-    except ImportError as error:
-        if not isinstance(error, ModuleNotFoundError) and "smart_open[" in str(error):
-            raise  # it names the extra for this kind of URL
-        cure = f'pip install "smart_open[{compression[1:]}]"'
-        raise ImportError(f"{name} needs a library that is not installed. Run: {cure}") from error
-    except NotImplementedError as error:
-        raise ValueError(f"{name} is not a kind of URL that smart_open can read.") from error
-    with stream:
+    with ExitStack() as stack:
+        try:
+            if not is_open_file(location):
+                location = smart_open.open(location, "rb", compression=NO_COMPRESSION)
+            stream = stack.enter_context(_decompressed(stack.enter_context(location), compression))
+        except ImportError as error:
+            if not isinstance(error, ModuleNotFoundError) and "smart_open[" in str(error):
+                raise  # it names the extra for this kind of URL
+            cure = f'pip install "smart_open[{compression[1:]}]"'
+            raise ImportError(f"{name} needs a library that is missing. Run: {cure}") from error
+        except NotImplementedError as error:
+            raise ValueError(f"{name} is not a kind of URL that smart_open can read.") from error
+        except OSError as error:
+            if not isinstance(location, str) or location == shown_name(location):
+                raise
+            problem = re.sub(r"\?\S+", "", str(error).replace(location, name))
+            raise OSError(f"{name} can't be opened: {problem}") from None
         yield io.BufferedReader(_NamedStream(stream, name))
 
 
 @contextmanager
 def _open_bytes(source: Source) -> Iterator[io.BufferedReader]:
-    name, local = name_of(source), local_path(source)
+    name, local = shown_name(source), local_path(source)
     if not isinstance(source, str | os.PathLike):
         is_ready = type(source) is io.BufferedReader and getattr(source, "name", None) == name
         yield source if is_ready else io.BufferedReader(_NamedStream(source, name))  # type: ignore[misc]
@@ -129,7 +160,9 @@ def _open_bytes(source: Source) -> Iterator[io.BufferedReader]:
         with open(local, "rb") as file:
             yield file
     else:
-        with open_named(name if local is None else os.path.abspath(local), name) as file:
+        with open_named(
+            os.fspath(source) if local is None else os.path.abspath(local), name
+        ) as file:
             yield file
 
 
@@ -139,7 +172,9 @@ def head_of(file: Any) -> bytes:
 
 
 @contextmanager
-def open_input(source: Source, encoding: str | None = None) -> Iterator[IO[Any]]:
+def open_input(
+    source: Source, encoding: str | None = None, newline: str | None = None
+) -> Iterator[IO[Any]]:
     """A path or URL, decompressed by its suffix, or an open file, which is left open.
 
     It gives text if `encoding` is given, and otherwise bytes. Errors name the file.
@@ -149,12 +184,12 @@ def open_input(source: Source, encoding: str | None = None) -> Iterator[IO[Any]]
             yield file
             return
         encoding = encoding_of(source, encoding)
-        check_is_text(name_of(source), head_of(file), encoding)
-        text = io.TextIOWrapper(file, encoding)
+        check_is_text(shown_name(source), head_of(file), encoding)
+        text = io.TextIOWrapper(file, encoding, newline=newline)
         try:
             yield text
         except UnicodeError as error:
-            raise undecodable(name_of(source), encoding) from error
+            raise undecodable(shown_name(source), encoding) from error
         finally:
             if not file.closed:
                 text.detach()
@@ -172,11 +207,14 @@ def seekable(file: IO[bytes]) -> Iterator[IO[bytes]]:
         yield file
 
 
-def check_record(name: str, length: int, last_part: str) -> None:
-    """Refuse a line or record that has reached `length` and is still going on."""
+def check_record(name: str, length: int, unbroken: int = 0) -> None:
+    """Refuse a line or record that has reached `length` and is still going on.
+
+    `unbroken` is how many of its last characters have no space.
+    """
     if length > MAX_RECORD_CHARACTERS:
         limit = f"{MAX_RECORD_CHARACTERS:,} characters"
-    elif len(last_part) >= MAX_UNBROKEN_CHARACTERS and " " not in last_part:
+    elif unbroken >= MAX_UNBROKEN_CHARACTERS:
         limit = f"{MAX_UNBROKEN_CHARACTERS:,} characters without a space"
     else:
         return
@@ -185,11 +223,33 @@ def check_record(name: str, length: int, last_part: str) -> None:
     )
 
 
+def _ends_lines_with_returns(start: str) -> bool:
+    """Whether carriage returns end its lines, as on old Macs, and aren't just strays."""
+    lines = [line.rstrip("\r") for line in start.split("\n")]
+    returns = sum(line.count("\r") for line in lines) + start.endswith("\r")
+    return "\r" in lines[0] and returns > 2 * (len(lines) - 1)
+
+
 def text_lines(source: Source, encoding: str) -> Iterator[str]:
-    """The lines of a file, without a byte-order mark."""
-    with open_input(source, encoding) as file:
-        while line := (part := file.readline(MAX_UNBROKEN_CHARACTERS)):
-            while len(part) == MAX_UNBROKEN_CHARACTERS and part[-1] != "\n":
-                check_record(name_of(source), len(line), part)
-                line += (part := file.readline(MAX_UNBROKEN_CHARACTERS))
-            yield line.removeprefix("\ufeff")
+    """The lines of a file, without a byte-order mark. A stray carriage return becomes a space."""
+    with open_input(source, encoding, newline="") as file:
+        parts: Iterator[str] = iter(partial(file.read, _LINES_CHARACTERS), "")
+        parts = chain([first := next(parts, "")], parts)
+        if _ends_lines_with_returns(first):
+            parts = map(io.IncrementalNewlineDecoder(None, translate=True).decode, parts)
+        held, length, unbroken = [], 0, 0
+        for part in parts:
+            *lines, rest = part.split("\n")
+            if lines:
+                lines[0], held, length = "".join([*held, lines[0]]), [], 0
+                yield from [_tidied(line) + "\n" for line in lines]
+            held.append(rest)
+            length += len(rest)
+            unbroken = 0 if lines or " " in rest else unbroken + len(rest)
+            check_record(shown_name(source), length, unbroken)
+        if last := _tidied("".join(held)):
+            yield last
+
+
+def _tidied(line: str) -> str:
+    return line.removeprefix("\ufeff").rstrip("\r").replace("\r", " ")

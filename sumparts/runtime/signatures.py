@@ -1,4 +1,7 @@
-"""Saying what a file is when it isn't the text that was expected."""
+"""Saying what a file is when it isn't the text that was expected.
+
+Only for messages. puremagic would name the kind but not the cure, nor know our own files.
+"""
 
 import codecs
 import re
@@ -8,6 +11,7 @@ _LEAVE_OUT = "Leave it out of the input."
 _DECOMPRESS = "Pass its path with a name that ends in {}, or decompress it first."
 _SIGNATURES = [
     (rb"%PDF-\d", "a PDF document", _EXTRACT),
+    (rb"\{\\rtf\d", "an RTF document", "Save it as plain text first."),
     (rb"\xd0\xcf\x11\xe0", "a Word or Excel file", "Save it as plain text or CSV first."),
     (
         rb"PK\x03\x04|PK\x05\x06",

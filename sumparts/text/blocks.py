@@ -8,7 +8,6 @@ from itertools import compress, groupby, pairwise
 from sumparts.runtime.files import head_of, is_compressed
 from sumparts.runtime.signatures import check_is_text
 from sumparts.text import sources
-from sumparts.text.formats import format_of, is_utf8
 from sumparts.text.sources import TextBlock, TextFile, text_blocks
 
 _LEAST_PACKED_BYTES = 1 << 18  # a smaller file shares a block with others
@@ -71,12 +70,10 @@ def _is_large(file: TextFile) -> bool:
 
 def _ranges(file: TextFile) -> list[_ByteRange]:
     """Whole lines, or no ranges at all if the file isn't plain UTF-8 in lines of a modest size."""
-    if is_compressed(file.path) or not is_utf8(file.encoding):
+    if not file.can_be_cut():
         return []
     cuts, end, size = [file.start], file.start + file.size, sources.BLOCK_BYTES
     with open(file.path, "rb") as opened:
-        if format_of(opened, None, file.tokenizer is not None) != "plain":
-            return []
         check_is_text(file.path, head_of(opened), file.encoding)
         while end - cuts[-1] > size:
             stop, cut = cuts[-1] + size, 0

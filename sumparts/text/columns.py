@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from sumparts.text.formats import as_lines
+from sumparts.text.formats import as_lines, on_one_line
 from sumparts.text.sources import BLOCK_BYTES, TextFile
 
 _BATCH_ROWS = 1 << 13
@@ -69,4 +69,4 @@ class TextColumn(TextFile):
         return False
 
     def chunks(self) -> Iterator[bytes]:
-        return as_lines(present_strings(self.texts), BLOCK_BYTES)
+        return as_lines(map(on_one_line, present_strings(self.texts)), BLOCK_BYTES)

@@ -1,17 +1,21 @@
-"""One column of a CSV or TSV file, read in one pass."""
+"""The rows of a CSV or TSV file, read in one pass.
+
+The `csv` module parses them. pyarrow and clevercsv would not find a header under titles either.
+"""
 
 import importlib.util
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import chain, islice, tee
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import IO, Any
 
 from sumparts.runtime.files import MAX_RECORD_CHARACTERS, inner_suffix, text_lines
 from sumparts.text.headers import (
     HEADER_WITHIN,
+    Column,
     Row,
     find_column,
     find_header,
+    has_numbers,
     likely_header,
     missing_column,
     width,
@@ -22,7 +26,7 @@ _ROWS_THAT_PROVE_A_STRAY_QUOTE = 100
 
 
 def _private_csv_module() -> Any:
-    """A cell may hold a whole document, and the shared module's limit is the user's to set."""
+    """A copy of our own, since `csv` limits a cell to 128 kB and that limit is the user's."""
     spec: Any = importlib.util.find_spec("_csv")
     module: Any = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
@@ -37,53 +41,114 @@ def _reader(lines: Iterable[str], delimiter: str, **options: Any) -> Any:
     return _csv.reader(lines, delimiter=delimiter, skipinitialspace=True, **options)
 
 
-@dataclass(frozen=True)
-class _Header:
-    names: Row
-    delimiter: str
-    last_line: int
+def _top_lines(lines: Iterator[str]) -> list[str]:
+    top, size = [], 0
+    for line in islice(lines, _HEADER_LINES):
+        top.append(line)
+        if (size := size + len(line)) > MAX_RECORD_CHARACTERS // 10:
+            break
+    return top
 
 
-def _read_header(path: str, lines: Iterator[str], column: str) -> _Header:
-    """Tries each delimiter on a copy of `lines`, and takes the one that gives the most names."""
-    delimiters = "\t,;|" if inner_suffix(path) == ".tsv" else ",;\t|"  # the likeliest first
-    dialects = [(delimiter, _csv.QUOTE_MINIMAL) for delimiter in delimiters]
-    dialects.append(("\t", _csv.QUOTE_NONE))
-    found, guesses = [], []
-    for (delimiter, quoting), copy in zip(dialects, tee(lines, len(dialects)), strict=True):
-        reader = _reader(islice(copy, _HEADER_LINES), delimiter, quoting=quoting)
+def _readings(path: str, top: list[str]) -> Iterator[tuple[str, list[Row], list[int]]]:
+    """For each delimiter, the likeliest first: the first rows, and the lines on which they end."""
+    delimiters = "\t,;|" if inner_suffix(path) == ".tsv" else ",;\t|"
+    for delimiter, quoting in [
+        *((d, _csv.QUOTE_MINIMAL) for d in delimiters),
+        ("\t", _csv.QUOTE_NONE),
+    ]:
+        reader = _reader(top, delimiter, quoting=quoting)
         numbered = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN + 1)]
-        rows = [row for row, _ in numbered]
-        guesses.append(likely_header(rows))
-        if (at := find_header(rows, column)) is not None:
-            found.append(_Header(rows[at], delimiter, numbered[at][1]))
-    best = max(found, key=lambda header: width(header.names), default=None)
+        yield delimiter, [row for row, _ in numbered], [end for _, end in numbered]
+
+
+def _likely_names(path: str, top: list[str]) -> Row:
+    return max((likely_header(rows) for _, rows, _ in _readings(path, top)), key=width)
+
+
+def delimited_names(file: IO[bytes], encoding: str) -> Row:
+    return _likely_names(file.name, _top_lines(text_lines(file, encoding)))
+
+
+def _read_header(path: str, top: list[str], column: str) -> tuple[Row, str, int]:
+    """The names, the delimiter that gives the most of them, and the header's last line."""
+    found = [
+        (rows[at], delimiter, ends[at], rows[at + 1 :])
+        for delimiter, rows, ends in _readings(path, top)
+        if (at := find_header(rows, column)) is not None
+    ]
+    best = max(found, key=lambda header: width(header[0]), default=None)
     # A lone name is what a title looks like to the wrong delimiter.
-    is_doubted = len({header.delimiter for header in found}) < len(delimiters)
-    if best is None or (len(best.names) == 1 and is_doubted):
-        raise missing_column(path, max(guesses, key=width), column)
-    return best
+    if best is None or (len(best[0]) == 1 and len({header[1] for header in found}) < 4):
+        raise missing_column(path, _likely_names(path, top), column)
+    names, delimiter, end, below = best
+    if _has_row_names(names, [row for row in below if row], top[end:]):
+        raise ValueError(
+            f"{path}, line {end + 1}: more cells than columns. If the first is a row's name, as "
+            "from R's write.table, save with row.names=FALSE. Otherwise name the last column."
+        )
+    return names, delimiter, end
 
 
-def delimited_cells(file: IO[bytes], column: str, encoding: str) -> Iterator[str]:
-    first_lines, lines = tee(text_lines(file, encoding))
-    line = 1
+def _has_row_names(names: Row, rows: list[Row], lines: list[str]) -> bool:
+    """R gives them no heading. If its last column is empty, all else about the file looks right."""
+    if not rows or any(len(row) != len(names) + 1 or row[-1].strip() for row in rows):
+        return False
+    firsts = [row[0] for row in rows]
+    is_counting = firsts == [str(number + 1) for number in range(len(rows))]
+    is_named = lines[0].startswith('"') and len(set(firsts)) == len(firsts)
+    return (is_counting or is_named) and not names[0].lower().endswith("id")
+
+
+def _likely_delimiter(path: str, top: list[str]) -> str:
+    """The one that splits the most rows, or a tab if there is one: few names hold a tab."""
+    split = {d: sum(len(row) > 1 for row in _reader(top, d)) for d, _, _ in _readings(path, top)}
+    return "\t" if 2 * split["\t"] > max(split.values()) else max(split, key=split.__getitem__)
+
+
+def headerless_rows(file: IO[bytes], encoding: str) -> Iterator[Row]:
+    top = _top_lines(lines := text_lines(file, encoding))
+    yield from _body(file.name, chain(top, lines), _likely_delimiter(file.name, top), 1, None)
+
+
+def delimited_rows(
+    file: IO[bytes], columns: Sequence[Column], encoding: str
+) -> Iterator[tuple[str, ...]]:
+    top = _top_lines(lines := text_lines(file, encoding))
+    if named := [column for column in columns if isinstance(column, str)]:
+        names, delimiter, end = _read_header(file.name, top, named[0])
+    else:
+        delimiter = _likely_delimiter(file.name, top)
+        names, *below = [row for row in _reader(top, delimiter) if row] or [[]]
+        # Words above columns that all hold numbers are a header after all.
+        end = int(bool(below) and not has_numbers(names) and all(map(has_numbers, below)))
+    places, count = [find_column(file.name, names, column) for column in columns], len(names)
+    repeated = names if end and count > 1 else None  # where files were joined end to end
+    for row in _body(file.name, chain(top[end:], lines), delimiter, end + 1, count):
+        if len(row) < count:
+            if len(row) < 2 <= count and not "".join(row).strip():
+                continue  # an empty line, which is a row only if there is one column
+            row += [""] * (count - len(row))
+        if row != repeated:
+            yield tuple([row[place] for place in places])
+
+
+def _body(
+    path: str, lines: Iterator[str], delimiter: str, line: int, columns: int | None
+) -> Iterator[Row]:
+    is_tsv = delimiter == "\t" and columns is not None
     try:
-        header = _read_header(file.name, first_lines, column)
-        del first_lines  # or else every line would be kept for it
-        place, columns = find_column(file.name, header.names, column), len(header.names)
-        body = islice(lines, header.last_line, None)
-        line += header.last_line
-        is_tsv = header.delimiter == "\t"
-        for row, length in _tsv_rows(body, columns) if is_tsv else _rows(body, header.delimiter):
-            if len(row) > columns and any(cell.strip() for cell in row[columns:]):
-                cure = f"Put quotes around text that holds {header.delimiter!r}"
-                raise _csv.Error(f"more cells than columns. {cure}")
-            yield row[place] if place < len(row) else ""
+        for row, length in _tsv_rows(lines, columns or 0) if is_tsv else _rows(lines, delimiter):
+            if columns and len(row) > columns and any(map(str.strip, row[columns:])):
+                raise ValueError(
+                    f"{path}, line {line}: more cells than columns. Put quotes around text that "
+                    f"holds {delimiter!r}, and give every column a name, that of row names too."
+                )
+            yield row
             line += length
     except _csv.Error as error:
-        cure = "" if "columns" in str(error) else ". Close each quote, and double those in a cell"
-        raise ValueError(f"{file.name}, line {line}: {error}{cure}.") from error
+        cure = "Close each quote, and double those in a cell"
+        raise ValueError(f"{path}, line {line}: {error}. {cure}.") from error
 
 
 def _rows(lines: Iterator[str], delimiter: str) -> Iterator[tuple[Row, int]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import dataclass, field, fields, replace
 
 from sumparts.text.corpus import Corpus
 from sumparts.text.sources import TextFile
@@ -13,15 +13,30 @@ _BLANK_LINES = re.compile(rb"\n\s*\n")
 _LINE_ENDS_TO_SPACES = bytes.maketrans(b"\r\n", b"  ")
 
 
-class _FileAsLine(TextFile):
+@dataclass(frozen=True)
+class _Joined(TextFile):
+    lines: TextFile = field(default=TextFile(""), repr=False)
+
+    @property
+    def can_reopen(self) -> bool:
+        return self.lines.can_reopen
+
+    def can_be_cut(self) -> bool:
+        return False
+
+    def line_chunks(self) -> Iterator[bytes]:
+        return replace(self.lines, tokenizer=self.tokenizer, unwraps=False).chunks()
+
+
+class _FileAsLine(_Joined):
     def chunks(self) -> Iterator[bytes]:
-        return (chunk.translate(_LINE_ENDS_TO_SPACES) for chunk in super().chunks())
+        return (chunk.translate(_LINE_ENDS_TO_SPACES) for chunk in self.line_chunks())
 
 
-class _BlocksAsLines(TextFile):
+class _BlocksAsLines(_Joined):
     def chunks(self) -> Iterator[bytes]:
         gap = b""  # white space at a chunk's end, which may go on in the next
-        for chunk in super().chunks():
+        for chunk in self.line_chunks():
             chunk = gap + chunk
             text = chunk.rstrip()
             gap = chunk[len(text) :]
@@ -42,7 +57,7 @@ def as_documents(corpus: Corpus, documents: str) -> Corpus:
         )
     reader = _FileAsLine if documents == "files" else _BlocksAsLines
     files: list[TextFile] = [
-        reader(**{field.name: getattr(file, field.name) for field in fields(file)})
+        reader(**{part.name: getattr(file, part.name) for part in fields(TextFile)}, lines=file)
         for file in corpus.files
     ]
     return replace(corpus, files=files)

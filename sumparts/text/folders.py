@@ -2,9 +2,11 @@
 
 import logging
 import os
+import re
 from collections.abc import Iterable, Iterator
+from typing import IO
 
-from sumparts.runtime.files import inner_suffix, open_input
+from sumparts.runtime.files import head_of, inner_suffix, open_input
 
 logger = logging.getLogger(__name__)
 
@@ -14,12 +16,17 @@ _NOT_TEXT = frozenset(
     for suffix in """
     avif bmp eps gif heic ico jpeg jpg png psd svg tif tiff webp
     aac avi flac m4a mkv mov mp3 mp4 mpeg mpg ogg wav webm wmv eot otf ttf woff woff2
-    doc docx epub odp ods odt pdf ppt pptx xls xlsm xlsx 7z dmg iso jar rar tar tgz whl
-    class dll dylib exe pyc so arrow db feather h5 hdf5 sqlite sqlite3
-    bin ckpt joblib kv model npy npz onnx pickle pkl pt pth safetensors sumparts
+    docx epub odp ods odt pdf ppt pptx xls xlsm xlsx 7z dmg iso jar rar tar tgz whl
+    class dll dylib exe pyc arrow feather h5 hdf5 sqlite sqlite3
+    bin ckpt joblib model npy npz onnx pickle pkl pth safetensors sumparts
     """.split()  # noqa: SIM905
 )
-_SYSTEM_FILES = (".ds_store", "__macosx", "desktop.ini", "thumbs.db")
+# Corpora have these names too, such as corpus.pt for Portuguese, so the content decides.
+_MAYBE_TEXT = (".db", ".doc", ".kv", ".pt", ".so")
+_BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\0-\x08]", re.DOTALL)
+_SYSTEM_FILES = (".ds_store", "__macosx", "desktop.ini", "thumbs.db", "_success", "_temporary")
+
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 def is_hidden(name: str) -> bool:
@@ -30,6 +37,11 @@ def is_named_as_text(path: str) -> bool:
     return (
         inner_suffix(path) not in _NOT_TEXT and os.path.basename(path).lower() not in _SYSTEM_FILES
     )
+
+
+def is_binary_namesake(file: IO[bytes]) -> bool:
+    """Whether it is the other kind of file that has a name which text may have."""
+    return inner_suffix(file.name) in _MAYBE_TEXT and bool(_BINARY.match(head_of(file)))
 
 
 def log_skipped(where: str, skipped: list[str]) -> None:
@@ -50,7 +62,12 @@ def is_model(path: str) -> bool:
 
 
 def _is_text_file(path: str) -> bool:
-    return is_named_as_text(path) and not os.path.isdir(path) and not is_model(path)
+    if not is_named_as_text(path) or os.path.isdir(path) or is_model(path):
+        return False
+    if inner_suffix(path) not in _MAYBE_TEXT or not os.path.isfile(path):
+        return True
+    with open_input(path) as file:
+        return not is_binary_namesake(file)
 
 
 def only_text(folder: str, paths: Iterable[str]) -> list[str]:
@@ -77,4 +94,9 @@ def walk(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:
 
 def files_under(path: str) -> list[str]:
     """A file itself, whatever its name, or the text files in a folder tree."""
-    return only_text(path, walk(path)) if os.path.isdir(path) else [path]
+    if not os.path.isdir(path):
+        return [path]
+    paths = list(walk(path))
+    if any(inner_suffix(found) in PARQUET_SUFFIXES for found in paths):  # as Spark and Arrow do
+        paths = [found for found in paths if f"{os.sep}_" not in os.sep + found[len(path) :]]
+    return only_text(path, paths)

@@ -10,15 +10,14 @@ from typing import IO
 
 from sumparts.runtime.files import head_of, inner_suffix, open_input, open_named, seekable
 from sumparts.runtime.signatures import check_is_text
-from sumparts.runtime.warning import warn
-from sumparts.text.folders import is_hidden, is_named_as_text, log_skipped
+from sumparts.text.folders import is_binary_namesake, is_hidden, is_named_as_text, log_skipped
 from sumparts.text.keys import to_utf8
 from sumparts.text.markup import html_paragraphs, wikipedia_articles
-from sumparts.text.tables import TABLE_SUFFIXES, column_cells, is_parquet
+from sumparts.text.tables import JSON_START, TABLE_SUFFIXES, column_cells, is_parquet
+from sumparts.text.wrapping import unwrapped
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(rb"(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])", re.IGNORECASE)
-_STRING_ARRAY_START = re.compile(rb'\[\s*(null\s*,\s*)*"')
 
 
 def is_utf8(encoding: str) -> bool:
@@ -38,31 +37,33 @@ def format_of(file: IO[bytes], column: str | None, raw: bool) -> str:
         return "wikipedia"
     if raw and (suffix in _HTML_SUFFIXES or _HTML_START.match(start)):
         return "html"
-    if raw and suffix == ".json" and _STRING_ARRAY_START.match(start):
+    if raw and (suffix in TABLE_SUFFIXES or (not suffix and JSON_START.match(start))):
         return "table"
     return "plain"
 
 
 def text_chunks(
-    file: IO[bytes], encoding: str, column: str | None, raw: bool, size: int
+    file: IO[bytes], encoding: str, column: str | None, raw: bool, size: int, unwraps: bool
 ) -> Iterator[bytes]:
     """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
     form = format_of(file, column, raw)
     if form == "zip":
-        may_warn = raw
         for member in zip_members(file):
-            if may_warn and is_table_read_whole(member, column):
-                warn_if_read_whole(member.name)
-                may_warn = False
-            yield from text_chunks(member, encoding, column, raw, size)
+            yield from text_chunks(member, encoding, column, raw, size, unwraps)
             yield b"\n"
     elif form == "table":
-        yield from as_lines(column_cells(file, column, encoding), size)
+        yield from as_lines(map(on_one_line, column_cells(file, column, encoding)), size)
     elif form == "wikipedia":
         yield from as_lines(wikipedia_articles(file), size)
     elif form == "html":
         yield from as_lines(html_paragraphs(file, encoding), size)
-    elif is_utf8(encoding):
+    else:
+        chunks = _plain_chunks(file, encoding, size)
+        yield from unwrapped(chunks) if unwraps else chunks
+
+
+def _plain_chunks(file: IO[bytes], encoding: str, size: int) -> Iterator[bytes]:
+    if is_utf8(encoding):
         check_is_text(file.name, head_of(file), encoding)
         yield from iter(partial(file.read, size), b"")
     else:
@@ -70,15 +71,8 @@ def text_chunks(
             yield from map(to_utf8, iter(partial(text.read, size // 4), ""))
 
 
-def is_table_read_whole(file: IO[bytes], column: str | None) -> bool:
-    return inner_suffix(file.name) in TABLE_SUFFIXES and format_of(file, column, True) == "plain"
-
-
-def warn_if_read_whole(name: str) -> None:
-    warn(
-        f"{name} is read as plain text, with all its columns. To read one, name it "
-        "(column='text' in Python, --column text on the command line)."
-    )
+def on_one_line(cell: str) -> str:
+    return cell.replace("\r", " ").replace("\n", " ")
 
 
 def as_lines(texts: Iterable[str], size: int) -> Iterator[bytes]:
@@ -109,7 +103,7 @@ def zip_members(file: IO[bytes]) -> Iterator[IO[bytes]]:
                     skipped.append(name)
                     continue
                 with open_named(archive.open(name), f"{file.name}/{name}") as member:
-                    if format_of(member, None, raw=False) == "zip":
+                    if format_of(member, None, raw=False) == "zip" or is_binary_namesake(member):
                         skipped.append(name)
                     else:
                         yield member

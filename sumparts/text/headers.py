@@ -2,8 +2,11 @@
 
 import re
 import unicodedata
+from numbers import Integral
+from typing import Any
 
 Row = list[str]
+Column = str | int  # a name, or a place from 0
 
 HEADER_WITHIN = 10  # rows: spreadsheets put titles above the header
 _NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\W\d]*")
@@ -13,23 +16,28 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split())).casefold()
 
 
-def _places(names: Row, column: str) -> list[int]:
-    """Where `column` is, by its exact name or else ignoring case and spacing."""
-    exact = [place for place, name in enumerate(names) if name == column]
-    return exact or [place for place, name in enumerate(names) if _folded(name) == _folded(column)]
+def places_of(names: list[Any], column: Column) -> list[int]:
+    """Where `column` is: by its exact name, or else by number or ignoring case and spacing."""
+    if exact := [place for place, name in enumerate(names) if name == column]:
+        return exact
+    if isinstance(column, Integral):
+        return [place for place in range(len(names)) if place == column]
+    wanted = _folded(str(column))
+    return [place for place, name in enumerate(names) if _folded(str(name)) == wanted]
 
 
-def missing_column(path: str, names: Row, column: str | None) -> ValueError:
-    present = ", ".join(f"{name!r:.60}" for name in names[:50] if name.strip()) or "none"
+def missing_column(path: str, names: list[Any], column: Column | None) -> ValueError:
+    present = ", ".join(f"{name!r:.60}" for name in names[:50] if str(name).strip()) or "none"
     if column is None:
         option = "column= in Python, --column on the command line"
-        return ValueError(f"Name the column of {path} to read ({option}). It has {present}.")
+        return ValueError(
+            f"{path} is a table, so name the column to read ({option}). Its columns are {present}."
+        )
     return ValueError(f"{path} has no column {column!r}; its columns are {present}.")
 
 
-def find_column(path: str, names: Row, column: str | None) -> int:
-    places = [] if column is None else _places(names, column)
-    if not places:
+def find_column(path: str, names: list[Any], column: Column) -> int:
+    if not (places := places_of(names, column)):
         raise missing_column(path, names, column)
     if len(places) > 1:
         raise ValueError(f"{path} has more than one column named {column!r}. Rename one of them.")
@@ -42,15 +50,15 @@ def width(row: Row) -> int:
     return len(row) if len(row) > 1 and all(map(str.strip, row[1:])) else filled
 
 
-def _has_numbers(row: Row) -> bool:
+def has_numbers(row: Row) -> bool:
     return any(len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) for cell in row)
 
 
 def _is_title(rows: list[Row], at: int, column: str) -> bool:
     """Whether a better header follows it."""
     row, below = rows[at], [row for row in rows[at + 1 : HEADER_WITHIN] if width(row)]
-    names = [other for other in below if not _has_numbers(other)]
-    if any(width(other) > width(row) and _places(other, column) for other in names):
+    names = [other for other in below if not has_numbers(other)]
+    if any(width(other) > width(row) and places_of(other, column) for other in names):
         return True
     if width(row) > 1 or not below:
         return False
@@ -65,12 +73,12 @@ def _is_title(rows: list[Row], at: int, column: str) -> bool:
 def _is_data(rows: list[Row], at: int, column: str) -> bool:
     """Whether a row above it is the header, so that this one only has the name in a cell."""
     row = rows[at]
-    above = [other for other in rows[:at] if width(other) >= width(row) and not _has_numbers(other)]
-    above = [other for other in above if not _places(other, column)]  # those were titles
-    if not above or _has_numbers(row):
+    above = [other for other in rows[:at] if width(other) >= width(row) and not has_numbers(other)]
+    above = [other for other in above if not places_of(other, column)]  # those were titles
+    if not above or has_numbers(row):
         return bool(above)
     follows_a_gap = not width(rows[at - 1])
-    if follows_a_gap or any(map(_has_numbers, rows[at + 1 : at + 2])):
+    if follows_a_gap or any(map(has_numbers, rows[at + 1 : at + 2])):
         return False
     # One word alone is a column's name, where several are a title.
     return any(width(other) > 1 or "".join(other).strip().isidentifier() for other in above)
@@ -80,7 +88,7 @@ def find_header(rows: list[Row], column: str) -> int | None:
     """Which of a table's first rows is a header that has `column`."""
     for at, row in enumerate(rows[:HEADER_WITHIN]):
         if (
-            _places(row, column)
+            places_of(row, column)
             and not _is_title(rows, at, column)
             and not _is_data(rows, at, column)
         ):

@@ -5,18 +5,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sumparts.runtime.files import (
-    Source,
-    existing_path,
-    inner_suffix,
-    is_open_file,
-    name_of,
-    open_input,
-)
+from sumparts.runtime.files import Source, existing_path, is_open_file, shown_name
 from sumparts.text.columns import TextColumn, checked_column
-from sumparts.text.formats import is_table_read_whole, warn_if_read_whole
 from sumparts.text.sources import TextFile, checked_encoding, text_blocks, text_files
-from sumparts.text.tables import TABLE_SUFFIXES
 from sumparts.text.tokenizer import Rule, Tokenizer
 
 _IF_TEXTS = "If you have texts and not paths, use RawText.from_texts(texts)"
@@ -24,6 +15,8 @@ _IF_TEXTS = "If you have texts and not paths, use RawText.from_texts(texts)"
 
 class RawText:
     """Untokenised text as a corpus: a list of tokens for each line that isn't blank.
+
+    The lines of a hard-wrapped paragraph count as one line, and so does a table's cell.
 
     It can be read any number of times, unless it comes from a pipe or a generator. `SumModel`
     reads it once, on all its threads, and then splits string queries in the same way.
@@ -44,7 +37,7 @@ class RawText:
     Raises:
         FileNotFoundError: If a path doesn't exist.
         ValueError: If `encoding` or `tokenizer` is unknown. While reading, if a file is not text
-            in that encoding, or has no such column.
+            in that encoding, or is a table and `column` is none of its columns.
 
     Example:
         >>> from gensim.test.utils import datapath
@@ -83,7 +76,7 @@ class RawText:
 
         Args:
             strings: A list, a generator, or a pandas, Polars, Arrow or Hugging Face column.
-                Missing values are skipped. A line break in a string ends a sentence.
+                Missing values are skipped. A line break in a string is a space.
             tokenizer: As for `RawText`.
             lowercase: As for `RawText`.
 
@@ -105,7 +98,7 @@ class RawText:
     def __repr__(self) -> str:
         if self._texts is not None:
             return f"RawText.from_texts(<{type(self._texts).__name__}>)"
-        return f"RawText({', '.join(os.path.basename(name_of(path)) for path in self.paths)})"
+        return f"RawText({', '.join(os.path.basename(shown_name(path)) for path in self.paths)})"
 
     def files(self) -> list[TextFile]:
         """List what will be read.
@@ -129,10 +122,7 @@ class RawText:
             )
         if self._texts is not None:
             return [TextColumn("RawText.from_texts", tokenizer=tokenizer, texts=self._texts)]
-        files = text_files(self.paths, self.encoding, tokenizer, self.column)
-        if table := next(filter(_is_table_read_whole, files), None):
-            warn_if_read_whole(table.path)
-        return files
+        return text_files(self.paths, self.encoding, tokenizer, self.column, unwraps=True)
 
     def __iter__(self) -> Iterator[list[str]]:
         tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
@@ -146,15 +136,6 @@ class RawText:
                     yield tokens
                     tokens = []
             tokens += tokenizer(unfinished) if unfinished else []
-
-
-def _is_table_read_whole(file: TextFile) -> bool:
-    if file.column is not None or inner_suffix(file.path) not in TABLE_SUFFIXES:
-        return False
-    if file.stream is not None or not os.path.isfile(file.path):  # a look would use up a pipe
-        return True
-    with open_input(file.path) as opened:
-        return is_table_read_whole(opened, None)
 
 
 def _checked_sources(source: Any) -> list[Source]:

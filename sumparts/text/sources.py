@@ -15,13 +15,14 @@ from sumparts.runtime.files import (
     is_compressed,
     is_open_file,
     local_path,
-    name_of,
     open_input,
+    shown_name,
 )
 from sumparts.runtime.signatures import undecodable
 from sumparts.text.folders import files_under
 from sumparts.text.formats import format_of, is_utf8, text_chunks
 from sumparts.text.tokenizer import Tokenizer
+from sumparts.text.wrapping import SAMPLE_BYTES, wrapping_of
 
 BLOCK_BYTES = 1 << 22
 
@@ -48,6 +49,7 @@ class TextFile:
     start: int = 0
     stop: int | None = None
     stream: IO[Any] | None = field(default=None, repr=False)
+    unwraps: bool = False  # whether the lines of a hard-wrapped paragraph are joined
 
     @property
     def is_url(self) -> bool:
@@ -71,14 +73,20 @@ class TextFile:
         is_packed = is_compressed(self.path) or self.path.lower().endswith((".zip", ".parquet"))
         return self.size * (4 if is_packed else 1)
 
+    def can_be_cut(self) -> bool:
+        """Whether any range of its lines can be read without those before it."""
+        if is_compressed(self.path) or not is_utf8(self.encoding):
+            return False
+        with open(self.path, "rb") as file:
+            is_plain = format_of(file, self.column, self.tokenizer is not None) == "plain"
+            return is_plain and not (self.unwraps and wrapping_of(file.read(SAMPLE_BYTES)))
+
     def split(self, size: int) -> list["TextFile"]:
         """Byte ranges of about `size`, or the whole if it can only be read from its start."""
-        if is_compressed(self.path) or not is_utf8(self.encoding):
+        if not self.can_be_cut():
             return [self]
         cuts, total = [0], self.size
         with open(self.path, "rb") as file:
-            if format_of(file, self.column, self.tokenizer is not None) != "plain":
-                return [self]
             while (cut := cuts[-1] + size) < total:
                 file.seek(cut)
                 while (chunk := file.read(1 << 16)) and not (end := _LINE_END.search(chunk)):
@@ -97,7 +105,9 @@ class TextFile:
                 chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
             else:
                 raw = self.tokenizer is not None
-                chunks = text_chunks(file, self.encoding, self.column, raw, BLOCK_BYTES)
+                chunks = text_chunks(
+                    file, self.encoding, self.column, raw, BLOCK_BYTES, self.unwraps
+                )
             left = 1 << 62 if self.stop is None else self.size
             for chunk in chunks:
                 yield chunk[:left]
@@ -110,14 +120,15 @@ def text_files(
     encoding: str,
     tokenizer: Tokenizer | None = None,
     column: str | None = None,
+    unwraps: bool = False,
 ) -> list[TextFile]:
     """The files that paths, folders, URLs and open files stand for, in order."""
-    file, files = TextFile("", checked_encoding(encoding), tokenizer, column), []
+    file, files = TextFile("", checked_encoding(encoding), tokenizer, column, unwraps=unwraps), []
     source: Any
     for source in sources:
         if is_open_file(source):
             as_read = encoding_of(source, encoding)
-            files.append(replace(file, path=name_of(source), encoding=as_read, stream=source))
+            files.append(replace(file, path=shown_name(source), encoding=as_read, stream=source))
         else:
             files += [replace(file, path=path) for path in files_under(existing_path(source))]
     return files
@@ -142,12 +153,12 @@ class TextBlock:
             return self.data.decode()
         except UnicodeDecodeError as error:
             file = self.file_at(error.start)
-            raise undecodable(file.path, file.encoding) from error
+            raise undecodable(shown_name(file.path), file.encoding) from error
 
 
 def too_long(where: str) -> ValueError:
     return ValueError(
-        f"{where} has a token past the limit of {MAX_TOKEN_BYTES:,} bytes. "
+        f"{shown_name(where)} has a token past the limit of {MAX_TOKEN_BYTES:,} bytes. "
         "Break it up with spaces or line breaks, or remove it."
     )
 

@@ -101,7 +101,7 @@ def test_an_archive_is_read_as_a_folder(tmp_path, caplog):
     assert "skipped 2 files" in caplog.text
     path.write_bytes(zipped({"t.csv": "id,text\n1,good café\n2,bad film"}))
     assert read(RawText(path, column="text")) == ROWS
-    with pytest.warns(UserWarning, match=r"t\.csv is read as plain text"):
+    with pytest.raises(ValueError, match=r"t\.csv is a table.*'id', 'text'"):
         read(RawText(path))
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(ValueError, match=r"a\.zip can't be read as a zip"):

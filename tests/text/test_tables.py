@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from reading import pipe, read
 
 from sumparts import RawText
-from sumparts.text import tables
+from sumparts.text import json_records
 from sumparts.text.tables import column_cells
 
 
@@ -87,7 +87,7 @@ def test_json_is_read_across_any_cuts(texts, indent, size):
     records = [{"id": [1.5, float("nan"), True], "text": text} for text in texts]
     one_by_one = "\n".join(json.dumps(record, indent=indent) for record in records)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "_JSON_CHARACTERS", size)
+        patch.setattr(json_records, "_JSON_CHARACTERS", size)
         for content in (json.dumps(records, indent=indent), one_by_one):
             assert cells(content, "t.json") == [text or "" for text in texts]
 
@@ -123,7 +123,7 @@ def test_parquet(tmp_path):
     frame.to_parquet(path := tmp_path / "part-0.parquet")
     (tmp_path / "_SUCCESS").touch()
     assert read(RawText(tmp_path, column="text")) == [["a", "b"], ["c"]]
-    for column, message in [(None, "Name the column"), ("x", "'Text'"), ("tokens", "not text")]:
+    for column, message in [(None, "name the column"), ("x", "'Text'"), ("tokens", "not text")]:
         with pytest.raises(ValueError, match=message):
             read(RawText(path, column=column))
     path.write_bytes(path.read_bytes()[:-9])
