@@ -2,30 +2,27 @@
 
 import io
 import json
-import os
-import pickle
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
 import click
 
+from sumparts.cli.outputs import check_output as check_output
+from sumparts.cli.outputs import force_option as force_option
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.files import (
     existing_path,
     inner_suffix,
     is_compressed,
-    local_path,
-    open_input,
 )
 from sumparts.runtime.printing import printable
 from sumparts.runtime.saving import open_output
-from sumparts.storage.vector_files import as_local_file, read_vectors
+from sumparts.storage.vector_files import as_local_file, kind_of, read_vectors
 from sumparts.text.corpus import Corpus
-from sumparts.text.folders import is_model, walk
 from sumparts.text.rawtext import RawText
 from sumparts.text.rules import RULES
 from sumparts.text.sources import text_files
@@ -44,7 +41,7 @@ def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--tokenizer",
             type=click.Choice(list(RULES)),
-            help="How to split the text into words.  [default: the model's, or else paper]",
+            help="How to split the text into words.  [default: the model's, or else standard]",
         ),
         click.option("--keep-case", is_flag=True, help="Don't lower-case the text."),
         click.option(
@@ -80,36 +77,35 @@ def corpus_of(
     return Corpus(text_files(paths, encoding, None, column))
 
 
-def check_output(path: str, inputs: Iterable[str] = ()) -> None:
-    """Before the work, so that none is lost to a typing mistake. `inputs` may be folders."""
-    if (target := local_path(path)) is None:
-        return
-    folder = os.path.dirname(os.path.abspath(target))
-    if os.path.isdir(target):
-        raise ValueError(f"{path} is a folder. Name a file to write.")
-    if os.path.exists(target) and not os.path.isfile(target):  # a pipe or a device
-        return
-    if not os.path.isdir(folder) or not os.access(folder, os.W_OK):
-        raise ValueError(f"{path} can't be written, since {folder} is missing or read-only.")
-    if os.path.exists(target):
-        for source in filter(None, map(local_path, inputs)):
-            same = any(os.path.exists(f) and os.path.samefile(f, target) for f in walk(source))
-            # The model of an earlier run is not read with its folder, so it may be replaced.
-            if same and not (os.path.isdir(source) and is_model(target)):
-                raise ValueError(f"{path} is an input too. Name another file to write.")
+_USES = {
+    "SumModel": "a SumModel. Use `sumparts similar`",
+    "DocumentModel": "a DocumentModel. Use `sumparts search`",
+    "neural model": "a neural model. Use `sumparts nn predict`",
+}
 
 
-def load_vectors(path: str) -> tuple[PhraseVectors, SumModel | None]:
-    """One of our models or another program's vectors, from a file, a URL or a pipe."""
+def load_model(path: str, *kinds: type, mmap: str | None = None, **resources: Any) -> Any:
+    """A model of one of the `kinds`, from a file, a URL or a pipe.
+
+    With `PhraseVectors` among them, another program's file of vectors will do too.
+    """
     with as_local_file(path) as file:
-        with open_input(file) as opened:
-            is_pickle = opened.read(1) == pickle.PROTO
-        # A pickle can run code, so it must not pass for one of our models. `load` refuses it.
-        if not is_model(file) and (not is_pickle or inner_suffix(file) == ".kv"):
-            return PhraseVectors.from_keyedvectors(read_vectors(file)), None
+        found = kind_of(file)
+        kind: Any = next((kind for kind in kinds if kind.__name__ == found), None)
+        if kind is None and found in _USES:
+            raise ValueError(f"{path} is {_USES[found]}.")
+        if kind is None and found != "damaged model" and PhraseVectors in kinds:
+            kv = read_vectors(file)
+            return kv if isinstance(kv, PhraseVectors) else PhraseVectors.from_keyedvectors(kv)
         can_map = file == existing_path(path) and not is_compressed(file)
-        model = SumModel.load(file, "r" if can_map else None)
-        return model.wv, model
+        # If it is of no known kind, the first class says what is wrong with it.
+        return (kind or kinds[0]).load(file, mmap if can_map else None, **resources)
+
+
+def load_vectors(path: str, *other_kinds: type) -> tuple[PhraseVectors, SumModel | None]:
+    """The word vectors of a `SumModel`, of one of `other_kinds`, or of another program."""
+    loaded = load_model(path, SumModel, PhraseVectors, *other_kinds, mmap="r")
+    return getattr(loaded, "wv", loaded), loaded if isinstance(loaded, SumModel) else None
 
 
 def pictures() -> ModuleType:

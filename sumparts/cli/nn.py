@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from sumparts.cli import common
+from sumparts.documents.model import DocumentModel
 from sumparts.runtime.files import existing_path, open_input
 from sumparts.runtime.saving import open_output
 
@@ -87,6 +88,7 @@ def nn() -> None:
 @click.option("--threads", type=int, help="How many PyTorch uses.  [default: 1]")
 @click.option("-q", "--quiet", is_flag=True, help="Show no progress bar.")
 @common.encoding_option
+@common.force_option
 def train(
     task: str,
     paths: tuple[str, ...],
@@ -110,9 +112,9 @@ def train(
         settings["attention"] = False
     names = ("epochs", "patience", "learning_rate", "threads", "encoding")
     fitting = {name: settings.pop(name) for name in names if name in settings}
-    common.check_output(output, [*paths, *validation, *sources])
+    common.check_output(output, [*paths, *validation, *sources], "neural model")
     kind = getattr(import_module("sumparts.nn"), _CLASSES[task])
-    model = kind(*(common.load_vectors(source)[0] for source in sources), **settings)
+    model = kind(*(common.load_vectors(source, DocumentModel)[0] for source in sources), **settings)
     model.fit(data, held_out, progress=not quiet, **fitting).save(output)
     best = max(reversed(model.history), key=lambda record: record["validation"])
     click.echo(f"kept epoch {best['epoch']}, which validates at {best['validation']:.4g}", err=True)
@@ -125,6 +127,7 @@ def train(
 @click.option("--trees", is_flag=True, help="Write the sentiment of every phrase, in brackets.")
 @_beam_option
 @common.encoding_option
+@common.force_option
 def predict(model_path: str, path: str, output: str | None, **options: Any) -> None:
     """Label or translate a file with a sentence on each line, or standard input.
 
@@ -132,7 +135,7 @@ def predict(model_path: str, path: str, output: str | None, **options: Any) -> N
     writes CoNLL-U, and the other two write a line for each line.
     """
     if output:
-        common.check_output(output, [model_path, path])
+        common.check_output(output, [model_path, path], "predictions")  # like any text
     task, model = _load(model_path)
     settings, result = _given(task, options), io.BytesIO()
     with open_input(sys.stdin.buffer if path == "-" else path) as file:

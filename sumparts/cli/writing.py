@@ -4,9 +4,11 @@ import click
 
 from sumparts.cli import common
 from sumparts.cli.terms import load_terms
+from sumparts.documents.model import DocumentModel
 from sumparts.queries import export as formats
 from sumparts.queries.fasttext import save_fasttext
 from sumparts.queries.spacy_pipeline import save_spacy
+from sumparts.queries.storable import save_gensim
 from sumparts.runtime.files import inner_suffix
 from sumparts.runtime.warning import warn
 
@@ -31,18 +33,24 @@ _FILES_OF = {"numpy": formats.numpy_files, "projector": formats.projector_files}
     "--phrases", is_flag=True, help="Also write a vector for each of the model's phrases."
 )
 @click.option("--terms", is_flag=True, help="Also write the vectors of its multi-word terms.")
+@click.option(
+    "--documents", is_flag=True, help="Write a document model's documents, not its words."
+)
 @click.option("--delimiter", default="_", help="What joins the words of a phrase in its key.")
 @click.option(
     "--language",
     metavar="CODE",
-    help="For spacy: the language whose rules split text, such as de.  [default: en]",
+    help="For spacy: the language whose rules split text, such as de.  [default: by the words' "
+    "script, or else en]",
 )
+@common.force_option
 def export(
     model_path: str,
     output: str,
     form: str | None,
     phrases: bool,
     terms: bool,
+    documents: bool,
     delimiter: str,
     language: str | None,
 ) -> None:
@@ -59,21 +67,27 @@ def export(
         raise click.UsageError("--language has an effect only with --format spacy.")
     if form == "fasttext" and (phrases or delimiter != "_"):
         raise click.UsageError("--phrases and --delimiter can't be used with --format fasttext.")
-    wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
-    if form == "fasttext":
-        common.check_output(output, [model_path])
-        save_fasttext(wv, output)
-        return
-    if phrases and not len(wv.collection):
-        warn(f"--phrases adds nothing, since {model_path} holds no phrases.")
-    plain = wv.to_keyedvectors(phrases, delimiter)
+    if documents and (phrases or terms or form in ("spacy", "fasttext")):
+        raise click.UsageError("--phrases, --terms, spacy and fasttext are not for --documents.")
+    file, keys = _FILES_OF[form](output) if form in _FILES_OF else (output, None)
+    common.check_output(
+        file, [model_path], "word2vec" if form in ("text", "binary") else form, keys
+    )
+    if documents:
+        dv = common.load_model(model_path, DocumentModel, mmap="r").dv
+        plain = formats.plain_vectors(dv.index_to_key, dv.vectors, dv.expandos, delimiter)
+    else:
+        wv = load_terms(model_path) if terms else common.load_vectors(model_path, DocumentModel)[0]
+        if form == "fasttext":
+            save_fasttext(wv, output)
+            return
+        if phrases and not len(wv.collection):
+            warn(f"--phrases adds nothing, since {model_path} holds no phrases.")
+        plain = wv.to_keyedvectors(phrases, delimiter)
     if form == "spacy":
         save_spacy(plain, output, wv.tokenizer, language or "en")
-        return
-    for file in _FILES_OF[form](output) if form in _FILES_OF else [output]:
-        common.check_output(file, [model_path])
-    if form == "gensim":
-        formats.save_gensim(plain, output)
+    elif form == "gensim":
+        save_gensim(plain, output)
     elif form == "numpy":
         formats.save_numpy(plain, output)
     elif form == "projector":
@@ -96,6 +110,7 @@ def export(
 @click.option(
     "--pair", "pairs", nargs=2, multiple=True, help="Two words to join by an arrow on the map."
 )
+@common.force_option
 def plot(
     model_path: str, words: tuple[str, ...], output: str, kind: str, pairs: list[tuple[str, str]]
 ) -> None:
@@ -108,15 +123,15 @@ def plot(
     if words and kind in ("recall", "training"):
         warn(f"The words are ignored, since --kind {kind} draws none.")
     pictures = common.pictures()
-    wv, model = common.load_vectors(model_path)
-    common.check_output(output, [model_path])
+    common.check_output(output, [model_path], "picture")
+    wv, model = common.load_vectors(model_path, DocumentModel)
     shown = words if words or pairs else wv.index_to_key[:140][-40:]
     if kind == "map":
         ax = pictures.word_map(wv, shown, pairs)
     elif kind == "dendrogram":
         ax = pictures.dendrogram(wv, shown)
     elif model is None:
-        raise click.UsageError(f"--kind {kind} needs a sumparts model, not a word2vec file.")
+        raise click.UsageError(f"--kind {kind} needs a SumModel, and {model_path} is none.")
     else:
         ax = (pictures.recall_by_length if kind == "recall" else pictures.training_curves)(model)
     common.save_picture(ax, output)

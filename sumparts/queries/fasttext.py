@@ -47,12 +47,7 @@ def save_fasttext(wv: PhraseVectors, path: Any) -> None:
     if not isinstance(wv, PhraseVectors):
         wv = PhraseVectors.from_keyedvectors(getattr(wv, "wv", wv))
     speller, plain = speller_of(wv), wv.to_keyedvectors()
-    words, counts = export.key_strings(plain), word_counts(plain)
-    if unwritable := [word for word in words if "\0" in word]:
-        raise ValueError(
-            f"The key {unwritable[0]!r:.80} holds a NUL character, which ends a word in "
-            "fastText's format. Remove such tokens from the corpus."
-        )
+    words, counts = export.key_strings(plain, r"\0", "fastText's format"), word_counts(plain)
     # gensim drops a word whose count is zero, and sorts the rest without moving their vectors.
     counts = np.arange(len(words), 0, -1) if counts is None else counts.astype(np.int64).clip(1)
     order = np.argsort(-counts, kind="stable")

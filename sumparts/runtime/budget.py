@@ -43,6 +43,13 @@ class Need:
     purpose: str = ""
 
 
+def _in_memory(array: Array | SpillableArray) -> SpillableArray:
+    if not isinstance(array, SpillableArray):
+        return SpillableArray.of(array)
+    array.place = array.read()
+    return array
+
+
 class MemoryBudget:
     """Keeps the process within `limit` bytes. Arrays may fill what the running step doesn't need.
 
@@ -142,8 +149,8 @@ class MemoryBudget:
         if self.limit:
             memory.release_freed()
 
-    def keep(self, array: Array) -> SpillableArray:
-        stored = SpillableArray.of(array)
+    def keep(self, array: Array | SpillableArray) -> SpillableArray:
+        stored = _in_memory(array)
         with self._lock:
             if self._held_at_most + stored.nbytes > self._allowance:
                 self._held_at_most = self._held_bytes()  # some may be gone by now
@@ -157,7 +164,7 @@ class MemoryBudget:
             self.trim()
         return stored
 
-    def set_aside(self, array: Array) -> SpillableArray:
+    def set_aside(self, array: Array | SpillableArray) -> SpillableArray:
         """Keep an array that is seldom read. Unless a limit says how much memory is ours to use,
         it goes to disk, where the system caches it for as long as nothing else needs the room."""
         if self.limit:
@@ -173,7 +180,7 @@ class MemoryBudget:
                 self._disk_room = min(free, array.nbytes + _BYTES_BETWEEN_DISK_CHECKS)
             if self._disk_room >= array.nbytes:
                 self._disk_room -= array.nbytes
-                self._spill(stored := SpillableArray.of(array))
+                self._spill(stored := _in_memory(array))
                 return stored
         return self.keep(array)
 

@@ -3,6 +3,7 @@
 import json
 import math
 import struct
+import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,7 +11,9 @@ from typing import IO, Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Ragged, are_offsets, round_up
+from sumparts.arrays import Array, Ragged, are_offsets, round_up, slices
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.files import PathLike
 from sumparts.runtime.saving import open_output
 from sumparts.runtime.spillable import BytesFile, OnDisk, OpenFile, SpillableArray
 from sumparts.storage.opening import MAGIC, open_saved, what_else_it_is
@@ -49,10 +52,9 @@ def write_to(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Any])
     end = _PREAMBLE.size
     for array in arrays.values():
         file.write(bytes(-end % _ALIGNMENT))
-        unwritten = _content(array)
-        while len(unwritten):  # an unbuffered file may take only a part
-            written = file.write(unwritten[: 1 << 24])
-            unwritten = unwritten[1 << 24 if written is None else written :]
+        content = _content(array)
+        for part in slices(len(content), 1 << 24):  # a compressor copies what it is given
+            file.write(content[part])
         end = round_up(end, _ALIGNMENT) + array.nbytes
     file.write(text)
 
@@ -77,9 +79,9 @@ class Container:
         self._arrays: dict[str, SpillableArray] = {}
 
     @classmethod
-    def open(cls, source: Any) -> "Container":
+    def open(cls, source: Any, temp_dir: PathLike | None = None) -> "Container":
         """From a path, a URL, an open file or bytes. It stays readable if a path is replaced."""
-        file = open_saved(source)
+        file = open_saved(source, temp_dir)
         name, size = file.name, file.size
         start = _bytes(file, 0, min(size, 256))
         if not start.startswith(MAGIC):
@@ -124,6 +126,25 @@ class Container:
             is_stored = isinstance(array, SpillableArray)
             self._arrays[name] = array if is_stored else SpillableArray.of(array.reshape(-1))  # type: ignore[assignment, union-attr]
         return self
+
+    def part(self, prefix: str) -> "Container":
+        """The arrays whose names begin with `prefix`, without it."""
+        part = Container(self.name, self.version, {})
+        for name in (name for name in self._arrays if name.startswith(prefix)):
+            part.header["arrays"][name.removeprefix(prefix)] = self.header["arrays"][name]
+            part._arrays[name.removeprefix(prefix)] = self._arrays[name]
+        return part
+
+    def detach(self, budget: MemoryBudget) -> None:
+        """Copy out the `stored` arrays that are still in use, since the file may be overwritten.
+
+        No array can be read from the container after this.
+        """
+        in_use = [weakref.ref(array) for array in self._arrays.values()]
+        self._arrays = {}
+        for reference in in_use:
+            if (array := reference()) is not None and not array.is_in_memory:
+                budget.set_aside(array)
 
     def __contains__(self, name: str) -> bool:
         return name in self._arrays

@@ -7,17 +7,17 @@ import shutil
 import tempfile
 from typing import Any
 
-from sumparts.runtime.files import is_compressed, local_path, open_input
+from sumparts.runtime.files import PathLike, is_compressed, local_path, open_input
 from sumparts.runtime.spillable import BytesFile, OpenFile
 
 MAGIC = b"SUMPARTS"
 
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 # A pickle begins with its class's module and name. Reading them runs nothing.
-_PICKLED_CLASS = re.compile(rb"\x80.{1,12}?((?:gensim|sumparts)[a-z0-9_.]+)[^A-Z]{1,4}(\w+)", re.S)
+PICKLED_CLASS = re.compile(rb"\x80.{1,12}?((?:gensim|sumparts)[a-z0-9_.]+)[^A-Z]{1,4}(\w+)", re.S)
 
 
-def open_saved(source: Any) -> OpenFile | BytesFile:
+def open_saved(source: Any, temp_dir: PathLike | None = None) -> OpenFile | BytesFile:
     """A file that can be read at any place. A stream or a compressed file is copied to one."""
     if isinstance(source, bytes):
         return BytesFile(source, "The pickled model")
@@ -34,7 +34,7 @@ def open_saved(source: Any) -> OpenFile | BytesFile:
         # Release 0.1 compressed nothing, whatever the name.
         if not is_compressed(path) or file.handle.read(len(MAGIC)) == MAGIC:
             return file
-    copy = OpenFile(tempfile.TemporaryFile(), name)  # noqa: SIM115
+    copy = OpenFile(tempfile.TemporaryFile(dir=temp_dir), name)  # noqa: SIM115
     if hasattr(source, "read"):
         shutil.copyfileobj(source, copy.handle)
     else:
@@ -47,7 +47,7 @@ def open_saved(source: Any) -> OpenFile | BytesFile:
 def what_else_it_is(start: bytes) -> str:
     """From a file's first bytes, what wrote it and how to open it, if that can be told."""
     phrases = "sumparts.PhraseVectors.from_keyedvectors then gives the vectors phrases."
-    if pickled := _PICKLED_CLASS.match(start):
+    if pickled := PICKLED_CLASS.match(start):
         module, kind = (part.decode() for part in pickled.groups())
         if module.startswith("gensim"):
             return f"It is gensim's {kind}: open it with {module}.{kind}.load. {phrases}"

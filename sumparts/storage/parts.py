@@ -9,15 +9,12 @@ from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
 from sumparts.learning.encoder import Encoder
 from sumparts.phrases.collection import PhraseList
-from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
-from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.storage.container import Arrays, Container, check
 from sumparts.storage.counts import get_window, put_window
 from sumparts.storage.recommending import get_output_layer, put_output_layer
-from sumparts.storage.spelling import get_spelling, put_spelling
-from sumparts.storage.statistics import get_tokenizer
-from sumparts.text.keys import keys_of, words_of
+from sumparts.storage.word_vectors import get_word_vectors, put_word_vectors
 
 
 def put_json(name: str, value: Any, arrays: Arrays) -> None:
@@ -74,47 +71,16 @@ def get_encoder(
     return Encoder(window, weighting, matrix, lengths, output_layer)
 
 
-def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
-    arrays |= ragged_arrays("keys", words_of(wv.index_to_key))
-    arrays["vectors"] = np.asarray(wv.vectors, np.float32)
-    numeric = {name: values.dtype.kind in "biuf" for name, values in wv.expandos.items()}
-    for name, values in wv.expandos.items():
-        if numeric[name]:
-            arrays[f"attribute.{name}"] = values
-            continue
-        try:
-            put_json(f"attribute.{name}", values.tolist(), arrays)
-        except TypeError as error:
-            raise ValueError(
-                f"The words' attribute {name!r} can't be saved, since a model file holds only "
-                f"numbers, text, lists and dictionaries: {error}. Convert it, or delete it from "
-                "model.wv.expandos."
-            ) from error
-    return {
-        "numeric_attributes": numeric,
-        "whole_keys": wv.whole_keys,
-        "tokenizer": wv.tokenizer and wv.tokenizer.to_json(),
-        "spelling": put_spelling(wv, arrays),
-    }
+put_vectors = put_word_vectors
 
 
 def get_vectors(
     file: Container, size: int, statistics: Statistics, mmap: str | None
 ) -> PhraseVectors:
-    header, keys = file.header["vectors"], keys_of(file.ragged("keys", np.uint8))
-    attributes = {
-        name: file.array(f"attribute.{name}", None, len(keys))
-        if numeric
-        else np.fromiter(get_json(file, f"attribute.{name}"), object, len(keys))
-        for name, numeric in header["numeric_attributes"].items()
-    }
-    wv = PhraseVectors(size)
-    fill(wv, keys, file.array("vectors", np.float32, len(keys), size, mmap=mmap), attributes)
-    check(len(wv.key_to_index) == len(keys), "a key is listed twice")
+    wv = get_word_vectors(file, file.header["vectors"], mmap=mmap)
+    check(wv.vector_size == size, "vectors has the wrong shape")
     check(
         all(map(wv.key_to_index.__contains__, statistics.vocabulary.keys)), "a word has no vector"
     )
-    wv.tokenizer, wv.collection = get_tokenizer(header["tokenizer"]), statistics.phrases
-    wv.whole_keys = bool(header.get("whole_keys"))
-    get_spelling(file, header.get("spelling"), wv, mmap)
+    wv.collection = statistics.phrases
     return wv

@@ -1,4 +1,4 @@
-"""Other programs' files of vectors, told apart by their first bytes and read by gensim."""
+"""Any file of word vectors, ours or another program's, told apart by its first bytes."""
 
 import errno
 import mmap
@@ -8,43 +8,51 @@ import re
 import shutil
 import struct
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from importlib import import_module
+from typing import IO
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
-from gensim.utils import SaveLoad
 
 from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
+from sumparts.queries import unpickling
 from sumparts.queries.filling import fill
 from sumparts.runtime.files import (
     PathLike,
     existing_path,
-    inner_suffix,
+    head_of,
     is_compressed,
     local_path,
     open_input,
+    open_named,
+    seekable,
 )
-from sumparts.storage.opening import FASTTEXT_MAGIC
+from sumparts.storage import model_file
+from sumparts.storage.container import Container
+from sumparts.storage.opening import FASTTEXT_MAGIC, MAGIC, PICKLED_CLASS
+from sumparts.text.folders import is_hidden
 
-_PICKLE_MARK = b"\x80"
-_GENSIM_SUFFIXES = (".kv", ".model", ".wordvectors")
+_BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_LINE = 1 << 20
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})\s+(\d{1,30})\s*")
 _NUMBER = re.compile(rb"[-+]?(?:[\d.,]+(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 # What gensim's readers raise on a damaged file.
 _UNREADABLE = (
     *(ValueError, EOFError, MemoryError, AssertionError, NotImplementedError, AttributeError),
-    *(struct.error, pickle.UnpicklingError),
+    struct.error,
 )
 
 
 @contextmanager
 def as_local_file(path: PathLike) -> Iterator[str]:
-    """A path that can be read more than once: the file's own, or a copy's for a URL or a pipe."""
+    """A path that can be read more than once: the file's own, or a copy of a URL, pipe or zip."""
     local = local_path(existing_path(path))
-    if local is not None and (os.path.isfile(local) or os.path.isdir(local)):
+    is_file = local is not None and (os.path.isfile(local) or os.path.isdir(local))
+    if local is not None and is_file and not local.lower().endswith(".zip"):
         yield local
     else:
         with _plain_copy(os.fspath(path)) as copy:
@@ -52,16 +60,77 @@ def as_local_file(path: PathLike) -> Iterator[str]:
 
 
 @contextmanager
+def _unpacked(path: str) -> Iterator[IO[bytes]]:
+    with open_input(path) as file:
+        if not head_of(file).startswith(b"PK\3\4"):
+            yield file
+            return
+        try:
+            with seekable(file) as whole, zipfile.ZipFile(whole) as archive:
+                files = (entry.filename for entry in archive.infolist() if not entry.is_dir())
+                names = [name for name in files if not any(map(is_hidden, name.split("/")))]
+                if len(names) != 1:
+                    raise ValueError(
+                        f"{path} holds {len(names)} files: {', '.join(names):.200}. Unpack the "
+                        "one that you want, and name that."
+                    )
+                with open_named(archive.open(names[0]), names[0]) as member:
+                    yield member
+        except zipfile.BadZipFile as error:
+            raise ValueError(f"{path} is damaged or cut short: {error}.") from error
+
+
+@contextmanager
 def _plain_copy(path: str) -> Iterator[str]:
-    """Decompressed, and with no suffix, so that a downloaded pickle is never loaded."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = os.path.join(folder, "vectors")
-        with open_input(path) as source, open(copy, "wb") as target:
+        with _unpacked(path) as source, open(copy, "wb") as target:
             shutil.copyfileobj(source, target)
         try:
             yield copy
         except ValueError as error:
             raise ValueError(str(error).replace(copy, path)) from error
+
+
+def kind_of(path: str) -> str | None:
+    """What sort of model or vectors a local file holds, if it holds any."""
+    if not os.path.isfile(path):
+        return None
+    with open(path, "rb") as raw:  # release 0.1 compressed nothing, whatever the name
+        is_plain_model = raw.read(len(MAGIC)) == MAGIC
+    with open(path, "rb") if is_plain_model else open_input(path) as file:
+        start = file.read(_LONGEST_LINE)
+    if start.startswith(MAGIC) and start[11:12] == b"\0":
+        try:
+            header = Container.open(path).header
+        except ValueError:
+            return "damaged model"
+        return "DocumentModel" if "document_model" in header else "SumModel"
+    if start[8:10] == b'{"' and b'"sumparts.nn"' in start:
+        return "neural model"
+    if pickled := PICKLED_CLASS.match(start):
+        return "gensim" if pickled[2].endswith(b"Vectors") else None
+    first, _, rest = start.partition(b"\n")
+    if header := _HEADER.fullmatch(first):
+        numbers = rest.partition(b"\n")[0].split(b" ")[1:]
+        is_text = len(numbers) >= int(header[2]) and b"." in b"".join(numbers)
+        is_text = is_text and all(map(_NUMBER.fullmatch, b" ".join(numbers).split()))
+        return "word2vec" if is_text or re.search(rb"[\0-\x08\xf8-\xff]", rest) else None
+    return "fasttext" if start.startswith(FASTTEXT_MAGIC) else None
+
+
+def vectors_at(path: PathLike) -> KeyedVectors:
+    """The word vectors at a path or a URL, from a model of ours or from another program's file."""
+    with as_local_file(path) as local:
+        kind = kind_of(local)
+        if kind not in ("SumModel", "DocumentModel", "damaged model"):
+            return read_vectors(local)
+        if kind == "DocumentModel":  # which is built on this module
+            return import_module("sumparts").DocumentModel.load(local).wv
+        wv = model_file.load(local).wv
+        if wv is None:
+            raise ValueError(f"{path} is a part of a pickled model, and has no vectors.")
+        return wv
 
 
 def read_vectors(path: str) -> KeyedVectors:
@@ -72,9 +141,9 @@ def read_vectors(path: str) -> KeyedVectors:
         first, second = file.readline(_LONGEST_LINE), file.readline(_LONGEST_LINE)
     # fastText's first format has no mark, and begins with the dimension.
     leading = int.from_bytes((first + second)[:4], "little")
+    if first.startswith(pickle.PROTO):
+        return unpickling.load_vectors(path)
     try:
-        if first.startswith(_PICKLE_MARK):
-            return _read_gensim(path)
         if first[:4] == FASTTEXT_MAGIC or (len(first + second) > 4 and leading <= MAX_VECTOR_SIZE):
             return _read_fasttext(path)
         return _read_word2vec(path, first, second)
@@ -88,20 +157,6 @@ def read_vectors(path: str) -> KeyedVectors:
             f"{path} is not a sumparts model file, nor a whole word2vec, GloVe, fastText or gensim "
             f"file: {str(error).rstrip('.') or type(error).__name__}."
         ) from error
-
-
-def _read_gensim(path: str) -> KeyedVectors:
-    # Loading a pickle runs its code, so one that poses as plain vectors is refused.
-    if inner_suffix(path) not in _GENSIM_SUFFIXES:
-        raise ValueError(
-            "it is a pickle, which can run code. If you trust it, keep it on this machine under a "
-            "name that ends with .kv or .model, or load it with gensim"
-        )
-    saved = SaveLoad.load(path)
-    vectors = getattr(saved, "wv", saved)
-    if not isinstance(vectors, KeyedVectors):
-        raise ValueError(f"it holds a {type(saved).__name__}, which has no word vectors")
-    return vectors
 
 
 def _check_fasttext_words(path: str) -> None:
@@ -142,8 +197,12 @@ def _read_word2vec(path: str, first: bytes, second: bytes) -> KeyedVectors:
             raise ValueError(f"its header promises {words:,} words, and it has {lines:,}")
         words = lines
     vectors = KeyedVectors.load_word2vec_format(
-        path, binary=binary, encoding="utf-8-sig", no_header=not header, limit=words
+        path, binary=binary, no_header=not header, limit=words
     )
+    rows, first_word = vectors.key_to_index, "" if header else vectors.index_to_key[0]
+    # Anywhere but at the file's start, it is a part of a word.
+    if first_word.startswith(_BYTE_ORDER_MARK) and (bare := first_word[1:]) not in rows:
+        vectors.index_to_key[0], rows[bare] = bare, rows.pop(first_word)
     # gensim skips a word that comes again, and leaves an empty row at the end for it.
     if (distinct := len(vectors.key_to_index)) < len(vectors):
         made_up_counts = {"count": np.arange(distinct, 0, -1)}
