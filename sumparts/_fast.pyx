@@ -74,6 +74,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil
         void (*scale_rows)(Rows, const float *, float *) noexcept nogil
+        void (*row_cosines)(Rows, const float *, float *) noexcept nogil
         void (*unscale_gradient)(Rows, Rows, const float *, const float *) noexcept nogil
         void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, Rows) noexcept nogil
         double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *) noexcept nogil

@@ -131,6 +131,11 @@ def scale_rows(float[:, ::view.contiguous] vectors, const float[::1] lengths, fl
         kernels.scale_rows(rows_of(vectors), <float *>DATA(lengths), <float *>DATA(factors))
 
 
+def row_cosines(const float[:, ::1] vectors, const float[::1] unit, float[::1] out):
+    with nogil:
+        kernels.row_cosines(rows_of(vectors), <float *>DATA(unit), <float *>DATA(out))
+
+
 def add_rows(const float[:, ::1] rows, const int32_t[::1] ids, int64_t first, float[:, ::1] out):
     with nogil:
         kernels.add_rows(<float *>DATA(rows), <int32_t *>DATA(ids), ids.shape[0], first, rows_of(out))

@@ -19,6 +19,7 @@ typedef struct {
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);
     void (*scale_rows)(Rows, const float *, float *);
+    void (*row_cosines)(Rows, const float *, float *);
     void (*unscale_gradient)(Rows, Rows, const float *, const float *);
     void (*add_rows)(const float *, const int32_t *, int64_t, int64_t, Rows);
     double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *);

@@ -84,6 +84,7 @@ const Kernels FOR_ISA(kernels) = {
     FOR_ISA(split_text), FOR_ISA(count_windows), FOR_ISA(list_columns),
     FOR_ISA(drain_row), FOR_ISA(weigh_row),
     FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
+    FOR_ISA(row_cosines),
     FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(rank_phrases), FOR_ISA(keep_best),
     FOR_ISA(dense_product), FOR_ISA(softmax_block), FOR_ISA(gather_momentum), FOR_ISA(move_rows),
     FOR_ISA(fit_ngrams),

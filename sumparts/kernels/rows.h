@@ -28,6 +28,44 @@ TARGET static void FOR_ISA(scale_rows)(Rows vectors, const float *lengths, float
     }
 }
 
+TARGET INLINE float lanes_added(floats vector) {
+#if INTRINSICS == X86_INTRINSICS && LANES == 16
+    return _mm512_reduce_add_ps(vector);
+#else
+    float lanes[LANES];
+    STORE(lanes, vector);
+    for (int half = LANES / 2; half; half /= 2)
+        for (int lane = 0; lane < half; lane++) lanes[lane] += lanes[lane + half];
+    return lanes[0];
+#endif
+}
+
+/* Each row's cosine to a unit vector, or minus infinity for a row that has no direction.
+   The lengths are found in the same pass, which costs little more than reading the rows. */
+TARGET static void FOR_ISA(row_cosines)(Rows vectors, const float *unit, float *out) {
+    const int64_t width = vectors.width, whole = width / LANES * LANES;
+    float is_left[LANES]; /* of a row's last LANES numbers, those that no whole step takes */
+    for (int lane = 0; lane < LANES; lane++) is_left[lane] = (float)(width - LANES + lane >= whole);
+    for (int64_t row = 0; row < vectors.count; row++) {
+        const float *vector = row_of(vectors, row), *ahead = row_of(vectors, row + 8 < vectors.count ? row + 8 : row);
+        float product = 0, square = 0;
+        if (whole) {
+            const floats last = MULTIPLY(LOAD(vector + width - LANES), LOAD(is_left));
+            floats products = MULTIPLY(last, LOAD(unit + width - LANES)), squares = MULTIPLY(last, last);
+            for (int64_t j = 0; j < whole; j += LANES) {
+                const floats values = LOAD(vector + j);
+                PREFETCH(ahead + j);
+                products = MULTIPLY_ADD(products, values, LOAD(unit + j));
+                squares = MULTIPLY_ADD(squares, values, values);
+            }
+            product = lanes_added(products), square = lanes_added(squares);
+        } else {
+            product = FOR_ISA(dot)(vector, unit, width), square = FOR_ISA(dot)(vector, vector, width);
+        }
+        out[row] = square > 0 && square < INFINITY ? product / sqrtf(square) : -INFINITY;
+    }
+}
+
 /* Takes a gradient in the scaled rows back through scale_rows. */
 TARGET static void FOR_ISA(unscale_gradient)(Rows gradient, Rows scaled, const float *factors, const float *lengths) {
     for (int64_t row = 0; row < scaled.count; row++) {

@@ -12,6 +12,11 @@ from sumparts.learning.dense import weighted_sums
 from sumparts.learning.output_layer import OutputLayer
 
 
+def typical_length(lengths: Array) -> float:
+    """The median, without the zeros of words that have no contexts."""
+    return float(np.median(lengths[lengths > 0])) if (lengths > 0).any() else 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """The function f of eq. 6, from counts."""

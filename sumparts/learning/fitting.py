@@ -17,6 +17,7 @@ from sumparts.learning.dense import by_rows
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.matrix import Matrix
 from sumparts.learning.optimiser import DIVERGED
+from sumparts.learning.output_layer import OutputLayer
 from sumparts.learning.retrieval import Validation
 from sumparts.learning.start import PreviousRun, warm_start
 from sumparts.learning.state import TrainingState
@@ -29,6 +30,7 @@ logger = logging.getLogger(__name__)
 
 _RATE_GOING_ON = 0.5
 _TOKENS_FOR_FULL_RATE = 1e6
+_WORDS_COMPARED = 5_000  # the most frequent, which are enough to show how the vectors have moved
 _BYTES_PER_WORD = 150  # its place in `wv`
 
 
@@ -40,7 +42,7 @@ def training_need(recipe: Recipe, words: int, contexts: int, beside: int, purpos
 
 
 def placeholder_vectors(words: int, size: int, length: float, seed: int) -> Array:
-    """Random directions, for words that have no context or are not trained yet."""
+    """Random directions, for words that are not trained yet."""
     vectors = np.random.default_rng([seed, words]).random((words, size), np.float32)
     vectors -= 0.5
     vectors[~vectors.any(axis=1)] = 1
@@ -71,6 +73,7 @@ class Fit:
         budget: MemoryBudget,
     ) -> None:
         assert statistics.count_blocks is not None and statistics.window is not None
+        previous = previous if previous and previous.vectors.any() else None
         self.recipe, self.previous, self.pool, self.budget = recipe, previous, pool, budget
         vocabulary, phrases, context_ids = (
             statistics.vocabulary,
@@ -120,10 +123,10 @@ class Fit:
         del self.matrix, self.trainer
 
     def result(self) -> tuple[Array, Encoder]:
-        """The vectors and the encoder as they now stand."""
+        """The vectors and the encoder as they now stand. A word without contexts has zeros."""
         recipe, size = self.recipe, self.recipe.vector_size
         vectors, matrix = self.trainer.vectors[:, :size].copy(), self.trainer.encoder
-        if not np.isfinite(squares := np.einsum("ij,ij->i", vectors, vectors)).all():
+        if not np.isfinite(np.einsum("ij,ij->i", vectors, vectors)).all():
             raise ValueError(DIVERGED)
         if self.previous is not None:
             rotation = orthogonal_procrustes(
@@ -131,8 +134,6 @@ class Fit:
             )[0]
             for rotated in (vectors, matrix):
                 self._rotate(rotated, rotation.astype(np.float32))
-        lonely = np.flatnonzero(squares == 0)
-        vectors[lonely] = placeholder_vectors(len(lonely), size, recipe.ranking.length, recipe.seed)
         lengths = np.append(self.trainer.lengths, np.float32(recipe.ranking.length))
         return vectors, Encoder(
             self.window,
@@ -143,3 +144,30 @@ class Fit:
 
     def _rotate(self, dense: Array, rotation: Array) -> None:
         by_rows(self.pool, len(dense), lambda rows: np.matmul(dense[rows], rotation, dense[rows]))
+
+
+class FittedDecoder:
+    """What an `OutputLayer` is made from. It keeps nothing else of the run alive."""
+
+    def __init__(self, fit: Fit) -> None:
+        trainer, size = fit.trainer, fit.recipe.vector_size
+        columns = fit.weighting.columns[fit.window.contexts[0]]  # the view's spare one is its last
+        loss: Any = trainer.reconstruction
+        if fit.recipe.reconstruction.decoder == "softmax":
+            matrix, base = trainer.state.decoder, loss.decoder.base[:columns].astype(np.float32)
+        else:
+            matrix, base = loss.scratch, None
+            loss.decoder.gradient(trainer.vectors, 0, np.empty_like(trainer.vectors), matrix)
+        self.matrix, self.base = matrix[:columns, :size], base
+        self.vectors = trainer.vectors[:_WORDS_COMPARED, :size].copy()
+
+    def layer_for(self, vectors: Array) -> OutputLayer:
+        """For the run's final `vectors`. They may have been rotated or moved since the decoder was
+        fitted, which it undoes as far as a linear map can."""
+        has_contexts, matrix = self.vectors.any(axis=1), self.matrix
+        fitted, moved = self.vectors[has_contexts], vectors[:_WORDS_COMPARED][has_contexts]
+        if not np.array_equal(moved, fitted):
+            wide = moved.astype(np.float64)
+            undoing = np.linalg.pinv(wide.T @ wide, 1e-6, hermitian=True) @ (wide.T @ fitted)
+            matrix = matrix @ undoing.T.astype(np.float32)
+        return OutputLayer(matrix.astype(np.float16), self.base)

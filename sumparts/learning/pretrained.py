@@ -11,7 +11,7 @@ from scipy import stats
 
 from sumparts.arrays import Array, set_lengths, slices
 from sumparts.learning.dense import aligned, padded, rounded
-from sumparts.learning.encoder import Encoder
+from sumparts.learning.encoder import Encoder, typical_length
 from sumparts.learning.matrix import Matrix
 
 _ROWS_MARKED_AT_ONCE = 4_096
@@ -93,7 +93,10 @@ def align(
     # Only words that stay near their given vectors say where such contexts belong.
     row_weights = np.zeros(matrix.words, np.float32)
     row_weights[ids] = weights * (1 - given.moves) ** 2
-    misses, goals = np.zeros_like(encoded), targets * _median_length(encoded)
+    misses, goals = (
+        np.zeros_like(encoded),
+        targets * typical_length(np.linalg.norm(encoded, axis=1)),
+    )
     misses[ids, :size] = goals - encoded[ids, :size]
     encoding += ridge(matrix, misses, row_weights, _RIDGE, _RIDGE_STEPS)
     if len(ids) >= _WORDS_PER_FEATURE * 2 * size:
@@ -108,11 +111,10 @@ def align(
         encoding[:, :size] += kinship * predicted
         encoding[:, :size] = encoding[:, :size] @ (_damping(targets) / (1 + kinship))
     directions = matrix.matmul(encoding, encoded)[:, :size].copy()
-    lonely = ~directions.any(axis=1)
-    directions[lonely] = vectors[lonely]
 
     lengths = np.linalg.norm(vectors, axis=1)
-    lengths = np.append(lengths, np.median(lengths))
+    lengths = np.append(lengths, np.float32(0))
+    lengths[lengths == 0] = typical_length(lengths)  # for when they are inferred
     lengths *= length / lengths[-1]
     encoder = replace(encoder, matrix=rounded(encoding)[:, :size].copy(), lengths=lengths)
     return set_lengths(directions, lengths[:-1]), encoder
@@ -136,7 +138,7 @@ def marks_of(vectors: Array) -> Array:
 
 def blend(vectors: Array, given: Pretrained) -> None:
     """Mix each given vector into the corpus's own, in place."""
-    moves = given.moves[:, None]
+    moves = (given.moves * vectors.any(axis=1)[given.ids])[:, None]
     vectors[given.ids] = (1 - _YIELDING * moves) * given.vectors + moves * vectors[given.ids]
 
 
@@ -185,7 +187,3 @@ def _damping(targets: Array) -> Array:
 
 def _dot(first: Array, second: Array) -> float:
     return float(np.einsum("ij,ij->i", first, second).sum(dtype=np.float64))
-
-
-def _median_length(vectors: Array) -> float:
-    return float(np.median(np.linalg.norm(vectors, axis=1)))

@@ -30,6 +30,7 @@ _SERIAL_NUMBER = re.compile(r"(\D*)\d+")
 _MOST_KINDS_OF_ID = 5
 _STRIPS_AT_ONCE = 3
 _RELIABLE_COUNT = 40  # a word seen so often has half the most weight in the regression
+_FAINT_WEIGHT = 1e-6  # of a word that has no vector to learn from
 _SHARE = 2.0  # of the prediction, beside a rare word's unit vector
 _SHARE_HALVED_AT = 1_200  # occurrences
 # Blending draws a word's rare forms near it, where they would crowd a phrase's other words out of
@@ -96,6 +97,7 @@ class SpellingFit:
         )
         self.mean = np.einsum("i,ij->j", self.to_unit, vectors) / np.float32(len(vectors))
         self.weights = (2 * counts / (counts + _RELIABLE_COUNT)).astype(np.float32)
+        self.weights[self.lengths == 0] = _FAINT_WEIGHT
         self._strips = slices(len(self.mean), STRIP)
         table = np.empty((len(design.buckets), len(self.mean)), np.float16)
         self._model = Spelling(design.ngrams, design.buckets, table, self.mean)

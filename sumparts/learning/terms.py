@@ -10,7 +10,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.learning.dense import weighted_sums
-from sumparts.learning.encoder import Encoder
+from sumparts.learning.encoder import Encoder, typical_length
 from sumparts.learning.ranking import phrase_means
 
 _COMPANY_SHARE = 1.0  # beside the encoder's 1
@@ -22,7 +22,7 @@ class TermEncoder:
     def __init__(self, encoder: Encoder, word_vectors: Array, word_counts: Array) -> None:
         self.encoder, self.word_vectors = encoder, word_vectors
         self.word_lengths = np.sqrt(np.einsum("ij,ij->i", word_vectors, word_vectors))
-        self.length = float(np.median(self.word_lengths))
+        self.length = typical_length(self.word_lengths)
         contexts = encoder.window.contexts[0]
         shares = word_counts[:contexts] / word_counts.sum()
         self.rarities = np.zeros(encoder.window.columns, np.float32)  # 0 for the side views

@@ -1,8 +1,8 @@
 """What is slow to derive from a `KeyedVectors`, kept for as long as it is true.
 
-`PhraseVectors` starts a new `Caches` whenever its vectors or one of `CACHED_FROM` is assigned. An
-array can also be written to in place, which no assignment shows, so the searches check the
-vectors' `fingerprint` at each use.
+`PhraseVectors` starts a new `Caches` whenever its vectors or keys are assigned. An array can also
+be written to in place, which no assignment shows, so whatever is made from the vectors has their
+`fingerprint` as its version. Two threads may both make a value, and neither sees half of one.
 """
 
 from collections.abc import Callable
@@ -13,8 +13,6 @@ import numpy as np
 from sumparts.arrays import Array
 
 Value = TypeVar("Value")
-
-CACHED_FROM = frozenset({"index_to_key", "key_to_index", "collection", "spelling"})
 
 
 class Caches:

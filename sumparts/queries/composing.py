@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -12,11 +12,8 @@ from sumparts.arrays import Array, Ragged, slices
 from sumparts.limits import real_number
 from sumparts.queries import lookup, unknown_words
 from sumparts.queries.filling import word_counts
-from sumparts.queries.lookup import Phrase
+from sumparts.queries.lookup import Phrase, TokenVectors
 from sumparts.runtime.pool import Pool
-
-if TYPE_CHECKING:
-    from sumparts.queries.vectors import PhraseVectors
 
 Weigher = Callable[[Array], Array]  # from rows to their weights
 
@@ -24,7 +21,11 @@ _PHRASES_PER_TASK = 4_096
 
 
 def compose(
-    wv: "PhraseVectors", phrase: Phrase, weighting: str | None, ignore_missing: bool, sif_a: float
+    wv: TokenVectors,
+    phrase: Phrase,
+    weighting: str | None = None,
+    ignore_missing: bool = False,
+    sif_a: float = 1e-3,
 ) -> Array:
     tokens = wv.tokens(phrase)
     ignore_missing = ignore_missing and any(lookup.has_vector(wv, token) for token in tokens)
@@ -34,7 +35,7 @@ def compose(
 
 
 def compose_many(
-    wv: "PhraseVectors",
+    wv: TokenVectors,
     phrases: Iterable[Phrase],
     weighting: str | None,
     ignore_missing: bool,
@@ -47,9 +48,11 @@ def compose_many(
     weigh = _weigher(wv, weighting, sif_a)
     means = np.empty((len(phrases), wv.vector_size), np.float32)
 
+    as_it_is = None if wv.whole_keys else list  # ids may be spelt in other ways
+
     def tasks() -> Iterator[tuple[Any, ...]]:
         for rows in slices(len(phrases), _PHRASES_PER_TASK):
-            tokens = [one if type(one) is list else wv.tokens(one) for one in phrases[rows]]
+            tokens = [one if type(one) is as_it_is else wv.tokens(one) for one in phrases[rows]]
             yield *_operands(wv, tokens, weigh, ignore_missing), means[rows]
 
     with Pool(workers if len(phrases) > _PHRASES_PER_TASK else 1) as pool:
@@ -59,7 +62,7 @@ def compose_many(
 
 
 def _operands(
-    wv: "PhraseVectors", phrases: list[Any], weigh: Weigher | None, ignore_missing: bool
+    wv: TokenVectors, phrases: list[Any], weigh: Weigher | None, ignore_missing: bool
 ) -> tuple[Array, Array, Array, Array | None]:
     """What `mean_rows` takes: vectors, the phrases' rows among them, offsets, and weights."""
     vectors, ids = lookup.float32_vectors(wv), lookup.rows_of_phrases(wv, phrases)
@@ -90,7 +93,7 @@ def _operands(
     return vectors, ids.values, ids.offsets, weights
 
 
-def _weigher(wv: "PhraseVectors", weighting: str | None, sif_a: float) -> Weigher | None:
+def _weigher(wv: TokenVectors, weighting: str | None, sif_a: float) -> Weigher | None:
     """Nothing is cached, since counts can change in place."""
     if weighting is None:
         return None

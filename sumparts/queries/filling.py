@@ -51,7 +51,8 @@ def word_counts(kv: KeyedVectors) -> Array | None:
     counts = np.asarray(kv.expandos.get("count", ()))[:rows]
     if len(counts) < rows:
         counts = np.pad(counts, (0, rows - len(counts)))
-    # For a word2vec file, which has no counts, gensim makes up rows, rows - 1, ..., 1.
-    if rows > 20 and counts[0] == rows and np.array_equal(counts, np.arange(rows, 0, -1)):
+    # For a word2vec file, which has no counts, gensim makes up n, n - 1, ..., 1. Added keys follow.
+    n = int(counts[:1].sum())
+    if 20 < n <= rows and counts[n - 1] == 1 and np.array_equal(counts[:n], np.arange(n, 0, -1)):
         return None
     return counts if counts[:1].any() or counts.any() else None

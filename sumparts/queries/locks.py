@@ -8,6 +8,7 @@ from gensim.models import KeyedVectors
 from sumparts.arrays import Array, Key
 from sumparts.learning.pretrained import frequencies_of
 from sumparts.runtime.warning import warn
+from sumparts.text.tokenizer import NUMBER
 
 # The attribute that holds a given word's share of the text that its vector came from.
 GIVEN_FREQUENCY = "pretrained_frequency"
@@ -29,6 +30,11 @@ def move_locks(wv: KeyedVectors, old_rows: Array) -> None:
         wv.vectors_lockf = np.append(row_locks(wv), np.float32(1))[old_rows]
 
 
+def is_lower_case(keys: list[Key]) -> bool:
+    text = "".join(map(str, keys)).replace(NUMBER, "")
+    return text == text.lower()
+
+
 def intersect(wv: KeyedVectors, fname: Any, lockf: float = 0.0, *args: Any, **kwargs: Any) -> None:
     """gensim's method fails on its default `vectors_lockf`, and on binary files in NumPy 2.3."""
     options = dict(zip(("binary", "encoding", "unicode_errors"), args, strict=False), **kwargs)
@@ -38,14 +44,17 @@ def intersect(wv: KeyedVectors, fname: Any, lockf: float = 0.0, *args: Any, **kw
             f"{fname} has {given.vector_size} dimensions, and the model has {wv.vector_size}. "
             f"Make the model with vector_size={given.vector_size}."
         )
-    shared: list[Key] = [key for key in wv.index_to_key if key in given.key_to_index]
+    found = given.key_to_index
+    if is_lower_case(wv.index_to_key):  # the first of several spellings is the most frequent
+        found = {str(key).lower(): found[key] for key in reversed(found)} | found
+    shared: list[Key] = [key for key in wv.index_to_key if key in found]
     if not shared:
         warn(
             f"No word of {fname} is in the vocabulary, so no vector was taken from it. "
             "Call build_vocab first, and check that both spell their words alike."
         )
         return
-    rows, given_rows = ([kv.key_to_index[key] for key in shared] for kv in (wv, given))
+    rows, given_rows = ([index[key] for key in shared] for index in (wv.key_to_index, found))
     wv.add_vectors(shared, given.vectors[given_rows], replace=True)
     wv.vectors_lockf = row_locks(wv)
     wv.vectors_lockf[rows] = lockf

@@ -4,8 +4,6 @@ Any set of fewer words than dimensions that spans the vector gives the true weig
 squares, and zero for the rest. So the search may pick many wrong words on its way.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.optimize import nnls
 
@@ -13,9 +11,8 @@ from sumparts.arrays import Array, Key
 from sumparts.limits import whole_number
 from sumparts.queries import lookup
 from sumparts.queries.caches import fingerprint
-
-if TYPE_CHECKING:
-    from sumparts.queries.vectors import PhraseVectors
+from sumparts.queries.cosines import checked_vector
+from sumparts.queries.lookup import TokenVectors
 
 _EXACT = 1e-4  # relative error; float32 means are good to about 1e-7
 _ATTEMPTS = 12
@@ -23,10 +20,10 @@ _LONGEST_GUESS = 8  # for a vector that is no exact mean
 _LONGEST_EXACT = 200
 
 
-def decompose(wv: "PhraseVectors", vector: Array, n_words: int | None) -> list[Key]:
+def decompose(wv: TokenVectors, vector: Array, n_words: int | None) -> list[Key]:
     if n_words is not None:
         n_words = whole_number("n_words", n_words, 1, 10_000)
-    if not (vector := lookup.checked_vector(wv, vector)).any():
+    if not (vector := checked_vector(wv, vector)).any():
         raise ValueError("The vector is all zeros, so it is not the mean of any words.")
     vectors = lookup.float32_vectors(wv)
     whitened = wv._caches.get("whitened", lambda: WhitenedVectors(vectors), fingerprint(vectors))

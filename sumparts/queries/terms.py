@@ -3,16 +3,19 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from sumparts.arrays import Array, Key
 from sumparts.phrases.terms import TermList
+from sumparts.queries.caches import fingerprint
 from sumparts.queries.filling import fill
-from sumparts.queries.lookup import Phrase
+from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.lookup import Phrase, Same
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.guard import reads
 from sumparts.runtime.spillable import SpillableArray
+from sumparts.text.keys import find_id
 
 ORDERS = ("best", "count", "compositionality")
 
@@ -54,23 +57,32 @@ class TermVectors(PhraseVectors):
     def __contains__(self, key: Any) -> bool:
         return self.has_index_for(key)
 
+    @reads
     def get_mean_vector(self, keys: Any, *args: Any, **kwargs: Any) -> Array:
         """As in gensim. Any of the keys may be a phrase."""
         # gensim takes only what is `in` the vectors, so ask as plain PhraseVectors.
-        plain = object.__new__(PhraseVectors)
-        plain.__dict__ = self.__dict__
-        return plain.get_mean_vector(keys, *args, **kwargs)
+        return view_as(PhraseVectors, self).get_mean_vector(keys, *args, **kwargs)
+
+    def _rows_in_query(self, key: Any) -> list[int]:
+        """A term's own words are left out too."""
+        rows = super()._rows_in_query(key)
+        words = [word for row in rows for word in str(self.index_to_key[row]).split(" ")]
+        stored = (find_id(word, self.key_to_index) for word in words if not self.whole_keys)
+        return rows + [self.key_to_index[word] for word in stored if word is not None]
 
 
-_built: "WeakKeyDictionary[PhraseVectors, tuple[Any, ...]]" = WeakKeyDictionary()
+def view_as(kind: type[Same], wv: PhraseVectors) -> Same:
+    """`wv`'s contents, for a moment, with another class's methods."""
+    view = object.__new__(kind)
+    view.__dict__.update(wv.__dict__)
+    return view
 
 
+@reads
 def words_and_terms(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
-    """The same object is returned until the model is trained again, or `wv` gets new vectors."""
-    kept = _built.get(wv)
-    if kept is None or kept[0] is not trained or kept[1] is not wv.vectors:
-        kept = _built[wv] = trained, wv.vectors, _build(wv, trained)
-    return kept[2]
+    """The same object is returned until the model is trained again, or `wv` is changed."""
+    version = trained, wv.unknown_words, wv.tokenizer, fingerprint(wv.vectors)
+    return wv._caches.get("terms", lambda: _build(wv, trained), version)
 
 
 def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
@@ -78,16 +90,14 @@ def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
     chosen = np.fromiter(rows.values(), np.int64)
     vectors = trained.vectors.read().reshape(-1, wv.vector_size)[chosen]
     word_counts = wv.expandos.get("count", np.zeros(len(wv), np.int64))
-    result = TermVectors(wv.vector_size)
     # How `wv` reads a query holds here too, but its locks are for training.
-    result.__dict__.update(wv.__dict__)
+    result = view_as(TermVectors, wv)
     result.__dict__.pop("vectors_lockf", None)
-    fill(
-        result,
-        [*wv.index_to_key, *rows],
-        np.concatenate([wv.vectors, vectors], dtype=np.float32),
-        {"count": np.concatenate([word_counts, trained.counts[chosen]])},
-    )
+    attributes = {"count": np.concatenate([word_counts, trained.counts[chosen]])}
+    if (given := wv.expandos.get(GIVEN_FREQUENCY)) is not None:
+        attributes[GIVEN_FREQUENCY] = np.pad(given, (0, len(rows)))
+    vectors = np.concatenate([wv.vectors, vectors], dtype=np.float32)
+    fill(result, [*wv.index_to_key, *rows], vectors, attributes)
     return result
 
 

@@ -3,22 +3,22 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sumparts.arrays import Array, set_lengths
+from sumparts.learning.encoder import typical_length
 from sumparts.learning.ngram_regression import Design
 from sumparts.learning.spelling import Spelling, SpellingFit
 from sumparts.queries.filling import word_counts
+from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.lookup import TokenVectors
 from sumparts.queries.near_spellings import NearSpellings
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.text.ngrams import Ngrams
-
-if TYPE_CHECKING:
-    from sumparts.queries.vectors import PhraseVectors
 
 logger = logging.getLogger(__name__)
 
@@ -34,16 +34,11 @@ _AGREEMENT_WEIGHT = 4.0
 _RANK_POWER = 0.5
 
 
-def check_choice(choice: Any) -> None:
-    if not isinstance(choice, str) or choice not in ("error", "spell"):
-        raise ValueError(f"unknown_words must be 'error' or 'spell', not {choice!r}.")
-
-
-def _near_spellings(wv: "PhraseVectors") -> NearSpellings:
+def _near_spellings(wv: TokenVectors) -> NearSpellings:
     return wv._caches.get("near spellings", lambda: NearSpellings(wv.index_to_key), len(wv))
 
 
-def not_a_key(wv: "PhraseVectors", key: Any) -> KeyError:
+def not_a_key(wv: TokenVectors, key: Any) -> KeyError:
     message = f"{key!r:.200} is not in the vocabulary."
     if not isinstance(key, str) or wv.unknown_words == "spell":
         return KeyError(message)
@@ -63,29 +58,37 @@ class Speller:
     length: float
 
 
-def ngrams_of(wv: "PhraseVectors") -> Ngrams:
-    if wv.spelling:
-        return wv.spelling.ngrams
+def _trained_spelling(wv: TokenVectors) -> Spelling | None:
+    """Training's spelling model, unless there are pretrained words that it never saw."""
+    given, counts = wv.expandos.get(GIVEN_FREQUENCY), word_counts(wv)
+    if given is not None and counts is not None and given[counts[: len(given)] == 0].any():
+        return None
+    return wv.spelling
+
+
+def ngrams_of(wv: TokenVectors) -> Ngrams:
+    if spelling := _trained_spelling(wv):
+        return spelling.ngrams
     return Ngrams.for_keys(wv.index_to_key, *wv.ngram_settings)
 
 
-def speller_of(wv: "PhraseVectors") -> Speller:
-    return wv._caches.get("speller", lambda: _new_speller(wv))
+def speller_of(wv: TokenVectors) -> Speller:
+    sample = wv.vectors[:_SAMPLED_KEYS].tobytes()  # which shows a rotation or a scaling in place
+    return wv._caches.get("speller", lambda: _new_speller(wv), sample)
 
 
-def bucket_vectors(wv: "PhraseVectors") -> Array:
+def bucket_vectors(wv: TokenVectors) -> Array:
     if wv.spelling is None and wv.unknown_words == "error":  # `hasattr` must not start a fit
         raise AttributeError("These vectors have no n-grams. Train with subwords=True.")
     speller = speller_of(wv)
     return speller.length * speller.spelling.bucket_vectors(slice(None))
 
 
-def _new_speller(wv: "PhraseVectors") -> Speller:
+def _new_speller(wv: TokenVectors) -> Speller:
     if not len(wv.vectors):
         raise ValueError("There are no vectors yet to learn spelling from. Train the model first.")
     keys, vectors = wv.index_to_key[:_SAMPLED_KEYS], wv.vectors[:_SAMPLED_KEYS]
-    length = float(np.median(np.linalg.norm(vectors, axis=1))) or 1.0
-    spelling = wv.spelling
+    length, spelling = typical_length(np.linalg.norm(vectors, axis=1)), _trained_spelling(wv)
     # The user may have rotated or reduced the vectors since training.
     if spelling and len(spelling.mean) == vectors.shape[1]:
         products = _unit(spelling.ngram_vectors(keys)) * _unit(vectors)
@@ -94,11 +97,13 @@ def _new_speller(wv: "PhraseVectors") -> Speller:
     return Speller(_fitted_now(wv), length)
 
 
-def _fitted_now(wv: "PhraseVectors") -> Spelling:
+def _fitted_now(wv: TokenVectors) -> Spelling:
     """For vectors that came without a spelling model. They stay as they are."""
     logger.info("Learning what spelling says about these vectors, for unknown words.")
     rows, counts = slice(_MOST_FITTED_KEYS), word_counts(wv)
     counts = np.full(len(wv.vectors), _COUNT_IF_UNKNOWN) if counts is None else counts.clip(1)
+    if (given := wv.expandos.get(GIVEN_FREQUENCY)) is not None:
+        counts[np.flatnonzero(given)] += _COUNT_IF_UNKNOWN
     with Pool(-1) as pool, serial_blas():
         vectors = np.asarray(wv.vectors[rows], np.float32)
         fit = SpellingFit(Design.of(wv.index_to_key[rows], ngrams_of(wv)), counts[rows], vectors)
@@ -111,7 +116,7 @@ def _fitted_now(wv: "PhraseVectors") -> Spelling:
         return fit.solve(pool)
 
 
-def spelled_vectors(wv: "PhraseVectors", words: Sequence[str]) -> Array:
+def spelled_vectors(wv: TokenVectors, words: Sequence[str]) -> Array:
     """Each word's n-gram vector, drawn toward the keys that it may be a misspelling of."""
     speller, near = speller_of(wv), _near_spellings(wv)
     vectors = _unit(speller.spelling.ngram_vectors(words))

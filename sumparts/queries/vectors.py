@@ -1,6 +1,5 @@
 """`PhraseVectors`: gensim's `KeyedVectors`, in which a phrase works wherever a key does."""
 
-import copy
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -9,8 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.learning.spelling import Spelling
-from sumparts.phrases.collection import PhraseCollection, PhraseList
+from sumparts.phrases.collection import PhraseList
 from sumparts.queries import (
     composing,
     export,
@@ -21,19 +19,21 @@ from sumparts.queries import (
     searching,
     unknown_words,
 )
-from sumparts.queries.caches import CACHED_FROM, Caches
+from sumparts.queries.caches import Caches
+from sumparts.queries.cosines import unit
 from sumparts.queries.filling import fill
-from sumparts.queries.lookup import Phrase
-from sumparts.text.tokenizer import PAPER, Tokenizer
+from sumparts.queries.lookup import Phrase, TokenVectors
+from sumparts.runtime.guard import publishing, reads
 
 
-class PhraseVectors(KeyedVectors):
+class PhraseVectors(TokenVectors):
     """Word vectors that also answer for phrases, by the mean of their words.
 
     This is the class of `model.wv`. It has every method of gensim's `KeyedVectors`, and a phrase
     works wherever a key does. A phrase is a string, or a list of tokens where a method takes one
     phrase. A string that is a key is never split. After training on `RawText`, other strings are
-    tokenised as that corpus was.
+    tokenised as that corpus was. A word that never occurs near another has a vector of zeros: it
+    has no neighbours, and is nobody's neighbour.
 
     Args:
         vector_size: The number of dimensions.
@@ -53,15 +53,6 @@ class PhraseVectors(KeyedVectors):
         >>> wv["red wine"].tolist()
         [0.5, 0.5]
     """
-
-    vectors: Array
-    tokenizer: Tokenizer | None = None
-    whole_keys = False  # if set, as it is for items, a string is never split into words
-    collection = PhraseCollection.empty()
-    unknown_words = "error"
-    spelling: Spelling | None = None
-    ngram_settings: tuple[int | None, ...] = (None, None, None)  # min_n, max_n and bucket, as given
-    _caches: Caches
 
     @classmethod
     def from_keyedvectors(
@@ -103,40 +94,11 @@ class PhraseVectors(KeyedVectors):
         return result
 
     @property
-    def tokenizes(self) -> bool:
-        """Whether strings are tokenised as raw text, and not only split at white space."""
-        return self.tokenizer is not None
-
-    @tokenizes.setter
-    def tokenizes(self, wanted: bool) -> None:
-        self.tokenizer = (self.tokenizer or PAPER) if wanted else None
-
-    @property
     def phrases(self) -> list[tuple[Key, ...]]:
         """The phrases that the model collected, as tuples of tokens, most frequent first."""
         return self.collection.tuples
 
     # Keys and phrases
-
-    def tokens(self, phrase: Phrase) -> list[Key]:
-        """Split a phrase as every other method does.
-
-        Args:
-            phrase: A string, or a list of tokens.
-
-        Returns:
-            Its tokens, whether they are in the vocabulary or not.
-
-        Raises:
-            TypeError: If `phrase` is neither a string nor a list.
-
-        Example:
-            >>> wv = PhraseVectors(2)
-            >>> wv.tokenizes = True
-            >>> wv.tokens("Red wine!")
-            ['red', 'wine', '!']
-        """
-        return lookup.tokens_of(self, phrase)
 
     def get_index(self, key: Any, default: int | None = None) -> int:
         """As in gensim. A string that is no key is tokenised first."""
@@ -146,19 +108,22 @@ class PhraseVectors(KeyedVectors):
             raise unknown_words.not_a_key(self, key)
         return default if row is None else row  # type: ignore[return-value]
 
+    @reads
     def __contains__(self, key: Any) -> bool:
         if isinstance(key, str) and key not in self.key_to_index:
-            tokens = self.tokens(key)
-            return bool(tokens) and all(lookup.has_vector(self, token) for token in tokens)
+            return all(lookup.has_vector(self, token) for token in self.tokens(key) or [key])
         return lookup.find_row(self, key) is not None
 
+    @reads
     def get_vector(self, key: Any, norm: bool = False) -> Array:
         """As in gensim. A phrase gets the mean of its words."""
-        if not isinstance(key, str) or self.has_index_for(key):
+        if not isinstance(key, str) or key in self.key_to_index or self.has_index_for(key):
             return super().get_vector(key, norm)
-        mean = self.compose(key)
-        return searching.unit(mean) if norm else mean
+        is_blank_token = self.unknown_words == "spell" and not self.tokens(key)
+        mean = self.compose([key] if is_blank_token else key)
+        return unit(mean) if norm else mean
 
+    @reads
     def compose(
         self,
         phrase: Phrase,
@@ -190,6 +155,7 @@ class PhraseVectors(KeyedVectors):
         """
         return composing.compose(self, phrase, weighting, ignore_missing, sif_a)
 
+    @reads
     def compose_many(
         self,
         phrases: Iterable[Phrase],
@@ -250,12 +216,14 @@ class PhraseVectors(KeyedVectors):
         """A row for each bucket, as in FastText. It is large, and is made anew at each use."""
         return unknown_words.bucket_vectors(self)
 
+    @reads
     def get_sentence_vector(self, sentence: Phrase) -> Array:
         """As in FastText: the mean of a sentence's unit vectors. It may also be a string."""
         return self.get_mean_vector(self.tokens(sentence))
 
     # Searching
 
+    @reads
     def most_similar_phrases(
         self, phrase_or_vector: Phrase | Array, topn: int = 10
     ) -> list[tuple[str, float]]:
@@ -280,6 +248,7 @@ class PhraseVectors(KeyedVectors):
         """
         return searching.nearest_phrases(self, phrase_or_vector, topn)
 
+    @reads
     def retrieve_words(self, vector: Array, topn: int = 10) -> list[tuple[Key, float]]:
         """Find the words with the highest dot product. For a phrase's mean, they are its words.
 
@@ -301,6 +270,7 @@ class PhraseVectors(KeyedVectors):
         """
         return searching.highest_products(self, vector, topn)
 
+    @reads
     def decompose(self, vector: Array, n_words: int | None = None) -> list[Key]:
         """Recover the words whose mean is a vector.
 
@@ -323,12 +293,7 @@ class PhraseVectors(KeyedVectors):
         """
         return recovery.decompose(self, vector, n_words)
 
-    def most_similar(
-        self, positive: Any = None, negative: Any = None, topn: Any = 10, *args: Any, **kwargs: Any
-    ) -> Any:
-        """As in gensim. A key may be a phrase, whose words are then left out of the results."""
-        return searching.most_similar(self, positive, negative, topn, *args, **kwargs)
-
+    @reads
     def most_similar_many(
         self,
         queries: Iterable[Any],
@@ -360,64 +325,7 @@ class PhraseVectors(KeyedVectors):
         """
         return searching.most_similar_many(self, queries, topn, restrict_vocab, workers)
 
-    def most_similar_cosmul(
-        self, positive: Any = None, negative: Any = None, topn: Any = 10, *args: Any, **kwargs: Any
-    ) -> Any:
-        """As in gensim. A key may be a phrase, whose words are then left out of the results."""
-        return searching.most_similar_cosmul(self, positive, negative, topn, *args, **kwargs)
-
-    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> Array:
-        """As in gensim. Any of the words may be a phrase."""
-        return searching.distances(self, word_or_vector, other_words)
-
-    def closer_than(self, key1: Any, key2: Any) -> list[Key]:
-        """As in gensim. Either key may be a phrase."""
-        return searching.closer_than(self, key1, key2)
-
-    # Changing the keys or the vectors
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "unknown_words":
-            unknown_words.check_choice(value)
-        super().__setattr__(name, value)
-        if name == "vectors":
-            self.norms = None
-        elif name in CACHED_FROM or (name == "norms" and value is None):
-            self._caches = Caches()
-
-    def fill_norms(self, force: bool = False) -> None:
-        """As in gensim. With `force`, it does all that `forget_caches` does."""
-        if force:
-            self.forget_caches()
-        super().fill_norms()
-
-    def forget_caches(self) -> None:
-        """Bring `most_similar` up to date after you write into an array or list of this object.
-
-        As in gensim, a change such as `wv.vectors[3] = 0` leaves the norms as they were. Methods
-        and assignments such as `wv.vectors = ...` need no such call.
-
-        Example:
-            >>> wv = PhraseVectors(2)
-            >>> wv.add_vectors(["red", "wine"], [[1, 0], [0, 1]])
-            >>> wv.fill_norms()
-            >>> wv.vectors[1] = [3, 0]
-            >>> wv.forget_caches()
-            >>> wv.most_similar("red")
-            [('wine', 1.0)]
-        """
-        self.norms = None
-
-    def add_vectors(self, *args: Any, **kwargs: Any) -> None:
-        """As in gensim. New keys get a count of zero."""
-        super().add_vectors(*args, **kwargs)
-        self.allocate_vecattrs()
-        self.forget_caches()
-
-    def add_vector(self, key: Any, vector: Array) -> int:
-        """As in gensim."""
-        self.forget_caches()
-        return super().add_vector(key, vector)
+    # Changing
 
     @cached_property
     def vectors_lockf(self) -> Array:
@@ -426,28 +334,19 @@ class PhraseVectors(KeyedVectors):
 
     def intersect_word2vec_format(self, fname: Any, *args: Any, **kwargs: Any) -> None:
         """As in gensim. It gives `vectors_lockf` a number for each row by itself."""
-        locks.intersect(self, fname, *args, **kwargs)
+        with publishing(self):
+            locks.intersect(self, fname, *args, **kwargs)
 
     # Copying and saving
 
+    @reads
     def __getstate__(self) -> dict[str, Any]:
         return pickling.plain_state(self.__dict__)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(pickling.attributes_of(state), _caches=Caches())
 
-    def __copy__(self) -> "PhraseVectors":
-        # Not through a pickle's state, which can't hold every tokeniser.
-        result = object.__new__(type(self))
-        result.__dict__.update(self.__dict__, _caches=Caches())
-        return result
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> "PhraseVectors":
-        result = copy.copy(self)
-        for name in self.__dict__.keys() - {"tokenizer", "collection", "spelling", "_caches"}:
-            result.__dict__[name] = copy.deepcopy(self.__dict__[name], memo)
-        return result
-
+    @reads
     def to_keyedvectors(self, phrases: bool = False, delimiter: str = "_") -> KeyedVectors:
         """Copy these into plain gensim vectors, which load where sumparts is not installed.
 

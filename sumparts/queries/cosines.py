@@ -1,0 +1,275 @@
+"""`CosineVectors`: what the vectors of words, terms and documents have in common."""
+
+import copy
+from collections.abc import Callable, Collection, Iterable
+from functools import wraps
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+from gensim.models.keyedvectors import _ensure_list
+
+from sumparts import _fast
+from sumparts.arrays import Array, Key, slices
+from sumparts.learning.retrieval import highest
+from sumparts.runtime.guard import publishing, reads
+from sumparts.runtime.pool import Pool, worker_count
+
+_NUMBERS_PER_TASK = 1 << 22  # fewer are read before a thread has started
+
+
+def unit(vector: Array) -> Array:
+    return vector / (np.linalg.norm(vector) or 1)
+
+
+def cosines_to(vector: Array, vectors: Array) -> Array:
+    """Each row's cosine to `vector`, or minus infinity where either is all zeros."""
+    direction = np.ascontiguousarray(unit(vector), np.float32)
+    if direction.shape != vectors.shape[1:]:
+        raise ValueError(f"A vector of shape {vector.shape} doesn't fit rows of {vectors.shape}.")
+    if not direction.any():
+        return np.full(len(vectors), -np.inf, np.float32)
+    cosines = np.empty(len(vectors), np.float32)
+
+    def measure(rows: slice) -> None:
+        _fast.row_cosines(np.ascontiguousarray(vectors[rows], np.float32), direction, cosines[rows])
+
+    tasks = slices(len(vectors), max(1, _NUMBERS_PER_TASK // len(direction)))
+    with Pool(min(len(tasks), worker_count(-1)) if len(tasks) > 2 else 1) as pool:
+        pool.run(measure, tasks)
+    return cosines
+
+
+def best_rows(scores: Array, topn: int, left_out: Collection[int] = ()) -> list[int]:
+    """The rows with the highest scores, but for those that have none."""
+    best = highest(scores, topn + len(left_out))
+    return [row for row in best[scores[best] > -np.inf].tolist() if row not in left_out][:topn]
+
+
+def _or_zero(scores: Array) -> Array:
+    return np.where(scores > -np.inf, scores, np.float32(0))
+
+
+def as_list(query: Any) -> list[Any]:
+    """One side of a query. An id may come as a float."""
+    return [query] if isinstance(query, float | np.floating) else list(_ensure_list(query))
+
+
+def is_vector(query: Any) -> bool:
+    if isinstance(query, np.ndarray):
+        return query.dtype.kind == "f"
+    return isinstance(query, list) and bool(query) and isinstance(query[0], float | np.floating)
+
+
+def checked_vector(kv: KeyedVectors, vector: Any) -> Array:
+    if isinstance(vector, str):
+        raise TypeError(
+            f"Expected a vector, not the text {vector!r:.60}. Call compose on it first."
+        )
+    vector = np.asarray(vector, np.float32)
+    if vector.shape != (kv.vector_size,):
+        raise ValueError(
+            f"Expected a vector of size {kv.vector_size}, not an array of shape {vector.shape}."
+        )
+    if not np.isfinite(vector).all():
+        raise ValueError("The vector holds NaN or infinity.")
+    return vector
+
+
+def _published(method: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(method)
+    def change(self: KeyedVectors, *args: Any, **kwargs: Any) -> Any:
+        with publishing(self):
+            return method(self, *args, **kwargs)
+
+    return change
+
+
+def _on_a_copy(method: Callable[..., Any]) -> Callable[..., Any]:
+    """gensim's evaluations swap `key_to_index` while they run, which other threads would see."""
+
+    @wraps(method)
+    def evaluate(self: KeyedVectors, *args: Any, **kwargs: Any) -> Any:
+        return method(copy.copy(self), *args, **kwargs)
+
+    return reads(evaluate)
+
+
+class CosineVectors(KeyedVectors):
+    """gensim's `KeyedVectors`, with cosines that are always those of the rows as they are now.
+
+    A row of zeros means that nothing is known of its key. It has no neighbours, it is nobody's
+    neighbour, and its similarity to anything is 0. Any thread may query while another calls a
+    method that makes a change.
+    """
+
+    vectors: Array
+
+    @property
+    def norms(self) -> Array:
+        """The rows' lengths. They are measured at each use, so no edit can leave them behind."""
+        vectors = self.vectors
+        wide = np.promote_types(vectors.dtype, np.float32)
+        return np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=wide))
+
+    @norms.setter
+    def norms(self, _: Any) -> None:
+        """gensim's methods assign them."""
+
+    def fill_norms(self, force: bool = False) -> None:
+        """As in gensim, but never needed."""
+
+    @reads
+    def __getitem__(self, keys: Any) -> Array:
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
+            return self.get_vector(keys)
+        return np.vstack([self.get_vector(key) for key in keys])
+
+    @reads
+    def get_vector(self, key: Any, norm: bool = False) -> Array:
+        """As in gensim."""
+        vector = self.vectors[self.get_index(key)]
+        vector = unit(vector) if norm else vector
+        vector.setflags(write=False)
+        return vector
+
+    @reads
+    def get_normed_vectors(self) -> Array:
+        """As in gensim. A row of zeros stays so."""
+        lengths = self.norms[:, None]
+        return self.vectors / np.where(lengths > 0, lengths, 1)
+
+    # Searching
+
+    def _rows_in_query(self, key: Any) -> list[int]:
+        """What is left out of the neighbours of `key`."""
+        return [self.get_index(key)]
+
+    def _parts_of(self, positive: Any, negative: Any) -> tuple[list[tuple[Array, Any]], set[int]]:
+        """A query's vectors, each with its weight, and the rows that it leaves out."""
+        parts, left_out = [], set()
+        for sign, side in ((1, positive), (-1, negative)):
+            for item in as_list(side):
+                key, weight = item if isinstance(item, tuple | list) else (item, sign)
+                if isinstance(key, np.ndarray):
+                    parts.append((checked_vector(self, key), weight))
+                else:
+                    parts.append((self.get_vector(key, norm=True), weight))
+                    left_out.update(self._rows_in_query(key))
+        if not parts:
+            raise ValueError("The query is empty. Give a key or a vector.")
+        return parts, left_out
+
+    def _direction_of(self, positive: Any, negative: Any = None) -> tuple[Array, set[int]]:
+        parts, left_out = self._parts_of(positive, negative)
+        return np.sum([weight * vector for vector, weight in parts], axis=0), left_out
+
+    def _ranked(self, scores: Array, topn: Any, left_out: Collection[int], first: int = 0) -> Any:
+        """`scores` are of the rows from `first` on. As in gensim, topn=None asks for them all."""
+        if topn is None:
+            return _or_zero(scores)
+        best = best_rows(scores, max(0, topn), {row - first for row in left_out})
+        return [(self.index_to_key[first + row], float(scores[row])) for row in best]
+
+    @reads
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: Any = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+    ) -> Any:
+        """As in gensim. The query's own keys, and its phrases' words, are left out."""
+        direction, left_out = self._direction_of(positive, negative)
+        if indexer is not None and topn and direction.any():
+            queried = {self.index_to_key[row] for row in left_out}
+            found = indexer.most_similar(unit(direction), topn + len(queried))
+            return [pair for pair in found if pair[0] not in queried][:topn]
+        rows = slice(0, restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        return self._ranked(cosines_to(direction, self.vectors[rows]), topn, left_out, rows.start)
+
+    @reads
+    def most_similar_cosmul(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: Any = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """As in gensim. The query's own keys, and its phrases' words, are left out."""
+        parts, left_out = self._parts_of(positive, negative)
+        vectors = self.vectors[: restrict_vocab or None]
+        cosines = np.array([cosines_to(vector, vectors) for vector, _ in parts])
+        shifted, is_positive = (1 + _or_zero(cosines)) / 2, np.array([w > 0 for _, w in parts])
+        scores = shifted[is_positive].prod(axis=0) / (shifted[~is_positive].prod(axis=0) + 1e-6)
+        scores[cosines.max(axis=0) == -np.inf] = -np.inf
+        return self._ranked(scores, topn, left_out)
+
+    @staticmethod
+    def cosine_similarities(vector_1: Array, vectors_all: Array) -> Array:
+        """As in gensim."""
+        return _or_zero(cosines_to(np.asarray(vector_1), np.asarray(vectors_all)))
+
+    @reads
+    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> Array:
+        """As in gensim."""
+        others = [self.get_vector(key) for key in other_words]
+        vector = word_or_vector if is_vector(word_or_vector) else self.get_vector(word_or_vector)
+        rows = np.array(others) if others else self.vectors
+        return 1 - self.cosine_similarities(checked_vector(self, vector), rows)
+
+    @reads
+    def closer_than(self, key1: Any, key2: Any) -> list[Key]:
+        """As in gensim."""
+        vector, queried = self.get_vector(key1), self._rows_in_query(key1)
+        limit = cosines_to(vector, self.get_vector(key2)[None])
+        closer = np.flatnonzero(cosines_to(vector, self.vectors) > limit).tolist()
+        return [self.index_to_key[row] for row in closer if row not in queried]
+
+    @reads
+    def most_similar_to_given(self, key1: Any, keys_list: list[Any]) -> Any:
+        """As in gensim."""
+        return keys_list[int(cosines_to(self.get_vector(key1), self[keys_list]).argmax())]
+
+    get_mean_vector = reads(KeyedVectors.get_mean_vector)
+    get_vecattr = reads(KeyedVectors.get_vecattr)
+    n_similarity = reads(KeyedVectors.n_similarity)
+    rank_by_centrality = reads(KeyedVectors.rank_by_centrality)
+    relative_cosine_similarity = reads(KeyedVectors.relative_cosine_similarity)
+    similarity = reads(KeyedVectors.similarity)
+    vectors_for_all = reads(KeyedVectors.vectors_for_all)
+    wmdistance = reads(KeyedVectors.wmdistance)
+    evaluate_word_analogies = _on_a_copy(KeyedVectors.evaluate_word_analogies)
+    evaluate_word_pairs = _on_a_copy(KeyedVectors.evaluate_word_pairs)
+
+    # Changing
+
+    def _unshare(self) -> None:
+        """gensim writes into these, and a change that fails must leave the old ones whole."""
+        self.index_to_key, self.key_to_index = list(self.index_to_key), dict(self.key_to_index)
+        self.expandos = dict(self.expandos)
+
+    def add_vectors(self, keys: Any, weights: Any, *args: Any, **kwargs: Any) -> None:
+        """As in gensim. New keys get a count of zero."""
+        with publishing(self):
+            self._unshare()
+            super().add_vectors(keys, weights, *args, **kwargs)
+            self.allocate_vecattrs()
+
+    def sort_by_descending_frequency(self) -> None:
+        """As in gensim."""
+        with publishing(self):
+            self._unshare()
+            super().sort_by_descending_frequency()
+
+    def unit_normalize_all(self) -> None:
+        """As in gensim. A row of zeros stays so."""
+        with publishing(self):
+            self.vectors = self.get_normed_vectors().astype(self.vectors.dtype, copy=False)
+
+    add_vector = _published(KeyedVectors.add_vector)
+    resize_vectors = _published(KeyedVectors.resize_vectors)
+    set_vecattr = _published(KeyedVectors.set_vecattr)
