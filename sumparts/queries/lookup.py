@@ -15,7 +15,7 @@ from sumparts.queries.caches import Caches
 from sumparts.queries.cosines import CosineVectors
 from sumparts.runtime.guard import reads
 from sumparts.text.keys import find_id
-from sumparts.text.tokenizer import PAPER, Tokenizer, join_known, split_query
+from sumparts.text.tokenizer import Tokenizer, default_for, join_known, split_query
 
 Phrase = str | Sequence[Key]
 Same = TypeVar("Same", bound="TokenVectors")
@@ -52,7 +52,7 @@ class TokenVectors(CosineVectors):
 
     @tokenizes.setter
     def tokenizes(self, wanted: bool) -> None:
-        self.tokenizer = (self.tokenizer or PAPER) if wanted else None
+        self.tokenizer = (self.tokenizer or default_for(self.key_to_index)) if wanted else None
 
     def tokens(self, phrase: Phrase) -> list[Key]:
         """Split a phrase as every other method does.

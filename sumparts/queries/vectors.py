@@ -23,10 +23,11 @@ from sumparts.queries.caches import Caches
 from sumparts.queries.cosines import unit
 from sumparts.queries.filling import fill
 from sumparts.queries.lookup import Phrase, TokenVectors
+from sumparts.queries.storable import StorableVectors
 from sumparts.runtime.guard import publishing, reads
 
 
-class PhraseVectors(TokenVectors):
+class PhraseVectors(TokenVectors, StorableVectors):
     """Word vectors that also answer for phrases, by the mean of their words.
 
     This is the class of `model.wv`. It has every method of gensim's `KeyedVectors`, and a phrase
@@ -352,14 +353,13 @@ class PhraseVectors(TokenVectors):
 
         Args:
             phrases: Whether to add the collected phrases as keys.
-            delimiter: What joins the words of a phrase, or of a key with spaces. Where the result
-                is a word already, the word keeps its vector, with a warning.
+            delimiter: What joins the words of a phrase, or of a key with spaces.
 
         Returns:
             A `KeyedVectors`.
 
         Raises:
-            ValueError: If `delimiter` holds white space.
+            ValueError: If `delimiter` holds white space, or would make two keys the same.
 
         Example:
             >>> kv = KeyedVectors(2)
@@ -377,54 +377,3 @@ class PhraseVectors(TokenVectors):
             counts = attributes.get("count", np.zeros(len(self), np.int64))
             attributes = {"count": np.concatenate([counts, self.collection.counts[numbers]])}
         return export.plain_vectors(keys, vectors, attributes, delimiter)
-
-    def save_word2vec_format(self, fname: Any, *args: Any, **kwargs: Any) -> None:
-        """As in gensim, but an old file is replaced only once the new one is whole.
-
-        Spaces in keys are replaced by the keyword argument `delimiter`, `"_"` by default.
-        """
-        plain = self.to_keyedvectors(delimiter=kwargs.pop("delimiter", "_"))
-        export.save_word2vec(plain, fname, *args, **kwargs)
-
-    def save(
-        self, fname_or_handle: Any, separately: list[str] | None = None, *args: Any, **kwargs: Any
-    ) -> None:
-        """Write gensim's pickle, which needs sumparts to load.
-
-        Args:
-            fname_or_handle: A path, a URL or an open binary file. An old file is replaced only
-                once the new one is whole.
-            separately: As in gensim: the arrays that get files of their own.
-            *args: As in gensim.
-            **kwargs: As in gensim.
-
-        Raises:
-            OSError: If the file can't be written.
-
-        Example:
-            >>> import io
-            >>> PhraseVectors(2).save(io.BytesIO())
-        """
-        pickling.save(self, fname_or_handle, separately, *args, **kwargs)
-
-    @classmethod
-    def load(cls, fname: Any, mmap: str | None = None) -> Any:
-        """Read what `save` wrote. A pickle can run code, so load only files that you trust.
-
-        Args:
-            fname: A path, a URL or an open binary file.
-            mmap: `"r"` maps the arrays that have files of their own, instead of reading them.
-
-        Returns:
-            The vectors.
-
-        Raises:
-            OSError: If the file can't be read.
-
-        Example:
-            >>> import io
-            >>> PhraseVectors(2).save(file := io.BytesIO())
-            >>> PhraseVectors.load(io.BytesIO(file.getvalue())).vector_size
-            2
-        """
-        return pickling.load(fname, mmap)

@@ -8,7 +8,6 @@ A model is locked before the vectors that it holds, never after them.
 import os
 import threading
 import weakref
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
@@ -23,22 +22,38 @@ class _Guard:
     def __init__(self) -> None:
         self.changing = threading.RLock()
         self._condition = threading.Condition()
-        self._readers: Counter[int] = Counter()
+        self._readers: set[int] = set()
         self._publisher: int | None = None
+
+    def is_inside(self, me: int) -> bool:
+        return me in self._readers or self._publisher == me
+
+    def enter(self, me: int) -> None:
+        """No lock is needed unless there is a publisher: a reader signs in before it looks for
+        one, and a publisher signs in before it looks for readers."""
+        self._readers.add(me)
+        if self._publisher is not None:
+            self.leave(me)
+            with self._condition:
+                self._condition.wait_for(lambda: self._publisher is None)
+                self._readers.add(me)
+
+    def leave(self, me: int) -> None:
+        self._readers.discard(me)
+        if self._publisher is not None:
+            with self._condition:
+                self._condition.notify_all()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        me = threading.get_ident()
-        with self._condition:
-            while self._publisher not in (None, me) and me not in self._readers:
-                self._condition.wait()
-            self._readers[me] += 1
+        if self.is_inside(me := threading.get_ident()):
+            yield
+            return
         try:
+            self.enter(me)
             yield
         finally:
-            with self._condition:
-                self._readers -= Counter([me])
-                self._condition.notify_all()
+            self.leave(me)
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
@@ -48,7 +63,7 @@ class _Guard:
             try:
                 with self._condition:
                     self._publisher = me  # new readers wait, so that they can't starve it
-                    self._condition.wait_for(lambda: self._readers.keys() <= {me})
+                    self._condition.wait_for(lambda: self._readers <= {me})
                 yield
             finally:
                 with self._condition:
@@ -74,8 +89,14 @@ def reads(method: Method) -> Method:
 
     @wraps(method)
     def guarded(self: object, /, *args: Any, **kwargs: Any) -> Any:
-        with _guard_of(self).reading():
+        guard, me = _guards.get(id(self)) or _guard_of(self), threading.get_ident()
+        if guard.is_inside(me):
             return method(self, *args, **kwargs)
+        try:  # `with guard.reading()` would cost more than looking up a vector does
+            guard.enter(me)
+            return method(self, *args, **kwargs)
+        finally:
+            guard.leave(me)
 
     return cast(Method, guarded)
 
