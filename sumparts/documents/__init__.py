@@ -1,1 +1,1 @@
-"""Vectors for sentences and documents: each is the sum of its terms' rows in one table."""
+"""Vectors for sentences and documents: each is the sum of its tokens' rows in one table."""

@@ -12,7 +12,6 @@ from sumparts.model import SumModel
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
 from sumparts.runtime.files import PathLike, existing_path, text_lines
 from sumparts.runtime.warning import warn
-from sumparts.text.diagnosis import NumberedTerms, warn_if_misread
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import Tokenizer
 
@@ -74,14 +73,12 @@ def tokenizer_for(documents: Any, ours: Tokenizer, rule_fixed: bool, case_fixed:
     return result
 
 
-def check_words(collection: Collection, tokenizer: Tokenizer) -> None:
+def check_words(collection: Collection) -> None:
     if not collection.tokens:
         raise ValueError(
             "The documents have no words. If they come from a generator, it may have been read "
             "already."
         )
-    used = tokenizer if collection.has_strings else None
-    warn_if_misread(collection.words, collection.counts, NumberedTerms(), used)
 
 
 def as_vector(query: Any, size: int) -> Array | None:

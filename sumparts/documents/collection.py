@@ -10,7 +10,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.documents.reading import Batch, batches, checked_tags
-from sumparts.documents.terms import Texts
+from sumparts.documents.tokens import Texts
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray

@@ -11,7 +11,7 @@ import numpy as np
 from sumparts.arrays import Array, Ragged, set_lengths, slices
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.survey import Survey
-from sumparts.documents.terms import IS_DIGIT, IS_PUNCTUATION
+from sumparts.documents.tokens import IS_DIGIT, IS_PUNCTUATION
 
 SHORTEST_STEM = 4  # letters; one fewer will do for the commonest endings, as in "car" and "cars"
 FEWEST_STEMS, SHARE_OF_WORDS = 4, 0.001  # the stems that two endings must share: the larger
@@ -23,20 +23,22 @@ _MIX_LETTERS, _MIX_ENDINGS = np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93], 
 _ROWS_AT_A_TIME = 2048
 
 
-def _sorted_words(terms: Ragged) -> tuple[Array, Array]:
-    """The terms that have only letters, in alphabetical order, and their padded code points."""
+def _sorted_words(tokens: Ragged) -> tuple[Array, Array]:
+    """The tokens that have only letters, in alphabetical order, and their padded code points."""
     is_other = IS_DIGIT | IS_PUNCTUATION
-    ids = np.flatnonzero(~terms.any(is_other[terms.values]) & (terms.lengths <= 3 * _LONGEST_WORD))
-    spelt = [word.decode(errors="replace") for word in terms.take(ids).strings()]
+    ids = np.flatnonzero(
+        ~tokens.any(is_other[tokens.values]) & (tokens.lengths <= 3 * _LONGEST_WORD)
+    )
+    spelt = [word.decode(errors="replace") for word in tokens.take(ids).strings()]
     fits = np.array([len(word) < _LONGEST_WORD for word in spelt], bool)
     words = np.array(spelt, f"U{_LONGEST_WORD}")[fits]
     order = np.argsort(words, kind="stable")
     return ids[fits][order], words[order].view(np.uint32).reshape(-1, _LONGEST_WORD)
 
 
-def _pairs(terms: Ragged) -> tuple[Array, Array, Array, int]:
-    """Two terms that share a stem, its length, a hash of their endings; and the number of words."""
-    ids, letters = _sorted_words(terms)
+def _pairs(tokens: Ragged) -> tuple[Array, Array, Array, int]:
+    """Two tokens that share a stem, its length, a hash of their endings; and the word count."""
+    ids, letters = _sorted_words(tokens)
     endings = letters.astype(np.uint64)  # becomes a hash of the letters from each place on
     for place in reversed(range(_LONGEST_WORD - 1)):
         endings[:, place] += endings[:, place + 1] * _MIX_LETTERS
@@ -72,9 +74,9 @@ def _mean_cosines(pairs: Array, groups: Array, count: int, vectors: Array, rows:
     return np.bincount(groups, cosines, count) / (np.bincount(groups, minlength=count) + 2)
 
 
-def find_heads(terms: Ragged, vectors: Array, rows: Array) -> Array:
-    """For each term, the first of its family. `rows` are the terms' in `vectors`, or negative."""
-    pairs, stems, hashes, words = _pairs(terms)
+def find_heads(tokens: Ragged, vectors: Array, rows: Array) -> Array:
+    """For each token, the first of its family. `rows` are the tokens' in `vectors`, or negative."""
+    pairs, stems, hashes, words = _pairs(tokens)
     kinds, kind = np.unique(hashes, return_inverse=True)
     # Short stems are often shared by chance, so they are no evidence.
     evidence = np.bincount(kind[stems > SHORTEST_STEM], minlength=len(kinds))[kind]
@@ -82,7 +84,7 @@ def find_heads(terms: Ragged, vectors: Array, rows: Array) -> Array:
     pairs, kind, evidence = (values[evidence >= needed] for values in (pairs, kind, evidence))
     related = _mean_cosines(pairs, kind, len(kinds), vectors, rows)[kind] >= LEAST_COSINE
     pairs, evidence = pairs[related], evidence[related]
-    heads = list(range(len(terms)))
+    heads = list(range(len(tokens)))
     # A word joins only a head, or a chain of small changes could lead anywhere.
     for head, word in pairs[np.lexsort((pairs[:, 0], -evidence, pairs[:, 1]))].tolist():
         if heads[word] == word and heads[head] == head:
@@ -94,7 +96,7 @@ def by_family(survey: Survey, heads: Array) -> Survey:
     """The survey, as if each word had been written as its head."""
     ids = survey.sample.values
     sample = Ragged(np.where(ids < 0, ids, heads[ids.clip(0)]), survey.sample.offsets)
-    sampled = np.bincount(SparseRows.of_terms(sample, len(heads)).ids, minlength=len(heads))
+    sampled = np.bincount(SparseRows.of_tokens(sample, len(heads)).ids, minlength=len(heads))
     frequencies = np.maximum(survey.frequencies, sampled * survey.passages // max(1, len(sample)))
     return replace(survey, frequencies=frequencies, sample=sample)
 

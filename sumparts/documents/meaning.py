@@ -8,13 +8,13 @@ from gensim.models import KeyedVectors
 from sumparts.arrays import Array, Ragged, set_lengths, slices
 from sumparts.documents.spelling import STRIP, whitening
 from sumparts.documents.sums import SparseRows, matmul, row_lengths
-from sumparts.documents.survey import MOST_TERMS
+from sumparts.documents.survey import MOST_TOKENS
 from sumparts.runtime.pool import Pool
 from sumparts.text.keys import words_of
 
 BLEND = 0.5  # of the words that are spelt like it, in a word's vector
 WHITENING = 0.25  # 0.5 would make all directions vary alike
-_WORDS_SEARCHED = 5 * MOST_TERMS
+_WORDS_SEARCHED = 5 * MOST_TOKENS
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class WordList:
             row_of.setdefault(key, row)
         return cls(words_of(row_of), np.array(list(row_of.values()), np.int64))
 
-    def ranks(self, terms: Ragged) -> Array:
-        """Each term's place in the list, or a negative number."""
-        return self.words.table().find(*terms.spans)
+    def ranks(self, tokens: Ragged) -> Array:
+        """Each token's place in the list, or a negative number."""
+        return self.words.table().find(*tokens.spans)
 
     def rows_at(self, ranks: Array) -> Array:
         """The rows of the vectors for those places, or -1."""
         return np.append(self.rows, -1)[ranks.clip(-1)]
 
 
-def term_vectors(wv: KeyedVectors, rows: Array, ngrams: SparseRows, pool: Pool) -> Array:
-    """Unit vectors. A term whose row is negative borrows from words that are spelt like it."""
+def token_vectors(wv: KeyedVectors, rows: Array, ngrams: SparseRows, pool: Pool) -> Array:
+    """Unit vectors. A token whose row is negative borrows from words that are spelt like it."""
     known = rows >= 0
     vectors = np.zeros((len(rows), wv.vector_size), np.float32)
     if known.any():

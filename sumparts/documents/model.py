@@ -200,7 +200,7 @@ class DocumentModel:
         documents = arguments.documents_of(corpus_iterable, corpus_file)
         tokenizer = arguments.tokenizer_for(documents, old.tokenizer, *self._tokenizer_arguments)
         collection = self._read(documents, tokenizer)
-        arguments.check_words(collection, tokenizer)
+        arguments.check_words(collection)
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
         if not old.words_given:
             wv = training.train_words(collection, tokenizer, old.settings, rule, self._resources)

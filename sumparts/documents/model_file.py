@@ -53,8 +53,11 @@ def save(state: State, target: Any) -> None:
     encoder, wv, dv = state.encoder, state.wv, state.store.dv
     assert encoder is not None
     arrays: Arrays = {"table": encoder.table, "word_vectors": np.asarray(wv.vectors, np.float32)}
-    arrays |= {f"ngrams.{name}": getattr(encoder.ngrams, name) for name in _INDEX_TYPES}
-    arrays |= ragged_arrays("terms", encoder.terms) | ragged_arrays(
+    arrays |= {
+        f"ngrams.{name}": getattr(encoder.ngrams, name.replace("terms", "tokens"))
+        for name in _INDEX_TYPES
+    }
+    arrays |= ragged_arrays("terms", encoder.tokens) | ragged_arrays(
         "tags", words_of(dv.index_to_key)
     )
     arrays |= ragged_arrays("words", words_of(wv.index_to_key))
@@ -117,7 +120,7 @@ def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
     index = NgramIndex(
         *(file.array(f"ngrams.{n}", kind, count) for n, kind in _INDEX_TYPES.items())
     )
-    check(count and 0 <= index.terms.min() <= index.terms.max() < len(terms), "bad n-grams")
+    check(count and 0 <= index.tokens.min() <= index.tokens.max() < len(terms), "bad n-grams")
     columns = header["spelling_columns"]
     check(type(columns) is int and 0 < columns <= size, "spelling_columns is out of range")
     table = file.array("table", np.float32, len(terms), size, mmap=mmap)

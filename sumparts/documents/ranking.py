@@ -8,7 +8,7 @@ from sumparts.documents.sums import SparseRows, matmul, row_lengths
 from sumparts.runtime.pool import Pool
 
 BATCH = 512  # passages, each of which is a wrong answer for the others
-SHORTEST_PASSAGE = 12  # terms; in a shorter one, a span says too little about the rest
+SHORTEST_PASSAGE = 12  # tokens; in a shorter one, a span says too little about the rest
 LONGEST_SENTENCE = 23
 SPAN = 6, 30
 AT_THE_START = 0.3  # the share of spans that open their passage, as a title does
@@ -68,14 +68,14 @@ class Ranker:
     def step(self) -> None:
         chosen = self.random.choice(self.usable, min(BATCH, len(self.usable)), replace=False)
         texts = spans_and_passages(self.sample.take(chosen), self.random)
-        rows = SparseRows.of_terms(texts, len(self.table))
+        rows = SparseRows.of_tokens(texts, len(self.table))
         sums = rows.times(self.table, self.pool)
         _, gradient = loss_and_gradient(sums, TEMPERATURE, self.pool)
-        by_term = rows.transposed()
+        by_token = rows.transposed()
 
-        def update(terms: slice) -> None:
-            offsets = by_term.offsets[terms.start : terms.stop + 1]
-            state = self.rates[terms], self.squares[terms], self.table[terms]
-            _fast.adagrad_rows(by_term.values, by_term.ids, offsets, gradient, *state)
+        def update(tokens: slice) -> None:
+            offsets = by_token.offsets[tokens.start : tokens.stop + 1]
+            state = self.rates[tokens], self.squares[tokens], self.table[tokens]
+            _fast.adagrad_rows(by_token.values, by_token.ids, offsets, gradient, *state)
 
         self.pool.run(update, slices(len(self.table), 2048))

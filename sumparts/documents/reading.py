@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import IO, Any
 
 from sumparts.arrays import BREAK, Key, Ragged, offsets_of
-from sumparts.documents.terms import Texts
+from sumparts.documents.tokens import Texts
 from sumparts.runtime.files import open_input, text_lines
 from sumparts.text.columns import TextColumn, column_values, is_missing
 from sumparts.text.formats import format_of, zip_members

@@ -10,7 +10,7 @@ from sumparts.documents.meaning import WordList
 from sumparts.documents.ngrams import NgramIndex, inverse_frequency
 from sumparts.documents.sums import SparseRows, row_lengths
 from sumparts.documents.survey import Survey
-from sumparts.documents.terms import IS_DIGIT, IS_PUNCTUATION
+from sumparts.documents.tokens import IS_DIGIT, IS_PUNCTUATION
 from sumparts.learning.dense import aligned
 from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
@@ -45,24 +45,24 @@ def _openings(survey: Survey) -> Array:
     """Near 1 for a word that only ever opens a text, unless it opens them all, and else near 0."""
     ids = survey.sample.values
     opens, occurs = (
-        np.bincount(some[some >= 0], minlength=len(survey.terms))
+        np.bincount(some[some >= 0], minlength=len(survey.tokens))
         for some in (ids[survey.sample.offsets[:-1]], ids)
     )
     return (opens / (occurs + 20)) ** 4 * (1 - (opens / max(1, len(survey.sample))) ** 4)
 
 
-def term_weights(survey: Survey, ranks: Array | None) -> Array:
+def token_weights(survey: Survey, ranks: Array | None) -> Array:
     """Inverse frequencies. `ranks` in other text, if there are any, give a second opinion."""
     weights = _rarity(survey.frequencies, survey)
     raised = weights * (1 + _shortness(survey) * (OPENINGS - 1) * _openings(survey))
-    is_number = survey.terms.any(IS_DIGIT[survey.terms.values])
+    is_number = survey.tokens.any(IS_DIGIT[survey.tokens.values])
     weights = np.where(is_number, weights, raised.clip(max=weights.max()))
     if ranks is not None:
         # By Zipf's law, about one sentence in r / 2 has the word of rank r.
         ranks = np.where(ranks < 0, _RAREST_RANK, ranks.clip(max=_RAREST_RANK))
         weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - _power(survey)))
     weights = weights * (1 + _shortness(survey) * (NUMBERS - 1) * is_number)
-    is_word = survey.terms.any(~IS_PUNCTUATION[survey.terms.values])
+    is_word = survey.tokens.any(~IS_PUNCTUATION[survey.tokens.values])
     return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
 
 
@@ -81,12 +81,12 @@ def first_encoder(
     pool: Pool,
 ) -> DocumentEncoder:
     """`given` says that `wv` was trained on other text than the survey's."""
-    ranks = words.ranks(survey.terms)
-    weights = term_weights(survey, ranks if given else None)[heads]
-    index, ngrams = NgramIndex.of(survey.terms, survey.frequencies, survey.passages)
+    ranks = words.ranks(survey.tokens)
+    weights = token_weights(survey, ranks if given else None)[heads]
+    index, ngrams = NgramIndex.of(survey.tokens, survey.frequencies, survey.passages)
     order = np.random.default_rng([seed, 3]).permutation(len(survey.sample))
     passages, measured = (
-        SparseRows.of_terms(survey.sample.take(order[:most]), len(weights))
+        SparseRows.of_tokens(survey.sample.take(order[:most]), len(weights))
         for most in (MOST_PASSAGES, _PASSAGES_MEASURED)
     )
     passages, measured = (
@@ -98,7 +98,7 @@ def first_encoder(
     spelling.project(passages, ngrams, seed, pool, table[:, :split])
     spelling.add_remainder(ngrams, index.hashes, REMAINDER, table, split)
     if split < size:
-        vectors = meaning.term_vectors(wv, words.rows_at(ranks), ngrams, pool)
+        vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
         meaning.whiten(vectors, passages, pool, table[:, split:])
         sums = measured.times(table, pool)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
@@ -108,18 +108,18 @@ def first_encoder(
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
     rarest = float(max(weights.max(), _rarity(np.ones(1), survey)[0]))
-    return DocumentEncoder(survey.terms, table, index, unseen, REMAINDER * rarest, split)
+    return DocumentEncoder(survey.tokens, table, index, unseen, REMAINDER * rarest, split)
 
 
 def memory_need(survey: Survey, size: int, word_size: int) -> Need:
     """The table, the n-grams, and the larger of what the two kinds of columns work in."""
-    terms, entries = len(survey.terms), 3 * int(survey.terms.lengths.clip(max=60).sum())
+    tokens, entries = len(survey.tokens), 3 * int(survey.tokens.lengths.clip(max=60).sum())
     passages = min(len(survey.sample), MOST_PASSAGES)
     sampled = len(survey.sample.values) * passages // max(1, len(survey.sample))
-    working = max(8 * passages * size, 4 * (3 * terms + passages) * word_size, 40 * entries)
-    working = max(working, 2 * terms * size)  # what the members of families keep of their own
-    shared = 4 * terms * size + 30 * entries + 32 * sampled + working
-    strip = 4 * spelling.STRIP * (2 * terms + entries // 3)
+    working = max(8 * passages * size, 4 * (3 * tokens + passages) * word_size, 40 * entries)
+    working = max(working, 2 * tokens * size)  # what the members of families keep of their own
+    shared = 4 * tokens * size + 30 * entries + 32 * sampled + working
+    strip = 4 * spelling.STRIP * (2 * tokens + entries // 3)
     return Need(
-        shared, strip + 32 * ranking.BATCH * size, f"for {terms:,} terms of {size} dimensions"
+        shared, strip + 32 * ranking.BATCH * size, f"for {tokens:,} tokens of {size} dimensions"
     )

@@ -22,9 +22,9 @@ class SparseRows:
     columns: int
 
     @classmethod
-    def of_terms(cls, texts: Ragged, terms: int) -> "SparseRows":
-        """1 + log(count) for each of a text's terms."""
-        return cls(*_fast.weigh_terms(texts.values, texts.offsets, terms), terms)
+    def of_tokens(cls, texts: Ragged, tokens: int) -> "SparseRows":
+        """1 + log(count) for each of a text's tokens."""
+        return cls(*_fast.weigh_terms(texts.values, texts.offsets, tokens), tokens)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1

@@ -1,4 +1,4 @@
-"""One pass over the documents: their terms, how common each is, and passages to learn from."""
+"""One pass over the documents: their tokens, how common each is, and passages to learn from."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -8,25 +8,25 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import UNKNOWN, Array, Ragged, offsets_of
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.terms import Texts, split_compounds
+from sumparts.documents.tokens import Texts, split_compounds
 from sumparts.runtime.pool import Pool
 
-PASSAGE_TERMS = 400  # a longer document is learnt from in pieces
+PASSAGE_TOKENS = 400  # a longer document is learnt from in pieces
 SAMPLE_TOKENS = 8_000_000
-MOST_TERMS = 100_000  # the rest are treated as unknown, and so go by their spelling
+MOST_TOKENS = 100_000  # the rest are treated as unknown, and so go by their spelling
 
 
 @dataclass(frozen=True)
 class Survey:
-    terms: Ragged  # the commonest first
+    tokens: Ragged  # the commonest first
     frequencies: Array  # how many passages have each
     passages: int
-    sample: Ragged  # passages as ids of terms, or UNKNOWN
+    sample: Ragged  # passages as ids of tokens, or UNKNOWN
 
 
 def _passages(rows: Ragged) -> Ragged:
     """Long rows in even pieces, and no empty ones."""
-    pieces = -(-rows.lengths // PASSAGE_TERMS)
+    pieces = -(-rows.lengths // PASSAGE_TOKENS)
     row = np.repeat(np.arange(len(rows)), pieces)
     piece = np.arange(len(row)) - offsets_of(pieces)[row]
     starts = rows.offsets[row] + piece * rows.lengths[row] // pieces[row]
@@ -36,26 +36,26 @@ def _passages(rows: Ragged) -> Ragged:
 def _count(batch: Texts) -> tuple[Texts, Array]:
     texts = split_compounds(batch)
     passages = _passages(texts.rows)
-    distinct = SparseRows.of_terms(passages, len(texts.words)).ids
+    distinct = SparseRows.of_tokens(passages, len(texts.words)).ids
     return Texts(texts.words, passages), np.bincount(distinct, minlength=len(texts.words))
 
 
 def survey(
-    batches: Iterable[Texts], tokens: int, more_terms: Ragged, seed: int, pool: Pool
+    batches: Iterable[Texts], total: int, more_tokens: Ragged, seed: int, pool: Pool
 ) -> Survey:
-    """`more_terms` get rows too, as far as there is room, though no document may have them."""
+    """`more_tokens` get rows too, as far as there is room, though no document may have them."""
     table, random = _fast.Table(), np.random.default_rng([seed, 0])
     samples, passages = [], 0
     for texts, frequencies in pool.map(_count, batches):
         ids = table.add(*texts.words.spans, frequencies)
-        chosen = np.flatnonzero(random.random(len(texts.rows)) * tokens < SAMPLE_TOKENS)
+        chosen = np.flatnonzero(random.random(len(texts.rows)) * total < SAMPLE_TOKENS)
         samples.append(Ragged(ids[texts.rows.values], texts.rows.offsets).take(chosen))
         passages += len(texts.rows)
-    table.add(*more_terms.spans, np.zeros(len(more_terms), np.int64))
-    terms, frequencies = Ragged.of_table(table)
-    kept = np.argsort(-frequencies, kind="stable")[:MOST_TERMS]
-    new_ids = np.full(len(terms), UNKNOWN, np.int32)
+    table.add(*more_tokens.spans, np.zeros(len(more_tokens), np.int64))
+    tokens, frequencies = Ragged.of_table(table)
+    kept = np.argsort(-frequencies, kind="stable")[:MOST_TOKENS]
+    new_ids = np.full(len(tokens), UNKNOWN, np.int32)
     new_ids[kept] = np.arange(len(kept))
     sample = Ragged.joined(samples)
     sample = Ragged(new_ids[sample.values], sample.offsets)
-    return Survey(terms.take(kept), frequencies[kept], passages, sample)
+    return Survey(tokens.take(kept), frequencies[kept], passages, sample)

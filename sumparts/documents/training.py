@@ -106,19 +106,21 @@ def train_encoder(
     budget, size, seed = resources.budget, settings.vector_size, settings.seed
     words = WordList.of(wv, lowercase)
     sample_bytes = 16 * min(collection.tokens, SAMPLE_TOKENS)
-    need = Need(sample_bytes + 200 * len(collection.words), purpose="to count the documents' terms")
+    need = Need(
+        sample_bytes + 200 * len(collection.words), purpose="to count the documents' tokens"
+    )
     with resources.pool(need) as pool:
         budget.grant(need, pool.workers)
-        more_terms = words.words if given else Ragged.of_bytes([])
+        more_tokens = words.words if given else Ragged.of_bytes([])
         texts = map(collection.texts, collection.blocks)
-        found = survey(texts, collection.tokens, more_terms, seed, pool)
-    ranks = words.ranks(found.terms)
+        found = survey(texts, collection.tokens, more_tokens, seed, pool)
+    ranks = words.ranks(found.tokens)
     if given:
         _check_coverage(found.frequencies[ranks >= 0].sum() / found.frequencies.sum())
     need = memory_need(found, size, wv.vector_size)
     with serial_blas(), resources.pool(need) as pool:
         budget.grant(need, pool.workers)
-        heads = find_heads(found.terms, wv.vectors, words.rows_at(ranks))
+        heads = find_heads(found.tokens, wv.vectors, words.rows_at(ranks))
         found = by_family(found, heads)
         encoder = first_encoder(found, heads, wv, words, given, size, seed, pool)
         budget.trim()

@@ -46,7 +46,7 @@ def test_kernels_match_their_twins(width, isa):
     )
 
 
-def test_terms_are_split_and_bracketed_as_their_twins_say():
+def test_tokens_are_split_and_bracketed_as_their_twins_say():
     random = np.random.default_rng(0)
     letters = np.frombuffer("aZ@[7--.é".encode(), np.uint8)
     strings = [random.choice(letters, size).tobytes() for size in random.integers(0, 9, 500)]
@@ -72,9 +72,9 @@ def test_ngrams_are_weighed_and_matched_as_their_twins_say():
 
     given = values, hashes - 9, offsets, weights, 2.0, np.arange(40, dtype=np.int32) % 6, shares
     left, amounts = twins.match_ngrams(*given)
-    by_term = SparseRows(*_fast.match_ngrams(*given), 6)
-    assert len(by_term.ids) == np.count_nonzero(amounts)
-    assert_allclose(by_term.times(np.eye(6)), amounts, atol=1e-6)
+    by_token = SparseRows(*_fast.match_ngrams(*given), 6)
+    assert len(by_token.ids) == np.count_nonzero(amounts)
+    assert_allclose(by_token.times(np.eye(6)), amounts, atol=1e-6)
     assert_allclose(values, left, atol=1e-4)
 
 

@@ -124,7 +124,7 @@ def test_vectors_on_disk_are_those_in_memory(docs, tmp_path, monkeypatch):
 
 
 def test_words_past_the_table_and_documents_past_the_sample_still_count(monkeypatch):
-    monkeypatch.setattr(survey, "MOST_TERMS", 500)
+    monkeypatch.setattr(survey, "MOST_TOKENS", 500)
     monkeypatch.setattr(survey, "SAMPLE_TOKENS", 5000)
     docs = DocumentModel(FEW, **QUICK)
     assert [docs.most_similar(text[:400], 1)[0][0] for text in FEW[:5]] == list(range(5))

@@ -1,4 +1,4 @@
-"""The terms of a text: its tokens, with compounds such as ``blood-brain`` taken apart."""
+"""The tokens of a text, with compounds such as ``blood-brain`` taken apart."""
 
 import string
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ class Texts:
 
 def split_compounds(texts: Texts) -> Texts:
     """A code, such as ``il-6``, is more than its parts, and so it stays as well."""
-    words, tokens = texts.words, texts.rows.values
+    words, word_ids = texts.words, texts.rows.values
     starts, stops, runs = _fast.compound_parts(words.values, words.offsets, _JOINS_WORDS)
     if len(starts) == len(words):
         return texts
     table = _fast.Table()
-    term_ids = table.add(words.values, starts, stops, np.zeros(len(starts), np.int64))
-    ends = offsets_of(np.diff(runs).take(tokens))
-    ids = _fast.expand(tokens, term_ids, runs[:-1], runs[1:], int(ends[-1]))
+    token_ids = table.add(words.values, starts, stops, np.zeros(len(starts), np.int64))
+    ends = offsets_of(np.diff(runs).take(word_ids))
+    ids = _fast.expand(word_ids, token_ids, runs[:-1], runs[1:], int(ends[-1]))
     return Texts(Ragged.of_table(table)[0], Ragged(ids, ends[texts.rows.offsets]))
