@@ -33,6 +33,7 @@ def plain_vectors(
     rows = _joined_keys(keys, delimiter)
     kept = np.fromiter(rows.values(), np.int64)
     plain = KeyedVectors(vectors.shape[1])
+    plain.lifecycle_events = None  # or gensim's `save` would write the path into the file
     kept_attributes = {name: values[kept] for name, values in attributes.items()}
     fill(plain, list(rows), np.asarray(vectors[kept]), kept_attributes)
     return plain

@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.runtime.files import local_path, name_of, open_input
+from sumparts.runtime.files import local_path, open_input, shown_name
 
 # Where each class of vectors is today, whichever module an older file names.
 _HOMES = {
@@ -29,7 +29,8 @@ _HOMES = {
     "FastTextKeyedVectors": "gensim.models.fasttext.FastTextKeyedVectors",
 }
 _EXPECTED = re.compile(
-    r"(gensim\.models|sumparts|numpy\.random)\..*|numpy\.(ndarray|memmap)|builtins\.(hash|object)"
+    r"(gensim\.models|sumparts|numpy\.random)\..*|gensim\.utils\.call_on_class_only"
+    r"|numpy\.(ndarray|memmap)|builtins\.(hash|object)"
 )
 
 
@@ -89,7 +90,7 @@ class _Unpickler(pickle.Unpickler):
 
 def load_vectors(source: Any, mmap: str | None = None, subclass: type | None = None) -> Any:
     """From a pickle of vectors, or of a gensim model that has them as `wv`."""
-    name = name_of(source)
+    name = shown_name(source)
     with open_input(source) as file:
         unpickler = _Unpickler(file)
         try:

@@ -1,5 +1,6 @@
 """The memory budget: each step declares its need, and arrays move to disk to make room for it."""
 
+import errno
 import math
 import os
 import shutil
@@ -67,8 +68,8 @@ class MemoryBudget:
         self._aside_at_most = self._disk_room = 0
         self._half_of_free, self._free_checked_at = 0, -math.inf
         self._file_ends: weakref.WeakKeyDictionary[OpenFile, int] = weakref.WeakKeyDictionary()
-        self._owner = os.getpid()  # a forked child must not append to its parent's file
         self._lock = threading.RLock()
+        _budgets.add(self)
         self._make_room(0)
 
     def _held_bytes(self) -> int:
@@ -167,7 +168,7 @@ class MemoryBudget:
     def set_aside(self, array: Array | SpillableArray) -> SpillableArray:
         """Keep an array that is seldom read. Unless a limit says how much memory is ours to use,
         it goes to disk, where the system caches it for as long as nothing else needs the room."""
-        if self.limit:
+        if self.limit or memory.is_in_memory(self._folder()):
             return self.keep(array)
         with self._lock:
             if array.nbytes + self._aside_at_most <= _BYTES_NOT_SET_ASIDE:
@@ -200,13 +201,11 @@ class MemoryBudget:
         memory.release_freed()
 
     def _folder(self) -> str:
-        return os.fspath(self.folder or tempfile.gettempdir())
+        return memory.temp_folder(self.folder)
 
     def _reserve(self, size: int) -> tuple[OpenFile, int]:
         """Room at the end of a file, if possible one that no thread is writing to."""
         with self._lock:
-            if self._owner != os.getpid():
-                self._file_ends, self._owner = weakref.WeakKeyDictionary(), os.getpid()
             files = [file for file, end in self._file_ends.items() if end <= _SPILL_FILE_BYTES]
             file = next((file for file in files if not file.lock.locked()), None)
             if file is None and len(files) >= _FILES_AT_ONCE:
@@ -222,6 +221,11 @@ class MemoryBudget:
     def _spill(self, stored: SpillableArray) -> None:
         folder = self._folder()
         try:
+            if (
+                memory.is_in_memory(folder)
+                and memory.available() < stored.nbytes + BYTES_PER_WORKER
+            ):
+                raise OSError(errno.ENOSPC, "that folder is kept in memory, which is nearly full")
             file, position = self._reserve(stored.nbytes)
             with file.lock:
                 file.handle.seek(position)
@@ -232,3 +236,16 @@ class MemoryBudget:
             message = f"Can't write temporary files in {folder} (see temp_dir): {error.strerror}"
             raise OSError(error.errno, message) from error
         stored.place = OnDisk(file, position)
+
+
+_budgets: "weakref.WeakSet[MemoryBudget]" = weakref.WeakSet()
+
+
+def _in_child() -> None:
+    """A forked child never writes to its parent's files, and the thread with the lock is gone."""
+    for budget in _budgets:
+        budget._file_ends, budget._lock = weakref.WeakKeyDictionary(), threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_in_child)

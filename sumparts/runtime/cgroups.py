@@ -1,5 +1,6 @@
 """The limits that a container or a batch scheduler sets, through Linux's control groups."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -27,11 +28,12 @@ def _folders(controller: str) -> Iterator[Path]:
 
 
 def memory_limits() -> Iterator[int]:
-    """In bytes."""
+    """In bytes, less what files in memory (tmpfs) take up, which no process counts as its own."""
     for folder in _folders("memory"):
         for name in ("memory.max", "memory.high", "memory.limit_in_bytes"):
             if (limit := _read(folder / name).strip()).isdigit():
-                yield int(limit)
+                files = re.findall(r"(?m)^(?:total_)?shmem (\d+)$", _read(folder / "memory.stat"))
+                yield int(limit) - max(map(int, files), default=0)
 
 
 def cpu_quotas() -> Iterator[int]:

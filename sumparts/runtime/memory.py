@@ -1,8 +1,11 @@
 """How much memory this process has, and may have."""
 
 import ctypes
+import os
 import re
 import sys
+import tempfile
+from functools import cache
 from numbers import Real
 
 import psutil
@@ -45,6 +48,26 @@ def available() -> int:
     if hasattr(psutil, "RLIMIT_AS") and (addresses := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         left.append(addresses - used.vms)
     return max(0, min([psutil.virtual_memory().available, *left]))
+
+
+@cache
+def is_in_memory(folder: str) -> bool:
+    """Whether the folder's files take up memory, as on tmpfs."""
+    if sys.platform != "linux":
+        return False
+    path = os.path.join(os.path.realpath(folder), "")
+    mounts = {os.path.join(m.mountpoint, ""): m.fstype for m in psutil.disk_partitions(all=True)}
+    nearest = max(filter(path.startswith, mounts), key=len, default="")
+    return mounts.get(nearest) in ("tmpfs", "ramfs")
+
+
+def temp_folder(chosen: str | os.PathLike[str] | None = None) -> str:
+    """Where large temporary files go. Many systems keep /tmp in memory, and /var/tmp on disk."""
+    folder = os.fspath(chosen or tempfile.gettempdir())
+    is_default = folder == "/tmp" and not chosen and "TMPDIR" not in os.environ
+    if is_default and is_in_memory(folder) and os.access("/var/tmp", os.W_OK):
+        return "/var/tmp"
+    return folder
 
 
 def release_freed() -> None:

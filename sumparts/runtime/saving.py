@@ -19,6 +19,8 @@ from sumparts.runtime.spillable import let_go_of
 
 DRAFT_PREFIX = ".draft-"
 
+_ON_WINDOWS = sys.platform == "win32"
+
 
 @dataclass
 class _Batch:
@@ -48,7 +50,7 @@ def _put_in_place(drafts: dict[Path, Path]) -> None:
     with ExitStack() as undo:
         for target, draft in drafts.items():
             with _naming(target):
-                if sys.platform == "win32":
+                if _ON_WINDOWS:
                     let_go_of(str(target))
                 if len(drafts) > 1 or draft.is_dir():
                     _prepare_undo(target, draft, undo)
@@ -83,7 +85,7 @@ def _naming(path: PathLike) -> Iterator[None]:
         if isinstance(error.__cause__, OSError):  # from a file written within this one
             raise
         message = f"{path} was not written: {error.strerror or error}"
-        if sys.platform == "win32" and isinstance(error, PermissionError) and error.filename2:
+        if _ON_WINDOWS and isinstance(error, PermissionError) and error.filename2:
             message += (
                 ". Windows can't replace a file that another program has open, or that was "
                 "loaded with mmap. Close it, or save under another name."
@@ -109,7 +111,7 @@ def _copy_permissions(old: Path, draft: Path) -> None:
 def draft_folder(target: Path) -> Iterator[Path]:
     folder = target.with_name(f"{DRAFT_PREFIX}{target.name[:32]}-{secrets.token_hex(6)}")
     # On Windows, a file made in a private folder would stay private after its move.
-    folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
+    folder.mkdir(0o777 if _ON_WINDOWS else 0o700)
     try:
         yield folder
     finally:

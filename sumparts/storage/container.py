@@ -127,12 +127,12 @@ class Container:
             self._arrays[name] = array if is_stored else SpillableArray.of(array.reshape(-1))  # type: ignore[assignment, union-attr]
         return self
 
-    def part(self, prefix: str) -> "Container":
-        """The arrays whose names begin with `prefix`, without it."""
+    def renamed(self, names: Mapping[str, str]) -> "Container":
+        """Those of the arrays in `names` that it has, under their new names."""
         part = Container(self.name, self.version, {})
-        for name in (name for name in self._arrays if name.startswith(prefix)):
-            part.header["arrays"][name.removeprefix(prefix)] = self.header["arrays"][name]
-            part._arrays[name.removeprefix(prefix)] = self._arrays[name]
+        for name in names.keys() & self._arrays.keys():
+            part.header["arrays"][names[name]] = self.header["arrays"][name]
+            part._arrays[names[name]] = self._arrays[name]
         return part
 
     def detach(self, budget: MemoryBudget) -> None:

@@ -8,6 +8,7 @@ import tempfile
 from typing import Any
 
 from sumparts.runtime.files import PathLike, is_compressed, local_path, open_input
+from sumparts.runtime.memory import temp_folder
 from sumparts.runtime.spillable import BytesFile, OpenFile
 
 MAGIC = b"SUMPARTS"
@@ -34,7 +35,7 @@ def open_saved(source: Any, temp_dir: PathLike | None = None) -> OpenFile | Byte
         # Release 0.1 compressed nothing, whatever the name.
         if not is_compressed(path) or file.handle.read(len(MAGIC)) == MAGIC:
             return file
-    copy = OpenFile(tempfile.TemporaryFile(dir=temp_dir), name)  # noqa: SIM115
+    copy = OpenFile(tempfile.TemporaryFile(dir=temp_folder(temp_dir)), name)  # noqa: SIM115
     if hasattr(source, "read"):
         shutil.copyfileobj(source, copy.handle)
     else:

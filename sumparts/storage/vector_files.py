@@ -1,5 +1,6 @@
 """Any file of word vectors, ours or another program's, told apart by its first bytes."""
 
+import codecs
 import errno
 import mmap
 import os
@@ -11,13 +12,13 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from importlib import import_module
 from typing import IO
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 
+from sumparts.arrays import Array
 from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from sumparts.queries import unpickling
 from sumparts.queries.filling import fill
@@ -31,19 +32,20 @@ from sumparts.runtime.files import (
     open_named,
     seekable,
 )
+from sumparts.runtime.memory import temp_folder
 from sumparts.storage import model_file
 from sumparts.storage.container import Container
 from sumparts.storage.opening import FASTTEXT_MAGIC, MAGIC, PICKLED_CLASS
+from sumparts.storage.word_vectors import words_of_document_model
 from sumparts.text.folders import is_hidden
 
-_BYTE_ORDER_MARK = "\ufeff"
 _LONGEST_LINE = 1 << 20
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})\s+(\d{1,30})\s*")
 _NUMBER = re.compile(rb"[-+]?(?:[\d.,]+(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 # What gensim's readers raise on a damaged file.
 _UNREADABLE = (
     *(ValueError, EOFError, MemoryError, AssertionError, NotImplementedError, AttributeError),
-    struct.error,
+    *(struct.error, OverflowError),
 )
 
 
@@ -82,7 +84,7 @@ def _unpacked(path: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _plain_copy(path: str) -> Iterator[str]:
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(dir=temp_folder(), ignore_cleanup_errors=True) as folder:
         copy = os.path.join(folder, "vectors")
         with _unpacked(path) as source, open(copy, "wb") as target:
             shutil.copyfileobj(source, target)
@@ -125,8 +127,9 @@ def vectors_at(path: PathLike) -> KeyedVectors:
         kind = kind_of(local)
         if kind not in ("SumModel", "DocumentModel", "damaged model"):
             return read_vectors(local)
-        if kind == "DocumentModel":  # which is built on this module
-            return import_module("sumparts").DocumentModel.load(local).wv
+        if kind == "DocumentModel":
+            with (file := Container.open(local)).reading():
+                return words_of_document_model(file)
         wv = model_file.load(local).wv
         if wv is None:
             raise ValueError(f"{path} is a part of a pickled model, and has no vectors.")
@@ -191,36 +194,43 @@ def _read_word2vec(path: str, first: bytes, second: bytes) -> KeyedVectors:
         raise ValueError("its first line is neither a header nor a word with its numbers")
     # A binary vector's first bytes may happen to be a digit and the end of a line.
     binary = bool(header) and (not is_text or (len(numbers) == 1 and size > 1))
-    if not binary:
-        lines = _count_lines(path, size, skip=bool(header))
-        if header and lines != words:
-            raise ValueError(f"its header promises {words:,} words, and it has {lines:,}")
-        words = lines
-    vectors = KeyedVectors.load_word2vec_format(
-        path, binary=binary, no_header=not header, limit=words
+    if binary:
+        vectors = KeyedVectors.load_word2vec_format(path, binary=True, limit=words)
+        keys, rows = (
+            list(vectors.key_to_index),
+            vectors.vectors,
+        )  # a word that comes again is left out
+    else:
+        keys, rows = _read_text(path, size, words if header else None)
+    fill(
+        vectors := KeyedVectors(size),
+        keys,
+        rows[: len(keys)],
+        {"count": np.arange(len(keys), 0, -1)},
     )
-    rows, first_word = vectors.key_to_index, "" if header else vectors.index_to_key[0]
-    # Anywhere but at the file's start, it is a part of a word.
-    if first_word.startswith(_BYTE_ORDER_MARK) and (bare := first_word[1:]) not in rows:
-        vectors.index_to_key[0], rows[bare] = bare, rows.pop(first_word)
-    # gensim skips a word that comes again, and leaves an empty row at the end for it.
-    if (distinct := len(vectors.key_to_index)) < len(vectors):
-        made_up_counts = {"count": np.arange(distinct, 0, -1)}
-        fill(vectors, vectors.index_to_key[:distinct], vectors.vectors[:distinct], made_up_counts)
     return vectors
 
 
-def _count_lines(path: str, size: int, skip: bool) -> int:
+def _read_text(path: str, size: int, promised: int | None) -> tuple[list[str], Array]:
     """gensim would copy a line's only number into every dimension, and names no line."""
+    keys: dict[str, None] = {}
+    rows, skip = bytearray(), promised is not None
     last = int(skip)
     with open_input(path) as file:
         for number, line in enumerate(file, 1):
+            line = line.removeprefix(codecs.BOM_UTF8) if number == 1 else line
             if number > skip and (line := line.rstrip()):
                 if number != last + 1:
                     raise ValueError(f"line {last + 1:,} is blank")
-                if line.count(b" ") != size:
+                word, *numbers = line.split(b" ")
+                if len(numbers) != size:
                     raise ValueError(
                         f"line {number:,} is not a word and {size} numbers with a space before each"
                     )
+                if (key := word.decode()) not in keys:
+                    keys[key] = None
+                    rows += struct.pack(f"{size}f", *map(float, numbers))
                 last = number
-    return last - skip
+    if promised not in (None, last - skip):
+        raise ValueError(f"its header promises {promised:,} words, and it has {last - skip:,}")
+    return list(keys), np.frombuffer(rows, np.float32).reshape(-1, size)

@@ -44,7 +44,8 @@ def get_word_vectors(
     file: Container, header: dict[str, Any], prefix: str = "", mmap: str | None = None
 ) -> PhraseVectors:
     """The reverse of `put_word_vectors`, which returned `header`."""
-    file = file.part(prefix)
+    own = (name for name in file.header["arrays"] if name.startswith(prefix))
+    file = file.renamed({name: name.removeprefix(prefix) for name in own})
     keys, attributes = keys_of(file.ragged("keys", np.uint8)), {}
     for name, numeric in header["numeric_attributes"].items():
         if numeric:
@@ -59,3 +60,15 @@ def get_word_vectors(
     wv.whole_keys = bool(header.get("whole_keys"))
     get_spelling(file, header.get("spelling"), wv, mmap)
     return wv
+
+
+def words_of_document_model(file: Container, mmap: str | None = None) -> PhraseVectors:
+    """Its `wv`, which is put under "words" in the header, with the prefix "words."."""
+    if "words" in file.header:
+        return get_word_vectors(file, file.header["words"], "words.", mmap)
+    # Format 2 has other names for the same arrays.
+    names = {"word_vectors": "vectors", "word_counts": "attribute.count"}
+    names |= {f"words.{part}": f"keys.{part}" for part in ("values", "offsets")}
+    attributes = {"count": True} if "word_counts" in file else {}
+    header = {"numeric_attributes": attributes, "tokenizer": file.header["words_tokenizer"]}
+    return get_word_vectors(file.renamed(names), header, mmap=mmap)

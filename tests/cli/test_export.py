@@ -14,8 +14,8 @@ from gensim.models.fasttext import load_facebook_vectors
 
 from sumparts import SumModel
 from sumparts.cli import main
-from sumparts.queries import export
 from sumparts.queries.spacy_pipeline import save_spacy
+from sumparts.queries.storable import save_gensim
 from sumparts.text.tokenizer import Tokenizer
 
 
@@ -82,7 +82,7 @@ def test_home_urls_open_files_and_compression(tmp_path):
         wv.save_word2vec_format(target)
     for name in ("open.txt", "home.txt", "url.txt.bz2", "path.txt.xz"):
         assert KeyedVectors.load_word2vec_format(name)["b"] == 2
-    export.save_gensim(wv.to_keyedvectors(), "~/v.kv.gz")
+    save_gensim(wv.to_keyedvectors(), "~/v.kv.gz")
     assert KeyedVectors.load("v.kv.gz")["b"] == 2
 
 

@@ -17,6 +17,7 @@ from conftest import DATA, assert_same
 from gensim.models import KeyedVectors, Word2Vec
 
 from sumparts import SumModel
+from sumparts.runtime import saving
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase)")
@@ -110,6 +111,7 @@ def test_saving_over_the_loaded_file_where_open_files_cant_be_replaced(
     model.save(path := tmp_path / "m")
     first, second = SumModel.load(path), SumModel.load(path)
     monkeypatch.setattr(os, "replace", as_on_windows)
+    monkeypatch.setattr(saving, "_ON_WINDOWS", True)
     first.save(path, trainable=False)
     for each in (model, second):
         each.train()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import Word2Vec
 from gensim.models.fasttext import load_facebook_vectors
 from gensim.test.utils import common_texts, datapath
 
@@ -76,7 +76,7 @@ def test_gensims_own_files(tmp_path):
         (b"99999999999 300\n", "past the limit"),
         (BINARY[:-1], "end of input"),
         (TEXT.replace(b"the", b"th\xe9"), "not UTF-8"),
-        (pickle.dumps(KeyedVectors(2)), "pickle, which can run code"),
+        (pickle.dumps(print), "would run builtins.print"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, content, problem):
