@@ -50,6 +50,8 @@ _PLAIN_TYPES: list[type] = [
 _BUILDERS: dict[str, Callable[..., Any]] = {
     **{f"{kind.__module__}.{kind.__name__}": kind for kind in _PLAIN_TYPES},
     "_codecs.encode": lambda text, _: text.encode("latin1"),
+    "builtins.long": int,  # as protocol 2 names them
+    "builtins.unicode": str,
     "numpy.dtype": np.dtype,
     "numpy.core.multiarray._reconstruct": lambda *_: np.empty(0),
     "numpy.core.multiarray.scalar": _scalar,

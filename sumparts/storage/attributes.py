@@ -48,7 +48,7 @@ def _encoded(value: Any) -> Any:
         return ["scalar", _encoded(np.asarray(value))]
     if kind is np.ndarray and value.dtype.kind in "biufSUOmM":
         return ["array", value.dtype.str, value.shape, *map(_encoded, value.ravel().tolist())]
-    raise TypeError(f"a {name}")
+    raise TypeError(f"a value of type {name}")
 
 
 def _decoded(value: Any) -> Any:

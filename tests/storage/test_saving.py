@@ -9,6 +9,7 @@ import pickletools
 import shutil
 import sys
 import threading
+from datetime import date
 
 import numpy as np
 import psutil
@@ -88,17 +89,17 @@ def test_a_pruned_model_is_refused_training_by_name(model):
         model.train()
 
 
-def test_a_loaded_file_that_is_overwritten_ruins_no_other(model, lee, tmp_path):
+def test_a_loaded_model_outlives_a_copy_over_its_file(model, lee, tmp_path):
     model.save(path := tmp_path / "m")
-    loaded = SumModel.load(path)
+    loaded, mapped = SumModel.load(path), SumModel.load(path, mmap="r")
     loaded.save(backup := tmp_path / "backup")
-    SumModel(lee[:50], **QUICK).save(tmp_path / "other")
-    shutil.copy(tmp_path / "other", path)
-    for call in (lambda: loaded.save(backup), loaded.train):
-        with pytest.raises(ValueError, match="overwritten after it was loaded"):
-            call()
+    path.write_bytes(bytes(path.stat().st_size))
+    for each in (model, loaded):
+        each.train()
+    assert_same(loaded, model)
+    with pytest.raises(ValueError, match=r"overwritten after it was loaded|would not load"):
+        mapped.save(backup)
     SumModel.load(backup).train()
-    loaded.save(backup, trainable=False)
 
 
 def test_saving_over_the_loaded_file_where_open_files_cant_be_replaced(
@@ -118,14 +119,19 @@ def test_saving_over_the_loaded_file_where_open_files_cant_be_replaced(
     assert_same(second, model)
 
 
-def test_attributes_survive_or_are_named(model, tmp_path):
+def test_attributes_survive_or_the_save_is_refused(model, tmp_path):
     model.sg, model.labels, model.sizes = 1, {3: ("a", None)}, np.eye(2)
+    model.names, model.mixed = np.array([["a", "bc"]]), np.array([None, (1, 2)], object)
+    model.best = {"loss": float("inf"), "day": date(2020, 1, 2), "sizes": {np.float32(2), b"x"}}
     model.handle, model.secret = object(), "x"
-    with pytest.warns(UserWarning, match="model's handle can't be saved"):
-        model.save(tmp_path / "m", ignore=["secret"])
+    with pytest.raises(ValueError, match="attribute handle holds"):
+        model.save(tmp_path / "m")
+    model.save(tmp_path / "m", ignore=["secret", "handle"])
     loaded = SumModel.load(tmp_path / "m")
     assert (loaded.sg, loaded.labels, loaded.sizes.tolist()) == (1, model.labels, [[1, 0], [0, 1]])
-    assert not hasattr(loaded, "secret")
+    for name in ("names", "mixed"):
+        assert repr(getattr(loaded, name)) == repr(getattr(model, name))
+    assert loaded.best == model.best and not hasattr(loaded, "secret")
 
 
 def test_any_keyedvectors_as_wv(model, trained, tmp_path):
