@@ -287,13 +287,13 @@ class SumModel(Recommending):
         Args:
             corpus_iterable: lists of tokens, or `RawText`.
             corpus_file: in its place, a file with a sentence on each line.
-            update: whether to add to the model's counts. If not, the model starts afresh.
+            update: whether to add to the model's counts. Other text than it has needs this.
             progress_per: accepted for gensim's sake, and not needed.
             keep_raw_vocab: accepted for gensim's sake, and not needed.
-            trim_rule: a rule for this call, in place of the model's.
+            trim_rule: a rule for this call. A model that has none keeps it.
             min_count: a new value for the model's `min_count`.
-            new_text: with `update`, whether to count the text. By default it is counted unless it
-                has exactly the sentences of an earlier corpus.
+            new_text: with `update`, whether to count the text. By default, all is counted but
+                the files and corpora that the model has counted.
 
         Raises:
             ValueError: if a first corpus is empty, or no word reaches `min_count`.
@@ -319,6 +319,7 @@ class SumModel(Recommending):
             warn(f"{error} Nothing was added.")
             return
         self._take_vocabulary(new, update, "build_vocab")
+        self.trim_rule = self.trim_rule or trim_rule
 
     def build_vocab_from_freq(
         self,
@@ -337,8 +338,8 @@ class SumModel(Recommending):
             word_freq: how often each word occurs.
             keep_raw_vocab: accepted for gensim's sake, and not needed.
             corpus_count: how many sentences the text has, for `model.corpus_count`.
-            trim_rule: a rule for this call, in place of the model's.
-            update: whether to add to the model's vocabulary. If not, the model starts afresh.
+            trim_rule: a rule for this call. A model that has none keeps it.
+            update: whether to add to the model's vocabulary. A model that has text needs this.
 
         Raises:
             TypeError: if a count is not a whole number.
@@ -355,6 +356,7 @@ class SumModel(Recommending):
         rule = checked_rule(trim_rule) or self.trim_rule
         new = given_vocabulary.with_frequencies(old, word_freq, rule)
         self._take_vocabulary(replace(new, corpus_count=corpus_count or 0), update, name)
+        self.trim_rule = self.trim_rule or trim_rule
 
     def reset_from(self, other_model: Any) -> None:
         """Start afresh with another model's vocabulary, in its order and with its word counts.
@@ -407,9 +409,9 @@ class SumModel(Recommending):
             corpus_file: in its place, a file with a sentence on each line.
             epochs: a new value for the model's `epochs`.
             callbacks: callbacks for this call, in place of the model's.
-            new_text: whether to count the text, and admit its new words. By default it is counted
-                unless it is a corpus that the model has counted, or a part of one. The decision is
-                for the whole call, and is logged.
+            new_text: whether to count the text, and admit its new words. By default, all is counted
+                but the files and corpora that the model has counted, and parts of the text that
+                `build_vocab` has just been given.
 
         Returns:
             How many tokens of the model's text are in its vocabulary, and how many there are.
@@ -423,7 +425,7 @@ class SumModel(Recommending):
             >>> from sumparts import RawText
             >>> news = list(RawText(datapath("lee_background.cor")))
             >>> model = SumModel(news[:100], vector_size=16, epochs=1)
-            >>> model.train(news[100:]) == model.train(news[:10])  # the second is nothing new
+            >>> model.train(news[100:]) == model.train(news[:100])  # the second is nothing new
             True
         """
         rates = {"start_alpha": start_alpha, "end_alpha": end_alpha}
@@ -431,6 +433,8 @@ class SumModel(Recommending):
         callbacks = checked_callbacks(callbacks) or self.callbacks
         state = self._state_to_update("train")
         state = replace(state, recipe=choose_recipe(state.recipe, epochs=epochs))
+        if corpus_iterable is None and corpus_file is None:
+            state = counting.awaiting_nothing(state)
         if corpus_iterable is not None or corpus_file is not None:
             call = counting.Call(False, self.trim_rule, new_text)
             try:
@@ -517,9 +521,12 @@ class SumModel(Recommending):
         return self._last_corpus.count(state, sentences, read)
 
     def _take_vocabulary(self, state: ModelState, update: bool, caller: str | None) -> None:
-        before, after = (set(s.statistics.counted.fingerprints) for s in (self._state, state))
-        if caller and not before <= after:
-            warn(f"{caller} drops all that the model had learnt. To add to it, pass update=True.")
+        before, after = (set(s.statistics.counted.corpora) for s in (self._state, state))
+        if caller and not update and not before <= after:
+            raise RuntimeError(
+                f"{caller} would drop all that the model has learnt. To add to it, pass "
+                "update=True. To start afresh, make a new model."
+            )
         if not update:
             self.wv = given_vectors(self._state, self._phrase_vectors())
         self._state = training.publish_vocabulary(self.wv, state)
@@ -798,7 +805,13 @@ class SumModel(Recommending):
 
     @classmethod
     def load(
-        cls, path: Any, mmap: str | None = None, *, tokenizer: Any = None, **resources: Any
+        cls,
+        path: Any,
+        mmap: str | None = None,
+        *,
+        tokenizer: Any = None,
+        phrases: Any = None,
+        **resources: Any,
     ) -> "SumModel":
         """Read a model that `save` wrote, in this release or an earlier one.
 
@@ -807,6 +820,7 @@ class SumModel(Recommending):
             mmap: ``"r"`` leaves the vectors in the file, so that processes share their memory.
             tokenizer: the function that the model's text was tokenised with, if it was one of
                 your own. A file can't hold it.
+            phrases: likewise, the function that found its phrases. Only an update needs it.
             **resources: `workers`, `progress`, `memory_limit`, `temp_dir`, `executor` and
                 `checkpoint`, as for `SumModel`. They are not saved with a model.
 
@@ -828,6 +842,10 @@ class SumModel(Recommending):
         if saved.wv is None:
             raise ValueError(f"{path} is a part of a pickled model, and has no vectors.")
         model._state, model.wv = saved.state, saved.wv
+        if phrases is not None:
+            if saved.state.phrase_source is not None or not callable(phrases):
+                raise ValueError("Pass phrases only if the model had a function, and pass that.")
+            model._state = replace(saved.state, phrase_source=phrases)
         for name, value in saved.attributes.items():
             if name not in ("wv", *_MACHINERY) and not hasattr(cls, name):
                 setattr(model, name, value)

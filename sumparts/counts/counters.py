@@ -22,7 +22,6 @@ from sumparts.runtime.pool import Pool, Result
 from sumparts.runtime.warning import warn
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
-from sumparts.text.sample import SentenceSample
 from sumparts.text.sources import TextFile
 
 # Shards are large, since most of their entries are the same ones and must be sent and added.
@@ -152,7 +151,7 @@ class ClusterCounter:
             return [self.text]
         size = min(-(-len(blocks) // self.cluster.slots), _BLOCKS_PER_SHARD)
         return [
-            replace(self.text, blocks=blocks[part], sample=SentenceSample.empty())
+            replace(self.text, blocks=blocks[part], sentence_hashes=[], file_starts=[])
             for part in slices(len(blocks), size)
         ]
 

@@ -19,6 +19,7 @@ from sumparts.phrases.counting import (
 from sumparts.phrases.english import is_english
 from sumparts.runtime.budget import Need
 from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.hashing import HashedCounts, salted_phrases
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -26,18 +27,32 @@ logger = logging.getLogger(__name__)
 # Added to a kept phrase's count, so that it stays though a larger text asks for a higher count.
 _KEPT = np.int64(1) << 48
 _LARGE_TEXT = 30_000_000  # tokens; in so many, a phrase seen once isn't worth remembering
+_BYTES_PER_PENDING = 64  # while their hashes are sorted
 
 
 @dataclass(frozen=True, eq=False)
 class PhraseStatistics:
     collection: PhraseCollection = field(default_factory=PhraseCollection.empty)
+    # The phrases that are not kept. Hashing takes time, so the latest text's wait until a save or
+    # an update, as ids into `pending_words`.
+    hashed: HashedCounts = field(default_factory=HashedCounts)
     pending: list[PendingPhrases] = field(default_factory=list)
-    pending_pairs: list[PendingPhrases] = field(default_factory=list)  # would-be collocations
-    pending_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))  # which they index
+    pending_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))
+    held_out: Array | None = None  # the salted hashes of holdout_phrases
+
+    def all_hashed(self, salt: int) -> HashedCounts:
+        word_hashes, hashes, counts = self.pending_words.hashes(), [], []
+        for part in self.pending:
+            phrases, seen = part.listed(len(word_hashes))
+            hashes.append(salted_phrases(phrases, word_hashes, salt))
+            counts.append(seen)
+        if not hashes:
+            return self.hashed
+        return self.hashed.plus(np.concatenate(hashes), np.concatenate(counts))
 
     def least_useful(self, least_kept: int, text: EncodedCorpus) -> int:
         """The lowest count in `text` with which a phrase can be kept or remembered."""
-        has_counts = len(self.collection) or self.pending or self.pending_pairs
+        has_counts = len(self.collection) or self.pending or self.hashed
         return 1 if has_counts else min(least_kept, _least_pending(text))
 
 
@@ -84,63 +99,50 @@ def add_phrases(
         return replace(old, collection=replace(old.collection, keys=vocabulary.keys))
     budget, phrases, counts = counter.budget, old.collection.ids, old.collection.counts + _KEPT
     least_pending = _least_pending(counter.text)
-    budget.grant(Need(SORTING_COPIES * (phrases.nbytes + counts.nbytes), 0))
+    waiting = len(old.hashed) + sum(len(part.sizes) for part in old.pending)
+    sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes)
+    budget.grant(Need(sorting + waiting * _BYTES_PER_PENDING, 0))
 
-    all_words = vocabulary.all_words
-    new_ids = np.zeros(0, np.int32)
-    if len(old.pending_words):
-        new_ids = all_words.table().find(*old.pending_words.spans)
-        if (new_ids < 0).any():
-            raise ValueError("The model's counts of phrases are damaged.")
+    all_words, hashed = vocabulary.all_words, old.all_hashed(vocabulary.salt)
+    word_hashes, unclaimed = all_words.hashes(), np.append(hashed.counts, 0)
+    pending: list[PendingPhrases] = []
 
-    def remember(pending: list[PendingPhrases], phrases: Ragged, counts: Array) -> None:
+    def claim_earlier(phrases: Ragged) -> Array:
+        """Each earlier count goes to its phrase once. No two threads have the same phrase."""
+        rows = hashed.rows_of(salted_phrases(phrases, word_hashes, vocabulary.salt))
+        earlier, unclaimed[rows] = unclaimed[rows], 0
+        return earlier
+
+    def remember(phrases: Ragged, counts: Array) -> None:
         if least_pending > 1:
             phrases, counts = _where(counts >= least_pending, phrases, counts)
         pending.append(PendingPhrases.of(phrases, counts, budget))
 
-    def add_up(
-        parts: list[PhraseCounts], waiting: list[PendingPhrases]
-    ) -> tuple[Ragged, Array, list[PendingPhrases]]:
-        pending: list[PendingPhrases] = []
-        parts = parts + [part.by_bucket(new_ids, budget) for part in waiting]
-        kept = frequent_phrases(
-            parts,
-            least,
-            counter.pool,
-            budget,
-            lambda *rare: remember(pending, *rare),
-            len(vocabulary),
-            least_pending,
-        )
-        return *kept, sorted(pending, key=_content_order)
+    def add_up(parts: list[PhraseCounts]) -> tuple[Ragged, Array]:
+        rare = remember, len(vocabulary), least_pending, claim_earlier if hashed else None
+        return frequent_phrases(parts, least, counter.pool, budget, *rare)
 
-    pending_pairs: list[PendingPhrases] = []
     if source == "collocations":
         old_pairs = PhraseCounts.of(*_where(phrases.lengths == 2, phrases, counts), budget)
-        pairs, pair_counts, pending_pairs = add_up([*found, old_pairs], old.pending_pairs)
+        pairs, pair_counts = add_up([*found, old_pairs])
         kept = finders.are_associated(pairs, pair_counts % _KEPT, vocabulary.counts)
         kept |= pair_counts >= _KEPT
-        remember(pending_pairs, *_where(~kept, pairs, pair_counts))
+        remember(*_where(~kept, pairs, pair_counts))
         pairs, pair_counts = _where(kept, pairs, pair_counts)
         chains, useful = finders.FindChains(pairs), old.least_useful(least, counter.text)
         _, found = counter.count(Request(vocabulary.words, None, chains, None, useful), [])
         found.append(PhraseCounts.of(pairs, pair_counts, budget))
         phrases, counts = _where(phrases.lengths != 2, phrases, counts)
-    phrases, counts, pending = add_up(
-        [*found, PhraseCounts.of(phrases, counts, budget)], old.pending
-    )
+    phrases, counts = add_up([*found, PhraseCounts.of(phrases, counts, budget)])
     if len(old.collection):  # or they are in order already
         order = most_first(counts % _KEPT)
         phrases, counts = phrases.take(order), counts[order] % _KEPT
     collection = PhraseCollection(vocabulary.keys, phrases, counts)
-    return PhraseStatistics(collection, pending, pending_pairs, all_words)
+    left = np.flatnonzero(unclaimed)
+    hashed = HashedCounts(hashed.hashes[left], unclaimed[left])
+    return PhraseStatistics(collection, hashed, pending, all_words, old.held_out)
 
 
 def _where(kept: Array, phrases: Ragged, counts: Array) -> tuple[Ragged, Array]:
     rows = np.flatnonzero(kept)
     return phrases.take(rows), counts[rows]
-
-
-def _content_order(part: PendingPhrases) -> tuple[int, list[int]]:
-    """Threads hand the parts over in any order."""
-    return len(part.ids), part.ids.read(0, min(16, len(part.ids))).tolist()

@@ -1,53 +1,107 @@
-"""Whether a call's text is new to the model, or has been counted already.
+"""Which parts of a corpus a model has counted already.
 
-The decision is for the whole call. Sentences repeat, and baskets repeat all the time, so one that
-was seen before proves nothing. But a text in which every sentence was seen before is a part of the
-old one, unless the old one is so repetitive that new text would look the same.
+A text's fingerprint is the sum of its sentences' hashes. So a file is known by what it says, under
+any name or compression, and so is the old start of a file that has grown. A single sentence proves
+nothing, since baskets repeat all the time.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
+import numpy as np
+
+from sumparts.arrays import Array
 from sumparts.text.encoded import EncodedCorpus
-from sumparts.text.sample import SentenceSample
+from sumparts.text.hashing import HashedCounts, salted
 
-_CHANCE = 0.01  # that new text would have only old sentences; below it, the text is old
-
-
-@dataclass(frozen=True)
-class Verdict:
-    is_new: bool
-    reason: str
-    repeated_share: float = 0.0  # of a new text's sentences, where they can't be chance repeats
+# A log may be read in mid-line. With so many lines, it is known without its last one too.
+_LINES_THAT_TELL = 10
 
 
 @dataclass(frozen=True, eq=False)
 class CountedText:
-    """What a model remembers of the text that it has counted."""
+    """What a model remembers of the text that it has counted, all as salted hashes."""
 
-    fingerprints: tuple[int, ...] = ()
-    sample: SentenceSample = field(default_factory=SentenceSample.empty)
-    awaited: bool = False  # build_vocab counted the last text, and train hasn't been given it whole
+    corpora: tuple[int, ...] = ()  # a fingerprint for each call that counted text
+    parts: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # of files, and corpora
+    # The sentences that build_vocab has counted, until train has been given all of them.
+    awaited: HashedCounts = field(default_factory=HashedCounts)
 
-    def plus(self, text: EncodedCorpus, awaited: bool) -> "CountedText":
-        fingerprints = (*self.fingerprints, text.fingerprint)
-        return CountedText(fingerprints, self.sample.plus(text.sample), awaited)
+    def has_corpus(self, text: EncodedCorpus, salt: int) -> bool:
+        return salted_fingerprint(text.fingerprint, salt) in self.corpora
 
-    def judge(self, text: EncodedCorpus, has_new_words: bool) -> Verdict:
-        if text.fingerprint in self.fingerprints:
-            return Verdict(False, "it has the same sentences as an earlier corpus")
-        limit = min(self.sample.limit, text.sample.limit)
-        given = text.sample.up_to(limit)
-        known = self.sample.counts_of(given.hashes)
-        # By Good and Turing's rule, this share of fresh sentences would be unknown.
-        novelty = (self.sample.counts == 1).sum() / max(1, self.sample.counts.sum())
-        if has_new_words or not known.all() or not len(self.sample.hashes):
-            repeated = float((known > 0).mean()) if len(known) >= 20 and novelty > 0.5 else 0.0
-            return Verdict(True, "it has sentences that the model hasn't seen", repeated)
-        # A sample drawn with replacement, or a corpus given twice, has some sentences too often.
-        if 2 * given.counts.clip(max=known).sum() < given.counts.sum():
-            return Verdict(True, "its sentences occur more often than the model has counted them")
-        if (1 - novelty) ** len(known) < _CHANCE:
-            return Verdict(False, "all its sentences are among those counted")
-        if self.awaited:
-            return Verdict(False, "it looks like a part of what build_vocab counted")
-        return Verdict(True, "its sentences were seen before, but in this corpus sentences repeat")
+    def with_corpus(self, text: EncodedCorpus, salt: int) -> "CountedText":
+        return replace(self, corpora=(*self.corpora, salted_fingerprint(text.fingerprint, salt)))
+
+    def with_files_of(self, text: EncodedCorpus, salt: int) -> "CountedText":
+        starts, stops = _file_bounds(text)
+        long = stops - starts > _LINES_THAT_TELL
+        starts = np.concatenate([starts, starts[long], starts[:1]])
+        stops = np.concatenate([stops, stops[long] - 1, stops[-1:]])
+        fingerprints = _sums_before(text, stops) - _sums_before(text, starts)
+        return replace(self, parts=np.union1d(self.parts, salted(fingerprints, salt)))
+
+    def new_sentences(self, text: EncodedCorpus, salt: int) -> Array:
+        """A flag for each sentence: false in the longest counted start of its file or corpus."""
+        known = np.union1d(self.parts, np.array(self.corpora, np.uint64))
+        table = HashedCounts(known, np.ones(len(known), np.int8))
+        starts, stops = _file_bounds(text)
+        bases, first_new, counted_start = _sums_before(text, starts), starts.copy(), 0
+        for first, sums in _running_sums(text):
+            ends = first + 1 + np.arange(len(sums))
+            files = np.searchsorted(stops, ends)
+            found = table.rows_of(salted(sums - bases[files], salt)) >= 0
+            np.maximum.at(first_new, files[found], ends[found])
+            if len(starts) > 1:  # files that were counted only as one corpus
+                found = table.rows_of(salted(sums, salt)) >= 0
+                counted_start = ends[found].max(initial=counted_start)
+        old = first_new.clip(counted_start, None).clip(None, stops) - starts
+        runs = np.column_stack([old, stops - starts - old]).ravel()
+        return np.repeat(np.tile([False, True], len(starts)), runs)
+
+    def awaiting(self, text: EncodedCorpus, salt: int) -> "CountedText":
+        hashes = _sentences(text, salt)
+        return replace(self, awaited=self.awaited.plus(hashes, np.ones(len(hashes), np.int8)))
+
+    def awaits(self, text: EncodedCorpus, salt: int) -> bool:
+        """Whether `text` is a part of what build_vocab has counted."""
+        return bool(self.awaited and (self.awaited.rows_of(_sentences(text, salt)) >= 0).all())
+
+    def given(self, text: EncodedCorpus, salt: int) -> "CountedText":
+        """After train was given `text`. Parts may overlap, so all sentences stay until the end."""
+        if not self.awaited:
+            return self
+        rows = self.awaited.rows_of(_sentences(text, salt))
+        left = self.awaited.counts - np.bincount(rows[rows >= 0], minlength=len(self.awaited))
+        awaited = HashedCounts(self.awaited.hashes, left.clip(0))
+        return replace(self, awaited=awaited if awaited.counts.any() else HashedCounts())
+
+
+def salted_fingerprint(fingerprint: int, salt: int) -> int:
+    return int(salted(np.array([fingerprint], np.uint64), salt)[0])
+
+
+def _sentences(text: EncodedCorpus, salt: int) -> Array:
+    return salted(np.concatenate([part.read() for part in text.sentence_hashes]), salt)
+
+
+def _file_bounds(text: EncodedCorpus) -> tuple[Array, Array]:
+    """The first sentence of each file that has any, and the one after its last."""
+    bounds = np.union1d(text.file_starts, [0, sum(map(len, text.sentence_hashes))])
+    return bounds[:-1], bounds[1:]
+
+
+def _running_sums(text: EncodedCorpus) -> Iterator[tuple[int, Array]]:
+    """The fingerprint of the text up to each sentence's end, in parts, and where each begins."""
+    first, total = 0, np.zeros(1, np.uint64)
+    for part in filter(len, text.sentence_hashes):
+        yield first, (sums := np.cumsum(part.read()) + total)
+        first, total = first + len(sums), sums[-1:]
+
+
+def _sums_before(text: EncodedCorpus, sentences: Array) -> Array:
+    found = np.zeros(len(sentences), np.uint64)
+    for first, sums in _running_sums(text):
+        here = (sentences > first) & (sentences <= first + len(sums))
+        found[here] = sums[sentences[here] - first - 1]
+    return found

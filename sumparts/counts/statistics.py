@@ -48,6 +48,13 @@ class Statistics:
     def phrases(self) -> PhraseCollection:
         return self.phrase_statistics.collection
 
+    def holding_out(self, holdout: PhraseList | None) -> "Statistics":
+        """The phrases are hashed once, as soon as the vocabulary says how to split them."""
+        if not holdout or self.phrase_statistics.held_out is not None:
+            return self
+        hashes = holdout.hashes(self.vocabulary, self.tokenizer)
+        return replace(self, phrase_statistics=replace(self.phrase_statistics, held_out=hashes))
+
     @property
     def counted_words(self) -> int:
         """How many have a row of counts: all, but while a given vocabulary waits for its text."""
@@ -66,7 +73,6 @@ def add_text(
     vocabulary: Vocabulary,
     recipe: Recipe,
     source: PhraseSource | None,
-    holdout: PhraseList | None,
 ) -> Statistics:
     """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
     text, tokens = counter.text, old.tokens + counter.text.tokens
@@ -84,8 +90,8 @@ def add_text(
     collection = phrases.collection
     if isinstance(source, PhraseList):
         collection = source.collection(vocabulary.keys, old.tokenizer)
-    if holdout:
-        collection = collection.without(holdout.collection(vocabulary.keys, old.tokenizer).ids)
+    if phrases.held_out is not None:
+        collection = collection.without(phrases.held_out, vocabulary)
     logger.info("%d words and %d phrases in %d tokens.", len(vocabulary), len(collection), tokens)
     return replace(
         _with_counts(old, vocabulary, window, count_blocks, recipe, counter),

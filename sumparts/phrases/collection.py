@@ -2,21 +2,23 @@
 
 import logging
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged
+from sumparts.arrays import Array, Key, Ragged, offsets_of
 from sumparts.phrases.finders import SpanFunction
 from sumparts.runtime.files import PathLike, text_lines
-from sumparts.text.keys import key_to_bytes
+from sumparts.text.hashing import salted_phrases
+from sumparts.text.keys import key_to_bytes, words_of
 from sumparts.text.sources import checked_encoding
 from sumparts.text.tokenizer import Tokenizer, split_query
+from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
@@ -47,8 +49,9 @@ class PhraseCollection:
         tokens = tuple(map(self.keys.__getitem__, self.ids.values.tolist()))
         return [tokens[start:stop] for start, stop in pairwise(self.ids.offsets.tolist())]
 
-    def without(self, phrases: Ragged) -> "PhraseCollection":
-        kept = np.flatnonzero(phrases.table().find(*self.ids.spans) < 0)
+    def without(self, hashes: Array, vocabulary: Vocabulary) -> "PhraseCollection":
+        own = salted_phrases(self.ids, vocabulary.words.hashes(), vocabulary.salt)
+        kept = np.flatnonzero(~np.isin(own, hashes))
         return PhraseCollection(self.keys, self.ids.take(kept), self.counts[kept])
 
     def split(self) -> tuple[Array, Array]:
@@ -82,14 +85,23 @@ class PhraseList:
         counts = map(int, given.values()) if isinstance(given, Mapping) else [1] * len(phrases)
         return cls(phrases, list(counts))
 
+    def _tokens(self, known: Container[Key], tokenizer: Tokenizer | None) -> list[list[Key]]:
+        return [
+            split_query(phrase, known, tokenizer) if isinstance(phrase, str) else phrase
+            for phrase in self.phrases
+        ]
+
+    def hashes(self, vocabulary: Vocabulary, tokenizer: Tokenizer | None) -> Array:
+        """Salted, and also of those with words that only an update may bring."""
+        tokens = self._tokens(set(vocabulary.keys), tokenizer)
+        words = words_of(chain.from_iterable(tokens))
+        phrases = Ragged(np.arange(len(words)), offsets_of(list(map(len, tokens))))
+        return np.unique(salted_phrases(phrases, words.hashes(), vocabulary.salt))
+
     def collection(self, keys: list[Key], tokenizer: Tokenizer | None) -> PhraseCollection:
         """Those of two words or more that are all in the vocabulary."""
         index = {key: row for row, key in enumerate(keys)}
-        tokens = [
-            split_query(phrase, index, tokenizer) if isinstance(phrase, str) else phrase
-            for phrase in self.phrases
-        ]
-        ids = Ragged(*_fast.index_phrases(tokens, index, len(index)))
+        ids = Ragged(*_fast.index_phrases(self._tokens(index, tokenizer), index, len(index)))
         unknown = ids.any(ids.values < 0)
         usable = np.flatnonzero(~unknown & (ids.lengths > 1))
         logger.log(

@@ -77,7 +77,7 @@ class PhraseCounts:
 class PendingPhrases:
     """Phrases that a model has counted but not kept, which more text may still lift over the bar.
 
-    They are laid out as in `PhraseCounts`, but in no order, so that a file depends on no hash.
+    They are laid out as in `PhraseCounts`, but in no order. A file holds only their hashes.
     """
 
     ids: SpillableArray
@@ -88,13 +88,13 @@ class PendingPhrases:
         sizes = _narrowed(counts << 8 | phrases.lengths)
         return cls(budget.set_aside(phrases.values), budget.set_aside(sizes))
 
-    def by_bucket(self, new_ids: Array, budget: MemoryBudget) -> PhraseCounts:
+    def listed(self, words: int) -> tuple[Ragged, Array]:
         ids, sizes = self.ids.read(), self.sizes.read().astype(np.int64)
         offsets = offsets_of(sizes & 0xFF)
-        known = ((ids >= 0) & (ids < len(new_ids))).all()  # they may come from a file
+        known = ((ids >= 0) & (ids < words)).all()  # they may come from a file of format 2
         if not (known and offsets[-1] == len(ids) and (sizes & 0xFF > 1).all()):
             raise ValueError("The model's counts of phrases are damaged.")
-        return PhraseCounts.of(Ragged(new_ids[ids], offsets), sizes >> 8, budget)
+        return Ragged(ids, offsets), sizes >> 8
 
 
 class Buckets:
@@ -186,19 +186,20 @@ def frequent_phrases(
     on_rare: Callable[[Ragged, Array], object] | None = None,
     words: int | None = None,
     least_rare: int = 1,
+    earlier: Callable[[Ragged], Array] | None = None,
 ) -> tuple[Ragged, Array]:
     """The phrases seen `min_count` times in all, most frequent first, and their counts.
 
     With `words`, they are only those whose ids are all below it. `on_rare` is given the others that
-    were seen `least_rare` times, in parts, on any thread.
+    were seen `least_rare` times, in parts, on any thread. `earlier` gives counts to add to theirs.
     """
     buckets = Buckets(phrase_counts, pool, budget)
 
     def add_up(share: int) -> tuple[Ragged, Array, Array]:
-        phrases, totals = buckets.add_up(
-            share, min(min_count, least_rare if on_rare else min_count)
-        )
-        frequent = (counts := totals[:, 0]) >= min_count
+        least = 1 if earlier else min(min_count, least_rare if on_rare else min_count)
+        phrases, totals = buckets.add_up(share, least)
+        counts = totals[:, 0] + earlier(phrases) if earlier else totals[:, 0]
+        frequent = counts >= min_count
         if words is not None:
             frequent &= ~phrases.any(phrases.values >= words)
         if on_rare and len(rare := np.flatnonzero(~frequent & (counts >= least_rare))):

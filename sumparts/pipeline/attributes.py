@@ -103,9 +103,8 @@ class Attributes:
     @property
     def effective_min_count(self) -> int:
         """`min_count`, or the higher count that `max_final_vocab` has made it."""
-        vocabulary = self._state.statistics.vocabulary
-        highest_left_out = int(vocabulary.rare_counts[~vocabulary.discarded].max(initial=0))
-        return max(self.min_count, highest_left_out + 1 if self.max_final_vocab else 0)
+        least = self._state.statistics.vocabulary.least_count
+        return max(self.min_count, least if self.max_final_vocab else 0)
 
     @property
     def running_training_loss(self) -> float:

@@ -7,7 +7,6 @@ import numpy as np
 
 from sumparts.counts.counters import ClusterCounter, LocalCounter
 from sumparts.counts.dask_counter import DaskCounter
-from sumparts.counts.repeats import Verdict
 from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
 from sumparts.pipeline import items
@@ -16,12 +15,13 @@ from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.resources import Resources
-from sumparts.runtime.warning import warn
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus
 from sumparts.text.diagnosis import warn_if_misread
-from sumparts.text.encoded import EncodedCorpus, read_text
+from sumparts.text.encoded import EncodedCorpus, only_sentences, read_text
+from sumparts.text.hashing import HashedCounts
+from sumparts.text.sessions import Sessions
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -77,16 +77,27 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             counter = kind(corpus, cluster, pool, budget)
         if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
+        whole = counter.text
+        is_new = not old.tokens or _keep_new_text(old, corpus, counter, call)
+        unarranged = counter.text
         state, text = items.prepared(state, counter, resources.checkpoint), counter.text
-        state = replace(state, corpus_count=text.sentences, corpus_total_words=text.tokens)
+        if call.new_text is None and text is not unarranged and whole is unarranged:
+            is_new &= not old.counted.has_corpus(text, old.vocabulary.salt)  # the same baskets
+        state = replace(state, corpus_count=whole.sentences, corpus_total_words=whole.tokens)
         if not old.tokens:
             state = replace(state, reading=corpus.reading | state.reading)
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
-        if old.tokens and not _is_new(old, text, call):
-            return replace(state, statistics=_after_old_text(state, counter, call))
+        if not is_new:
+            state = replace(state, statistics=_after_old_text(state, counter, call))
+            return _remembering(state, whole, call, call.new_text is None)
         warn_if_misread(text.words, text.counts, text.merged_terms, corpus.tokenizer)
-        return _add_new_text(state, counter, call, resources)
+        state = _remembering(_add_new_text(state, counter, call, resources), whole, call, True)
+        if not call.builds_vocabulary:
+            return state
+        new = state.statistics
+        counted = new.counted.awaiting(unarranged, new.vocabulary.salt)
+        return replace(state, statistics=replace(new, counted=counted))
 
 
 def _empty_message(corpus: Corpus) -> str:
@@ -102,36 +113,53 @@ def _is_quick_to_read(corpus: Corpus) -> bool:
     return is_local and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
 
 
-def _is_new(old: Statistics, text: EncodedCorpus, call: Call) -> bool:
+def _keep_new_text(old: Statistics, corpus: Corpus, counter: Counter, call: Call) -> bool:
+    """Whether any of the counter's text is new. If only some is, the counter drops the rest."""
+    text, counted, salt = counter.text, old.counted, old.vocabulary.salt
     if call.new_text is not None:
-        verdict = Verdict(call.new_text, f"new_text={call.new_text} was passed")
-    elif call.builds_vocabulary and text.fingerprint not in old.counted.fingerprints:
-        verdict = Verdict(True, "it was passed to build_vocab(update=True)")
-    else:
-        verdict = old.counted.judge(text, old.vocabulary.lacks_any(text.words))
-    logger.info(
-        "This text is %s, because %s. To decide otherwise, pass new_text=%s.",
-        *("new and is counted" if verdict.is_new else "not counted again", verdict.reason),
-        not verdict.is_new,
-    )
-    if verdict.repeated_share > 0.5:
-        warn(
-            f"The model has counted about {verdict.repeated_share:.0%} of these sentences before, "
-            "and now counts them again with the new ones. Pass only the new text, or pass "
-            "new_text=False to count none of it."
-        )
-    return verdict.is_new
+        return call.new_text
+    if counted.has_corpus(text, salt) or (
+        not call.builds_vocabulary and counted.awaits(text, salt)
+    ):
+        logger.info("This text is not counted again. To count it, pass new_text=True.")
+        return False
+    if isinstance(corpus.sentences, Sessions):  # it knows its own events
+        return True
+    is_new = counted.new_sentences(text, salt)
+    logger.info("%d of these %d sentences are new, and are counted.", is_new.sum(), len(is_new))
+    if is_new.any() and not is_new.all():
+        counter.read_here(lambda text: only_sentences(text, is_new, counter.pool, counter.budget))
+    return bool(is_new.any())
+
+
+def _remembering(
+    state: ModelState, text: EncodedCorpus, call: Call, is_counted: bool
+) -> ModelState:
+    """The state that knows `text` and its files again."""
+    counted, salt = state.statistics.counted, state.statistics.vocabulary.salt
+    if is_counted:
+        counted = counted.with_files_of(text, salt)
+    if not call.builds_vocabulary:
+        counted = counted.given(text, salt)
+    return replace(state, statistics=replace(state.statistics, counted=counted))
+
+
+def awaiting_nothing(state: ModelState) -> ModelState:
+    """For a training on all that build_vocab has counted."""
+    if not state.statistics.counted.awaited:
+        return state
+    counted = replace(state.statistics.counted, awaited=HashedCounts())
+    return replace(state, statistics=replace(state.statistics, counted=counted))
 
 
 def _after_old_text(state: ModelState, counter: Counter, call: Call) -> Statistics:
     """Nothing is counted twice, but a lower min_count or another trim_rule may admit words."""
     new, known = state.statistics, state.statistics.vocabulary
-    if not call.builds_vocabulary and new.counted.fingerprints[-1:] == (counter.text.fingerprint,):
-        new = replace(new, counted=replace(new.counted, awaited=False))
-    qualify = (known.rare_counts >= state.recipe.vocabulary.min_count) & ~known.discarded
-    if qualify.any() or (call.trim_rule and call.builds_vocabulary):
-        nothing = EncodedCorpus.of_counts(known.words.take(np.arange(0)), known.counts[:0])
-        known = _grown_vocabulary(state, nothing, call, counter.budget)
+    qualify = (known.left_out.counts >= state.recipe.vocabulary.min_count).any()
+    can_judge = call.trim_rule or not state.had_trim_rule
+    if (qualify and can_judge) or (call.trim_rule and call.builds_vocabulary):
+        words = EncodedCorpus.of_counts(counter.text.words, np.zeros_like(counter.text.counts))
+        known = _grown_vocabulary(state, words, call, counter.budget)
     if len(known) > new.counted_words:
         new = admit_words(new, counter, known, state.recipe)
     return new
@@ -141,29 +169,29 @@ def _add_new_text(
     state: ModelState, counter: Counter, call: Call, resources: Resources
 ) -> ModelState:
     old, text = state.statistics, counter.text
+    if state.phrase_source is None:
+        raise ValueError(
+            "This model found its phrases with a function, which a file can't hold. To add text, "
+            "load it with SumModel.load(path, phrases=the_function)."
+        )
     if old.promised_tokens and not call.builds_vocabulary:
-        vocabulary, promised = old.vocabulary, max(0, old.promised_tokens - text.tokens)
+        vocabulary, promised = (
+            old.vocabulary.beside(text),
+            max(0, old.promised_tokens - text.tokens),
+        )
         _check_fits(state, len(vocabulary), counter.budget)
     else:
         vocabulary, promised = _grown_vocabulary(state, text, call, counter.budget), 0
-        if state.had_trim_rule and not call.trim_rule:
-            warn(
-                "This model's vocabulary was chosen with a trim_rule, which it no longer has. The "
-                "words that the rule discarded stay out, but new words go by min_count alone. To "
-                "apply the rule to them, set model.trim_rule first."
-            )
-    if state.phrase_source is None:
-        warn(
-            "This model found its phrases with a function, which a file can't hold, so this text "
-            "adds no phrases. To find them, train a new model with the function."
-        )
-    counted = old.counted.plus(text, awaited=call.builds_vocabulary)
+    counted = old.counted.with_corpus(text, vocabulary.salt)
     old = replace(old, counted=counted, promised_tokens=promised)
+    # An older file's list is split by the words that it was saved with, as saving it again would.
+    known = old if old.tokens else replace(old, vocabulary=vocabulary)
+    old = replace(old, phrase_statistics=known.holding_out(state.holdout).phrase_statistics)
     planned = replace(state, statistics=replace(old, vocabulary=vocabulary))
     with open_checkpoint(resources.checkpoint) as checkpoint:
         recipe, new = checkpoint.load_counts(planned) if checkpoint else (state.recipe, None)
         if new is None:
-            new = add_text(old, counter, vocabulary, recipe, state.phrase_source, state.holdout)
+            new = add_text(old, counter, vocabulary, recipe, state.phrase_source)
             new = count_terms(new, counter, recipe, state.glossary)
             if checkpoint:
                 checkpoint.save_counts(replace(state, statistics=new))
@@ -177,11 +205,21 @@ def _grown_vocabulary(
     state: ModelState, text: EncodedCorpus, call: Call, budget: MemoryBudget
 ) -> Vocabulary:
     old, settings = state.statistics.vocabulary, state.recipe.vocabulary
-    distinct = len(text.words) + len(old) + len(old.rare_words)
+    check_has_rule(state, call.trim_rule)
+    distinct = len(text.words) + len(old) + len(old.left_out)
     budget.grant(Need(distinct * _BYTES_PER_DISTINCT_TOKEN))
     vocabulary = old.grown(text, settings.min_count, settings.max_final_vocab, call.trim_rule)
     _check_fits(state, len(vocabulary), budget)
     return vocabulary
+
+
+def check_has_rule(state: ModelState, trim_rule: TrimRule | None) -> None:
+    if state.had_trim_rule and not trim_rule:
+        raise ValueError(
+            "This model's words were chosen with a trim_rule, which a file can't hold, and new "
+            "words would join unchecked. Set model.trim_rule to it first. To go by min_count "
+            "alone, set it to `lambda *_: None`."
+        )
 
 
 def _check_fits(state: ModelState, words: int, budget: MemoryBudget) -> None:

@@ -65,13 +65,11 @@ def _one_word(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
 def _mostly_rare(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     kept, settings = figures(statistics)["share_of_tokens_kept"], recipe.vocabulary
     if kept < 0.5:
-        vocabulary, cause = statistics.vocabulary, f"min_count={settings.min_count}"
-        rare = vocabulary.rare_counts[vocabulary.rare_counts < settings.min_count].sum()
-        discarded = vocabulary.rare_counts[vocabulary.discarded].sum()
+        counts, cause = statistics.vocabulary.left_out.counts, f"min_count={settings.min_count}"
         cure = "Lower min_count, or check that the text is split into tokens"
-        if 2 * rare < vocabulary.rare_counts.sum():
-            by_rule = 2 * discarded > vocabulary.rare_counts.sum()
-            cause = "trim_rule" if by_rule else f"max_final_vocab={settings.max_final_vocab}"
+        if 2 * counts[counts < settings.min_count].sum() < counts.sum():
+            most = settings.max_final_vocab
+            cause = f"max_final_vocab={most}" if most else "trim_rule"
             cure = "Let it keep more words"
         yield (
             f"{cause} leaves out {1 - kept:.0%} of the tokens, so most of the text is not used. "
@@ -85,14 +83,14 @@ def _no_company(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     if short := length is not None and length < _SHORT_SENTENCE:
         yield (
             f"Sentences have {length:.2f} words on average, so most words have no neighbours to "
-            "learn from, and their vectors are random. Put a whole sentence, session or basket on "
+            "learn from, and their vectors are zeros. Put a whole sentence, session or basket on "
             "each line, or in each list."
         )
     lonely, keys = empty_rows(statistics.count_blocks), statistics.vocabulary.keys
     if short or not len(lonely):
         return
     examples = ", ".join(f"{keys[word]!r:.40}" for word in lonely[:3])
-    start = f"{len(lonely):,} of the {len(keys):,} words, such as {examples}, have random vectors"
+    start = f"{len(lonely):,} of the {len(keys):,} words, such as {examples}, have vectors of zeros"
     contexts = int(statistics.window.contexts[0])
     if recipe.counting.contexts == "capped" and contexts < len(keys):
         cure = "Leave context_size out" if recipe.name != "paper" else "Use recipe='tuned'"

@@ -8,6 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.limits import whole_number
+from sumparts.pipeline.counting import check_has_rule
 from sumparts.storage.state import ModelState
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import words_of
@@ -24,6 +25,7 @@ def with_frequencies(state: ModelState, frequencies: Any, trim_rule: TrimRule | 
     if not any(counts):
         raise ValueError("word_freq has no word with a count above zero.")
     given = EncodedCorpus.of_counts(words_of(frequencies), np.array(counts, np.int64))
+    check_has_rule(state, trim_rule)
     settings = state.recipe.vocabulary
     vocabulary = state.statistics.vocabulary.grown(
         given, settings.min_count, settings.max_final_vocab, trim_rule

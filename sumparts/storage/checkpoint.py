@@ -4,11 +4,12 @@ import json
 import logging
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sumparts.counts.repeats import salted_fingerprint
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
 from sumparts.learning.state import TrainingState
@@ -45,6 +46,10 @@ def open_checkpoint(path: PathLike | None) -> Iterator["Checkpoint | None"]:
         yield Checkpoint(folder)
 
 
+def _listed(fingerprints: Iterable[int]) -> str:
+    return " + ".join(f"{fingerprint:016x}" for fingerprint in fingerprints)
+
+
 def _identity(state: ModelState) -> dict[str, Any]:
     """What must be the same for a run to go on: the corpus, and the settings."""
 
@@ -56,9 +61,8 @@ def _identity(state: ModelState) -> dict[str, Any]:
         return source
 
     settings, vocabulary = state.recipe.flat(), state.statistics.vocabulary
-    fingerprints = state.statistics.counted.fingerprints
     return {
-        "the corpus": " + ".join(f"{fingerprint:016x}" for fingerprint in fingerprints),
+        "the corpus": _listed(state.statistics.counted.corpora),
         "recipe": settings.pop("name"),
         **settings,
         "phrases": describe(state.phrase_source),
@@ -95,6 +99,10 @@ class Checkpoint:
         with file.reading():
             saved = file.header["identity"]
             upgraded = saved | Recipe.from_saved(_settings(saved)).flat()
+            if file.version < 3:  # its fingerprints have no salt
+                plain = (int(part, 16) for part in saved["the corpus"].split(" + "))
+                salt = state.statistics.vocabulary.salt
+                upgraded["the corpus"] = _listed(salted_fingerprint(one, salt) for one in plain)
             differences = [
                 f"{key} was {upgraded[key]!r} and is now {value!r}"
                 for key, value in _identity(state).items()
@@ -109,14 +117,17 @@ class Checkpoint:
 
     def load_counts(self, state: ModelState) -> tuple[Recipe, Statistics | None]:
         """The recipe that the run began with, and the counts if they are there."""
-        file = self._open(f"counts-{len(state.statistics.counted.fingerprints)}", state)
+        file = self._open(f"counts-{len(state.statistics.counted.corpora)}", state)
         if not file:
             return state.recipe, None
         with file.reading():
             settings = _settings(file.header["identity"])
             if file.version == 1:
                 format_1.upgrade(file, settings)
-            recipe, statistics = Recipe.from_saved(settings), get_statistics(file)
+            recipe, statistics = (
+                Recipe.from_saved(settings),
+                get_statistics(file, state.statistics.vocabulary.salt),
+            )
         if newer := dict(recipe.flat().items() - state.recipe.flat().items()):
             logger.warning(
                 "An older sumparts began this checkpoint, so the run goes on with %s. To use "
@@ -128,7 +139,7 @@ class Checkpoint:
     def save_counts(self, state: ModelState) -> None:
         arrays: container.Arrays = {}
         statistics = put_statistics(state.statistics, True, arrays)
-        path = self.folder / f"counts-{len(state.statistics.counted.fingerprints)}"
+        path = self.folder / f"counts-{len(state.statistics.counted.corpora)}"
         container.write(path, {"identity": _identity(state), "statistics": statistics}, arrays)
 
     def load_training(self, state: ModelState) -> tuple[TrainingState | None, list[dict[str, Any]]]:

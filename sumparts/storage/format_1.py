@@ -38,14 +38,11 @@ def upgrade(file: Container, settings: dict[str, Any]) -> None:
         # Only a trim_rule or max_final_vocab leaves out a word that is frequent enough.
         frequent = file.array("rare_counts", np.int64, None) >= settings["min_count"]
         discarded = frequent & (settings["max_final_vocab"] is None)
-        arrays |= {"discarded": discarded, "sample.hashes": np.zeros(0, np.uint64)}
-        arrays["sample.counts"] = np.zeros(0, np.int64)
         names = [name for name in header["arrays"] if name.startswith("counts.")]
         offsets = (file.array(name, np.int64, None) for name in names if name.endswith("offsets"))
         without_contexts = sum(int((np.diff(block) == 0).sum()) for block in offsets)
     statistics |= {
         "tokenizer": _PAPER_TOKENIZER if statistics["raw"] else None,
-        "awaited": False,
         "sentences": header.get("corpus_count") if len(statistics["fingerprints"]) < 2 else None,
         "words_without_contexts": without_contexts,
         "promised_tokens": 0,

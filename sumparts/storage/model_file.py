@@ -108,13 +108,16 @@ def read(file: Container, mmap: str | None = None) -> Saved:
 
 def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
     state, source = saved.state, saved.state.phrase_source
+    statistics, holdout = state.statistics, state.holdout
+    if statistics.tokens:
+        statistics, holdout = statistics.holding_out(holdout), None
     header = {
         # The whole recipe, so that a later release's defaults never change an older model.
         "recipe": state.recipe.flat(),
         "vectors": None if saved.wv is None else parts.put_vectors(saved.wv, arrays),
         "encoder": state.encoder and parts.put_encoder(state.encoder, arrays),
         "recommender": state.recommender and put_recommender(state.recommender, arrays),
-        "statistics": put_statistics(state.statistics, trainable, arrays),
+        "statistics": put_statistics(statistics, trainable, arrays),
         "phrases": source if isinstance(source, str) else None,
         "history": state.history,
         "decided": state.decided,
@@ -124,7 +127,7 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
     }
     put_given(state, saved.wv, arrays)
     put_terms(state.terms, state.glossary if trainable else None, arrays)
-    for name, phrases in (("given_phrases", source), ("holdout_phrases", state.holdout)):
+    for name, phrases in (("given_phrases", source), ("holdout_phrases", holdout)):
         if trainable and isinstance(phrases, PhraseList):
             parts.put_phrase_list(name, phrases, arrays)
     return header

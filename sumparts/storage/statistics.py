@@ -6,7 +6,7 @@ import numpy as np
 
 from sumparts.arrays import Ragged
 from sumparts.counts.phrases import PhraseStatistics
-from sumparts.counts.repeats import CountedText
+from sumparts.counts.repeats import CountedText, salted_fingerprint
 from sumparts.counts.statistics import Statistics
 from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
@@ -14,15 +14,28 @@ from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
 from sumparts.storage.recommending import get_endings, put_endings
 from sumparts.storage.terms import get_term_statistics, put_term_statistics
-from sumparts.text.sample import SentenceSample
+from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.tokenizer import Tokenizer
-from sumparts.text.vocabulary import Vocabulary
+from sumparts.text.vocabulary import Vocabulary, salt_of_words
 
 _FIGURES = ("tokens", "sentences", "words_without_contexts", "promised_tokens")
 
 
 def get_tokenizer(saved: dict[str, Any] | None) -> Tokenizer | None:
     return None if saved is None else Tokenizer.from_json(saved)
+
+
+def _put_hashed(name: str, hashed: HashedCounts, arrays: Arrays) -> None:
+    counts = hashed.counts.astype(np.min_scalar_type(hashed.counts.max(initial=0)))
+    arrays |= {f"{name}.hashes": hashed.hashes, f"{name}.counts": counts}
+
+
+def _get_hashed(file: Container, name: str) -> HashedCounts:
+    if f"{name}.hashes" not in file:
+        return HashedCounts()
+    hashes = file.array(f"{name}.hashes", np.uint64, None)
+    check((hashes[1:] > hashes[:-1]).all(), f"the hashes of {name} are out of order")
+    return HashedCounts(hashes, file.array(f"{name}.counts", None, len(hashes)).astype(np.int64))
 
 
 def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> dict[str, Any]:
@@ -34,45 +47,44 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         put_window("window", statistics.window, arrays)
     trainable = trainable and statistics.count_blocks is not None
     if trainable:
-        arrays |= ragged_arrays("rare_words", vocabulary.rare_words)
-        arrays |= {"rare_counts": vocabulary.rare_counts, "discarded": vocabulary.discarded}
-        arrays |= {"sample.hashes": counted.sample.hashes, "sample.counts": counted.sample.counts}
+        phrases = statistics.phrase_statistics
+        _put_hashed("left_out_words", vocabulary.left_out, arrays)
+        _put_hashed("left_out_phrases", phrases.all_hashed(vocabulary.salt), arrays)
+        _put_hashed("awaited", counted.awaited, arrays)
+        arrays["counted_parts"] = counted.parts
+        if phrases.held_out is not None:
+            arrays["held_out_phrases"] = phrases.held_out
         put_blocks("counts", statistics.count_blocks or [], arrays)
         put_term_statistics(statistics.terms, arrays)
         put_endings(statistics.endings, arrays)
-        arrays |= ragged_arrays("pending_words", statistics.phrase_statistics.pending_words)
-        for name in ("pending", "pending_pairs"):
-            for number, part in enumerate(getattr(statistics.phrase_statistics, name)):
-                arrays |= {f"{name}.{number}.ids": part.ids, f"{name}.{number}.sizes": part.sizes}
     return {
         "trainable": trainable,
         "tokenizer": statistics.tokenizer and statistics.tokenizer.to_json(),
         "phrase_method": statistics.phrase_method,
-        "fingerprints": [f"{fingerprint:016x}" for fingerprint in counted.fingerprints],
-        "awaited": counted.awaited,
+        "salt": f"{vocabulary.salt:016x}",
+        "least_count": vocabulary.least_count,
+        "fingerprints": [f"{fingerprint:016x}" for fingerprint in counted.corpora],
         **{name: getattr(statistics, name) for name in _FIGURES},
     }
 
 
-def get_statistics(file: Container) -> Statistics:
+def get_statistics(file: Container, salt: int | None = None) -> Statistics:
+    """`salt` is for an older file, which has none. By default its words make one."""
     header = file.header["statistics"]
     check(header["phrase_method"] in METHODS, "its phrase method is unknown")
     figures = {name: None if header[name] is None else int(header[name]) for name in _FIGURES}
     check(min(header["tokens"], header["promised_tokens"]) >= 0, "its count of tokens is negative")
-    vocabulary = _get_vocabulary(file, header["trainable"])
+    vocabulary = _get_vocabulary(file, header, salt)
     window = get_window(file, "window", len(vocabulary)) if header["tokens"] else None
     ids = file.array("context_ids", np.int64, None)
     bounds = np.diff(ids, prepend=-1, append=window.contexts[0] if window else 0)
     check((bounds > 0).all() and bool(len(ids)) == bool(window), "its contexts are bad")
-    count_blocks, sample = None, SentenceSample.empty()
+    count_blocks = None
     if header["trainable"]:
         count_blocks = get_blocks(file, "counts")
         rows = sum(block.rows for block in count_blocks)
         check(rows == len(vocabulary) or header["promised_tokens"], "a word has no counts")
         check(rows <= len(vocabulary), "it has counts for no word")
-        hashes = file.array("sample.hashes", np.uint64, None)
-        sample = SentenceSample(hashes, file.array("sample.counts", np.int64, len(hashes)))
-    fingerprints = tuple(int(fingerprint, 16) for fingerprint in header["fingerprints"])
     return Statistics(
         vocabulary=vocabulary,
         tokenizer=get_tokenizer(header["tokenizer"]),
@@ -82,22 +94,44 @@ def get_statistics(file: Container) -> Statistics:
         phrase_statistics=_get_phrases(file, vocabulary),
         phrase_method=header["phrase_method"],
         terms=get_term_statistics(file, window),
-        counted=CountedText(fingerprints, sample, bool(header["awaited"])),
+        counted=_get_counted(file, header, vocabulary.salt),
         endings=get_endings(file, len(vocabulary)),
         **figures,  # type: ignore[arg-type]
     )
 
 
-def _get_vocabulary(file: Container, trainable: bool) -> Vocabulary:
+def _get_counted(file: Container, header: dict[str, Any], salt: int) -> CountedText:
+    corpora = [int(fingerprint, 16) for fingerprint in header["fingerprints"]]
+    check(all(0 <= fingerprint < 2**64 for fingerprint in corpora), "a fingerprint is bad")
+    if "salt" not in header:
+        corpora = [salted_fingerprint(fingerprint, salt) for fingerprint in corpora]
+    if "counted_parts" in file:
+        parts = file.array("counted_parts", np.uint64, None)
+        return CountedText(tuple(corpora), parts, _get_hashed(file, "awaited"))
+    if header.get("awaited") and "sample.hashes" in file:  # format 2, saved before its training
+        hashes = file.array("sample.hashes", np.uint64, None)
+        counts = file.array("sample.counts", np.int64, len(hashes))
+        return CountedText(tuple(corpora), awaited=HashedCounts.of(salted(hashes, salt), counts))
+    return CountedText(tuple(corpora))
+
+
+def _get_vocabulary(file: Container, header: dict[str, Any], salt: int | None) -> Vocabulary:
     words = file.ragged("words", np.uint8)
     counts = file.array("word_counts", np.int64, len(words))
     check((counts > 0).all(), "a word's count is not positive")
-    vocabulary = Vocabulary.of(words, counts)
-    if trainable:
-        rare = file.ragged("rare_words", np.uint8)
-        rare_counts = file.array("rare_counts", np.int64, len(rare))
-        discarded = file.array("discarded", np.bool_, len(rare)).view(np.uint8) != 0
-        vocabulary = Vocabulary(words, counts, rare, rare_counts, discarded)
+    if "salt" in header:
+        salt, least = int(header["salt"], 16), int(header["least_count"])
+        check(0 <= salt < 2**64, "its salt is bad")
+        left_out = _get_hashed(file, "left_out_words")
+    else:  # formats 1 and 2 spell the rare words out
+        rare, rare_counts = Ragged.of_bytes([]), counts[:0]
+        if header["trainable"]:
+            rare = file.ragged("rare_words", np.uint8)
+            rare_counts = file.array("rare_counts", np.int64, len(rare))
+        salt = salt or salt_of_words(Ragged.joined([words, rare]), np.append(counts, rare_counts))
+        left_out = HashedCounts.of(salted(rare, salt), rare_counts)
+        least = int(rare_counts[rare_counts < counts.min(initial=2**62)].max(initial=0)) + 1
+    vocabulary = Vocabulary(words, counts, salt, left_out, least)
     check(len(set(vocabulary.keys)) == len(words), "a word is listed twice")
     return vocabulary
 
@@ -108,16 +142,16 @@ def _get_phrases(file: Container, vocabulary: Vocabulary) -> PhraseStatistics:
     check(known.all(), "a phrase has an unknown word")
     check((ids.lengths > 0).all(), "a phrase is empty")
     counts = file.array("phrase_counts", np.int64, len(ids))
-    pending, pending_pairs = (
-        [
+    collection = PhraseCollection(vocabulary.keys, ids, counts)
+    if "pending_words.values" in file:  # format 2
+        pending = [
             PendingPhrases(file.stored(f"{part}.ids", np.int32), file.stored(f"{part}.sizes", None))
+            for name in ("pending", "pending_pairs")
             for part in numbered_parts(file, name, "ids")
         ]
-        for name in ("pending", "pending_pairs")
+        words = file.ragged("pending_words", np.uint8)
+        return PhraseStatistics(collection, pending=pending, pending_words=words)
+    held_out = (
+        file.array("held_out_phrases", np.uint64, None) if "held_out_phrases" in file else None
     )
-    collection = PhraseCollection(vocabulary.keys, ids, counts)
-    if "pending_words.values" not in file:
-        return PhraseStatistics(collection)
-    return PhraseStatistics(
-        collection, pending, pending_pairs, file.ragged("pending_words", np.uint8)
-    )
+    return PhraseStatistics(collection, _get_hashed(file, "left_out_phrases"), held_out=held_out)

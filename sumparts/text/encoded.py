@@ -17,11 +17,12 @@ from sumparts.text.blocks import stretches
 from sumparts.text.corpus import Corpus
 from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.numbering import TokenIds, number_sentences, number_text
-from sumparts.text.sample import MOST_SENTENCES, SentenceSample
-from sumparts.text.sources import TextBlock
+from sumparts.text.sources import TextBlock, TextFile
 
 WORDS_PER_TASK = 1 << 15
 MARGIN = 32  # tokens on each side that decide whether a phrase starts somewhere
+
+_Stretches = Iterable[Iterable[TextBlock | TokenIds]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class EncodedCorpus:
     blocks: list[TokenBlock]
     sentences: int
     fingerprint: int
-    sample: SentenceSample = field(default_factory=SentenceSample.empty)
+    sentence_hashes: list[SpillableArray] = field(default_factory=list)  # but for blank ones
+    file_starts: list[int] = field(default_factory=list)  # as places among those hashes
     merged_terms: NumberedTerms = field(default_factory=NumberedTerms)
 
     @classmethod
@@ -94,6 +96,7 @@ class _ReadBlock:
     head: tuple[int, int]  # the hash and the number of the tokens before the first BREAK
     hashes: Array  # of the sentences that lie wholly after it
     unfinished: int | None  # the hash so far after the last BREAK, or None without one
+    files: list[tuple[int, TextFile]]  # each with how many of `hashes` precede it; -1 at the start
     blank_sentences: int
     merged_terms: NumberedTerms
 
@@ -106,8 +109,7 @@ class _Reader:
         self.table, self.table_bytes = _fast.SharedTable(), 0
         self.lock, self.has_stopped = threading.Lock(), False
 
-    def blocks(self, corpus: Corpus) -> Iterator[_ReadBlock]:
-        tasks, ahead = _stretches_of(corpus), 2 if corpus.files is None else None
+    def blocks(self, tasks: _Stretches, ahead: int | None) -> Iterator[_ReadBlock]:
         with self.pool.bar("reading") as self.bar:
             for blocks in self.pool.map(self._read_stretch, enumerate(tasks), ahead):
                 yield from blocks
@@ -116,13 +118,16 @@ class _Reader:
         rank, blocks = task[0] << 36, []  # words are ranked by where they first occur
         for block in task[1]:
             numbered = number_text(block) if isinstance(block, TextBlock) else block
-            blocks.append(self._read_block(numbered, rank))
+            files = _files_in(block, numbered.ids) if isinstance(block, TextBlock) else []
+            blocks.append(self._read_block(numbered, files, rank))
             rank += len(numbered.words)
             if self.has_stopped:
                 break
         return blocks
 
-    def _read_block(self, numbered: TokenIds, rank: int) -> _ReadBlock:
+    def _read_block(
+        self, numbered: TokenIds, files: list[tuple[int, TextFile]], rank: int
+    ) -> _ReadBlock:
         ids, words, block = numbered.ids, numbered.words, None
         with self.lock:
             self._make_room()
@@ -135,7 +140,7 @@ class _Reader:
         word_hashes, first = words.hashes(), _first_break(ids)
         head = _fast.hash_sentences(ids[:first], word_hashes, 0)[1], first
         hashes, unfinished = _fast.hash_sentences(ids[first:], word_hashes, 0)
-        rest = numbered.blank_sentences, numbered.merged_terms
+        rest = files, numbered.blank_sentences, numbered.merged_terms
         return _ReadBlock(block, head, hashes, unfinished if first < len(ids) else None, *rest)
 
     def _make_room(self) -> None:
@@ -161,7 +166,7 @@ class _Reader:
         return Ragged(data, offsets).take(order), counts[order], self.pool.run(renumbered, blocks)
 
 
-def _stretches_of(corpus: Corpus) -> Iterable[Iterable[TextBlock | TokenIds]]:
+def _stretches_of(corpus: Corpus) -> _Stretches:
     if corpus.files is None:
         return ([block] for block in number_sentences(corpus.sentences))
     return stretches(corpus.files)
@@ -174,41 +179,58 @@ def _first_break(ids: Array) -> int:
     return len(ids)
 
 
-class _Sentences:
-    """The number, the fingerprint and a sample of the sentences, from one block after another."""
+def _files_in(block: TextBlock, ids: Array) -> list[tuple[int, TextFile]]:
+    """The block's files, each with the number of sentences between the first BREAK and it."""
+    if len(block.origins) < 2:
+        return [(-1, file) for _, file in block.origins]
+    starts, files = zip(*block.origins, strict=True)
+    data = np.frombuffer(block.data, np.uint8)
+    lines = np.searchsorted(np.flatnonzero((data == ord("\n")) | (data == ord("\r"))), starts)
+    sentences = np.cumsum(np.diff(np.flatnonzero(ids == BREAK)) > 1)
+    return list(zip(np.append([-1, 0], sentences)[lines].tolist(), files, strict=True))
 
-    def __init__(self) -> None:
-        self.count = self.fingerprint = self.unfinished = self.waiting_count = 0
-        self._sample, self.waiting = SentenceSample.empty(), [np.zeros(0, np.uint64)]
+
+class _Sentences:
+    """The sentences' hashes, and where the files begin, from one block after another."""
+
+    def __init__(self, budget: MemoryBudget) -> None:
+        self.budget = budget
+        self.file: TextFile | None = None
+        self.blank = self.count = self.fingerprint = self.unfinished = 0
+        self.hashes: list[SpillableArray] = []
+        self.file_starts: list[int] = []
 
     def add(self, read: _ReadBlock) -> None:
-        self.count += read.blank_sentences
+        self.blank += read.blank_sentences
         self.unfinished = _fast.join_hashes(self.unfinished, *read.head)
-        if read.unfinished is None:
-            return
         end = np.array([BREAK], np.int32)
-        hashes = np.append(_fast.hash_sentences(end, read.hashes, self.unfinished)[0], read.hashes)
-        self.count, self.unfinished = self.count + len(hashes), read.unfinished
-        self.fingerprint = (self.fingerprint + int(hashes.sum())) % 2**64
-        self.waiting.append(hashes[hashes <= self._sample.limit])
-        self.waiting_count += len(self.waiting[-1])
-        if self.waiting_count > 2 * MOST_SENTENCES:
-            self.sample()
-
-    def sample(self) -> SentenceSample:
-        self._sample = self._sample.plus(SentenceSample.of(np.concatenate(self.waiting)))
-        self.waiting, self.waiting_count = self.waiting[:1], 0
-        return self._sample
+        first = _fast.hash_sentences(end, read.hashes, self.unfinished)[0]
+        for before, file in read.files:
+            if file is not self.file and not file.start:
+                self.file_starts.append(self.count + (0 if before < 0 else len(first) + before))
+            self.file = file
+        if read.unfinished is not None:
+            hashes = np.append(first, read.hashes)
+            self.count, self.unfinished = self.count + len(hashes), read.unfinished
+            self.fingerprint = (self.fingerprint + int(hashes.sum())) % 2**64
+            self.hashes.append(self.budget.set_aside(hashes))
 
 
 def read_text(
     corpus: Corpus, pool: Pool, budget: MemoryBudget, keep_ids: bool = True
 ) -> EncodedCorpus:
     """Read the corpus once."""
-    reader, sentences, terms = _Reader(pool, budget, keep_ids), _Sentences(), NumberedTerms()
+    ahead = 2 if corpus.files is None else None
+    return _read(_stretches_of(corpus), ahead, pool, budget, keep_ids)
+
+
+def _read(
+    tasks: _Stretches, ahead: int | None, pool: Pool, budget: MemoryBudget, keep_ids: bool
+) -> EncodedCorpus:
+    reader, sentences, terms = _Reader(pool, budget, keep_ids), _Sentences(budget), NumberedTerms()
     blocks, lead = [], np.full(2 * MARGIN, BREAK, np.int32)
     try:
-        for read in reader.blocks(corpus):
+        for read in reader.blocks(tasks, ahead):
             sentences.add(read)
             terms = terms.plus(read.merged_terms)
             if read.block:
@@ -220,8 +242,37 @@ def read_text(
         breaks = np.full(MARGIN, BREAK, np.int32)
         blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead))
     return EncodedCorpus(
-        *reader.in_order(blocks), sentences.count, sentences.fingerprint, sentences.sample(), terms
+        *reader.in_order(blocks),
+        sentences.count + sentences.blank,
+        sentences.fingerprint,
+        sentences.hashes,
+        sentences.file_starts,
+        terms,
     )
+
+
+def only_sentences(
+    text: EncodedCorpus, kept: Array, pool: Pool, budget: MemoryBudget
+) -> EncodedCorpus:
+    """What reading those sentences alone would give. `kept` has a flag for each of the hashes."""
+
+    def numbered() -> Iterator[TokenIds]:
+        same_ids, flags = np.append(np.arange(len(text.words)), BREAK), np.append(kept, False)
+        first, after_word = 0, False
+        for block in text.blocks:
+            ids = block.remap_ids(same_ids)
+            is_word = np.append(after_word, ids != BREAK)
+            ends = is_word[:-1] & ~is_word[1:]
+            ids = ids[flags[first + np.cumsum(ends) - ends] & (is_word[1:] | ends)]
+            first, after_word = first + int(ends.sum()), is_word[-1]
+            if len(ids):
+                table, words = _fast.Table(), ids[ids != BREAK]
+                ids[ids != BREAK] = table.add(
+                    *text.words.take(words).spans, np.ones_like(words, np.int64)
+                )
+                yield TokenIds(ids, *Ragged.of_table(table))
+
+    return _read(([block] for block in numbered()), 2, pool, budget, True)
 
 
 def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
@@ -238,12 +289,17 @@ def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
 
 def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
-    table, sentences, fingerprint, sample = _fast.Table(), 0, 0, SentenceSample.empty()
+    table, sentences, fingerprint, hashed = _fast.Table(), 0, 0, 0
+    hashes, file_starts = [], []
     terms = NumberedTerms()
     for part in parts:
         table.add(*part.words.spans, part.counts)
         sentences += part.sentences
         fingerprint += part.fingerprint
-        sample = sample.plus(part.sample)
+        file_starts += [hashed + start for start in part.file_starts]
+        hashed += sum(map(len, part.sentence_hashes))
+        hashes += part.sentence_hashes
         terms = terms.plus(part.merged_terms)
-    return EncodedCorpus(*Ragged.of_table(table), [], sentences, fingerprint % 2**64, sample, terms)
+    return EncodedCorpus(
+        *Ragged.of_table(table), [], sentences, fingerprint % 2**64, hashes, file_starts, terms
+    )

@@ -1,17 +1,17 @@
 """Which words get a vector."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gensim.utils import RULE_DISCARD, RULE_KEEP
 
-from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged, most_first
 from sumparts.limits import MAX_VOCABULARY
 from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.hashing import HashedCounts, salt_of, salted
 from sumparts.text.keys import keys_of
 
 TrimRule = Callable[[Any, int, int], Any]
@@ -23,9 +23,12 @@ class Vocabulary:
 
     words: Ragged
     counts: Array
-    rare_words: Ragged
-    rare_counts: Array
-    discarded: Array  # for each rare word, whether a trim_rule refused it
+    salt: int  # of all the hashes that the model keeps
+    left_out: HashedCounts = field(default_factory=HashedCounts)
+    least_count: int = 0  # that a word needed, which max_final_vocab may have raised
+    # Those of the latest text's words that are left out, and their counts in it. Never saved.
+    rare_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))
+    rare_counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
 
     @classmethod
     def empty(cls) -> "Vocabulary":
@@ -34,7 +37,7 @@ class Vocabulary:
     @classmethod
     def of(cls, words: Ragged, counts: Array) -> "Vocabulary":
         """Exactly these words, in this order."""
-        return cls(words, counts, Ragged.of_bytes([]), np.zeros(0, np.int64), np.zeros(0, bool))
+        return cls(words, counts, salt_of_words(words, counts))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -48,42 +51,36 @@ class Vocabulary:
         """The words, and then the rare ones."""
         return Ragged.joined([self.words, self.rare_words])
 
-    def lacks_any(self, words: Ragged) -> bool:
-        """Whether any of `words` has never been seen, even as a rare one."""
-        seen = self.all_words.table()
-        return bool((seen.find(*words.spans) < 0).any())
+    def beside(self, text: EncodedCorpus) -> "Vocabulary":
+        """The same, with the rare words of `text`."""
+        rare = np.flatnonzero(text.ids_among(self.words)[:-1] < 0)
+        return replace(self, rare_words=text.words.take(rare), rare_counts=text.counts[rare])
 
     def grown(
         self, text: EncodedCorpus, min_count: int, max_size: int | None, trim_rule: TrimRule | None
     ) -> "Vocabulary":
         """With `text` counted too. Old words keep their ids, and new ones follow by frequency.
 
-        Without a `trim_rule`, the words that an earlier one discarded stay out.
+        Only a word of `text` can join, since the others are known by their hashes alone.
         """
-        words, counts = text.words, text.counts
-        if len(self):
-            table = _fast.Table()
-            table.add(*self.words.spans, self.counts)
-            table.add(*self.rare_words.spans, self.rare_counts)
-            table.add(*words.spans, counts)
-            words, counts = Ragged.of_table(table)
-        discarded = np.zeros(len(words), bool)
-        known = discarded[len(self) : len(self) + len(self.discarded)]
-        known[:] = self.discarded[: len(known)]
-        candidates = len(self) + np.flatnonzero(counts[len(self) :])
-        least = min_count
-        if max_size is not None and len(self) + len(candidates) > max_size:
+        salt = self.salt if len(self) else salt_of_words(text.words, text.counts)
+        ids, old_counts = text.ids_among(self.words)[:-1], self.counts.copy()
+        old_counts[ids[ids >= 0]] += text.counts[ids >= 0]
+        words, in_text = text.words.take(np.flatnonzero(ids < 0)), text.counts[ids < 0]
+        hashes = salted(words, salt)
+        earlier = self.left_out.counts_of(hashes)
+        counts, least = earlier + in_text, min_count
+        if max_size is not None and len(self) + len(words) > max_size and len(words):
             # As in gensim, words that tie at the boundary are all left out.
             room = max(0, max_size - len(self))
-            least = max(least, int(-np.sort(-counts[candidates])[room]) + 1)
-        admitted = counts[candidates] >= least
+            least = max(least, int(-np.sort(-counts)[room]) + 1)
+        admitted = counts >= least
         if trim_rule:
-            pairs = zip(keys_of(words.take(candidates)), counts[candidates].tolist(), strict=True)
+            pairs = zip(keys_of(words), counts.tolist(), strict=True)
             verdicts = [trim_rule(key, count, least) for key, count in pairs]
-            discarded[candidates] = [verdict == RULE_DISCARD for verdict in verdicts]
             admitted |= np.array([verdict == RULE_KEEP for verdict in verdicts], bool)
-        admitted &= ~discarded[candidates]
-        new, rare = candidates[admitted], candidates[~admitted]
+            admitted &= np.array([verdict != RULE_DISCARD for verdict in verdicts], bool)
+        new, rare = np.flatnonzero(admitted & (counts > 0)), np.flatnonzero(~admitted)
 
         if len(self) + len(new) > MAX_VOCABULARY:
             raise ValueError(
@@ -95,10 +92,21 @@ class Vocabulary:
             cause = f"max_final_vocab={max_size}" if min_count <= most < least else cause
             raise ValueError(f"{cause} leaves no word: the most frequent one occurs {most} times.")
 
-        kept = np.concatenate([np.arange(len(self)), new[_ranking(words.take(new), counts[new])]])
+        new = new[_ranking(words.take(new), counts[new])]
         return Vocabulary(
-            words.take(kept), counts[kept], words.take(rare), counts[rare], discarded[rare]
+            Ragged.joined([self.words, words.take(new)]),
+            np.append(old_counts, counts[new]),
+            salt,
+            self.left_out.plus(hashes, np.where(admitted, -earlier, in_text)),
+            least,
+            words.take(rare),
+            in_text[rare],
         )
+
+
+def salt_of_words(words: Ragged, counts: Array) -> int:
+    """It doesn't depend on their order."""
+    return salt_of((words.hashes() * counts.astype(np.uint64)).sum(keepdims=True))
 
 
 def _ranking(words: Ragged, counts: Array) -> Array:

@@ -8,12 +8,8 @@ import pytest
 from conftest import assert_same
 from gensim.models import Word2Vec
 from gensim.utils import RULE_DEFAULT, RULE_DISCARD
-from hypothesis import given
-from hypothesis import strategies as st
 
 from sumparts import SumModel
-from sumparts.text import sample
-from sumparts.text.sample import SentenceSample
 
 QUICK = {"vector_size": 8, "epochs": 0, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase)")
@@ -38,25 +34,23 @@ def text(lee):
     return lee[:60]
 
 
-@pytest.mark.parametrize("sampled", [1 << 17, 16])
-def test_parts_of_a_counted_text_are_not_counted_again(text, monkeypatch, caplog, sampled):
-    monkeypatch.setattr(sample, "MOST_SENTENCES", sampled)
+def test_parts_of_what_build_vocab_counted_are_not_counted_again(text, caplog):
     model = SumModel(**QUICK)
     model.build_vocab(text)
     before = list(model.wv.index_to_key), model.wv.get_vecattr("the", "count")
     with caplog.at_level(logging.INFO, "sumparts"):
-        for part in (text[:30], text[30:], text[7:8], text[:20] * 2):
+        for part in (text[7:8], text[:20] * 2, text[:30], text[30:], text[30:]):
             model.train(part)
     assert (model.wv.index_to_key, model.wv.get_vecattr("the", "count")) == before
-    assert caplog.text.count("not counted again") == 4
+    assert counted(model) == tokens(text)
     model.train([["a", "zorblax"]])
     assert counted(model) == tokens(text) + 2
 
 
-def test_a_sample_is_known_after_loading_and_the_caller_has_the_last_word(text, lee, tmp_path):
+def test_a_corpus_is_known_after_loading_and_the_caller_has_the_last_word(text, lee, tmp_path):
     SumModel(text, **QUICK).save(tmp_path / "m")
     model = SumModel.load(tmp_path / "m")
-    model.train(text[::3])
+    model.train(text[::-1])
     model.train(lee[60:70], new_text=False)
     assert counted(model) == tokens(text)
     model.train(text, new_text=True)
@@ -76,21 +70,10 @@ def test_a_new_day_of_repeated_baskets_is_counted_but_halves_of_the_first_are_no
     assert counted(model) == tokens(first) + 300
 
 
-def test_old_text_among_new_is_counted_with_a_warning(text, lee):
+def test_a_list_that_has_grown_counts_its_new_end(text, lee):
     model = SumModel(text, **QUICK)
-    with pytest.warns(UserWarning, match="about 9.% of these sentences before"):
-        model.train(lee[:65])
-    assert counted(model) == tokens(text) + tokens(lee[:65])
-
-
-@given(parts=st.lists(st.lists(st.integers(0, 30), max_size=25), min_size=1, max_size=4))
-def test_samples_add_up_as_their_texts_do(monkeypatch, parts):
-    monkeypatch.setattr(sample, "MOST_SENTENCES", 8)
-    total = SentenceSample.empty()
-    for part in parts:
-        total = total.plus(SentenceSample.of(np.array(part, np.uint64)))
-    expected = sorted(Counter(value for part in parts for value in part).items())[:8]
-    assert list(zip(total.hashes.tolist(), total.counts.tolist(), strict=True)) == expected
+    model.train(lee[:65])
+    assert counted(model) == tokens(lee[:65])
 
 
 @pytest.mark.parametrize("phrases", ["chunks", "collocations"])
@@ -107,7 +90,10 @@ def test_phrase_counts_add_up_across_updates_and_files(text, tmp_path, phrases):
     # A chain of three words or more depends on the pairs that were known when it was read.
     exact = [phrase for phrase in fresh if phrases == "chunks" or len(phrase) == 2]
     assert len(exact) > 100
-    assert {phrase: found.get(phrase) for phrase in exact} == {p: fresh[p] for p in exact}
+    # A phrase joins only when it is read again after its words have, and then with its whole count.
+    joined = [phrase for phrase in exact if phrase in found]
+    assert len(joined) > 0.85 * len(exact)
+    assert [found[phrase] for phrase in joined] == [fresh[phrase] for phrase in joined]
 
 
 def test_a_lower_min_count_admits_words_without_counting_twice(text):
@@ -125,8 +111,12 @@ def test_what_a_rule_discarded_stays_out_after_loading(text, lee, tmp_path):
 
     SumModel(text, trim_rule=rule, **QUICK).save(tmp_path / "m")
     model = SumModel.load(tmp_path / "m")
-    with pytest.warns(UserWarning, match="set model.trim_rule"):
+    with pytest.raises(ValueError, match=r"Set model\.trim_rule"):
         model.train(lee[60:])
+    with pytest.raises(ValueError, match=r"Set model\.trim_rule"):
+        model.build_vocab_from_freq({"police": 9}, update=True)
+    model.trim_rule = rule
+    model.train(lee[60:])
     assert not {"police", "cricket"} & set(model.wv.index_to_key)
 
 
