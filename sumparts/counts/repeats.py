@@ -88,6 +88,7 @@ def _sentences(text: EncodedCorpus, salt: int) -> Array:
 def _file_bounds(text: EncodedCorpus) -> tuple[Array, Array]:
     """The first sentence of each file that has any, and the one after its last."""
     bounds = np.union1d(text.file_starts, [0, sum(map(len, text.sentence_hashes))])
+    bounds = bounds.astype(np.int64)
     return bounds[:-1], bounds[1:]
 
 

@@ -18,10 +18,10 @@ from sumparts.runtime.resources import Resources
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.storage.state import ModelState
 from sumparts.text.corpus import Corpus
-from sumparts.text.diagnosis import warn_if_misread
 from sumparts.text.encoded import EncodedCorpus, only_sentences, read_text
 from sumparts.text.hashing import HashedCounts
 from sumparts.text.sessions import Sessions
+from sumparts.text.tokenizer import PAPER, Tokenizer
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
@@ -62,6 +62,8 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
     old, budget = state.statistics, resources.budget
     if old.tokens:
         corpus = corpus.for_model(old.tokenizer, old.vocabulary.words)
+    elif state.recipe.name == "paper" and (raw := corpus.raw_text):
+        corpus = corpus.read_with(Tokenizer.of(raw.tokenizer, raw.lowercase, PAPER))
     least = training_need(state.recipe, 1, 1, 0, "for even the smallest vocabulary")
     if budget.limit and budget.spare(least) < _TIGHT_BYTES and _is_quick_to_read(corpus):
         survey = read_text(corpus, Pool(), MemoryBudget(), keep_ids=False)
@@ -91,7 +93,6 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         if not is_new:
             state = replace(state, statistics=_after_old_text(state, counter, call))
             return _remembering(state, whole, call, call.new_text is None)
-        warn_if_misread(text.words, text.counts, text.merged_terms, corpus.tokenizer)
         state = _remembering(_add_new_text(state, counter, call, resources), whole, call, True)
         if not call.builds_vocabulary:
             return state

@@ -6,7 +6,6 @@ from typing import Any
 from sumparts.counts.statistics import Statistics, empty_rows
 from sumparts.recipes import Recipe
 from sumparts.runtime.warning import warn
-from sumparts.text.tokenizer import NUMBER
 
 _FEW_TOKENS = 10_000
 _SHORT_SENTENCE = 1.25  # tokens, on average
@@ -43,19 +42,7 @@ def _too_little(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
 
 def _one_word(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     vocabulary = statistics.vocabulary
-    commonest = zip(map(str, vocabulary.keys[:100]), vocabulary.counts.tolist(), strict=False)
-    words = {key: count for key, count in commonest if any(map(str.isalnum, key))}
-    numbers = [key for key in words if NUMBER in key]
-    all_words = vocabulary.counts[100:].sum() + sum(words.values())
-    share = sum(words[key] for key in numbers) / max(1, all_words)
-    if statistics.tokenizer and share > 0.5:
-        yield (
-            f"{share:.0%} of the words were read as {' or '.join(map(repr, numbers[:3]))}, because "
-            "the default tokeniser makes all numbers alike. If they are ids, keep them apart with "
-            "RawText(..., tokenizer='whitespace') or corpus_file=, or with --tokenized on the "
-            "command line."
-        )
-    elif len(vocabulary) == 1:
+    if len(vocabulary) == 1:
         yield (
             f"The vocabulary has only one word, {vocabulary.keys[0]!r:.40}, so there is nothing to "
             "learn. Check that each sentence is split into tokens, or lower min_count."

@@ -10,14 +10,13 @@ from typing import Any
 import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
-from sumparts.arrays import Ragged
+from sumparts.arrays import Key, Ragged
 from sumparts.runtime.files import Source, is_open_file, local_path
-from sumparts.runtime.warning import warn
 from sumparts.text.folders import only_text
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
 from sumparts.text.sources import TextFile, text_files
-from sumparts.text.tokenizer import NUMBER, Tokenizer
+from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 
 Sentences = Iterable[Iterable[Any]]
 
@@ -56,10 +55,17 @@ class Corpus:
         """This corpus as a model that has `tokenizer` and `words` reads it, to update or infer."""
         if self.raw_text is None or self.tokenizer is None:
             return self
-        if tokenizer is None:
-            _warn_if_words_change(self.tokenizer, words)
-            return self
-        wanted = tokenizer.as_asked(self.raw_text.tokenizer, self.raw_text.lowercase)
+        rule, lowercase = self.raw_text.tokenizer, self.raw_text.lowercase
+        if tokenizer is not None:
+            return self.read_with(tokenizer.as_asked(rule, lowercase))
+        keys = keys_of(words.take(np.arange(min(len(words), _WORDS_CHECKED))))
+        tokenizer = Tokenizer.of(rule, lowercase, default_for(set(keys)))
+        if rule is None:
+            _check_keeps_words(tokenizer, keys)
+        return self.read_with(tokenizer)
+
+    def read_with(self, wanted: Tokenizer) -> "Corpus":
+        assert self.raw_text is not None
         if self.files is None:  # a subclass, which does its own reading
             sentences = copy.copy(self.raw_text)
             sentences.tokenizer, sentences.lowercase = wanted.rule, wanted.lowercase
@@ -101,17 +107,16 @@ class Corpus:
         return cls(None, sentences)
 
 
-def _warn_if_words_change(tokenizer: Tokenizer, words: Ragged) -> None:
-    keys = keys_of(words.take(np.arange(min(len(words), _WORDS_CHECKED))))
+def _check_keeps_words(tokenizer: Tokenizer, keys: list[Key]) -> None:
     # A model may have been trained on what `tokenize` gave, and then NUMBER stands for digits.
     splits = {key: tokenizer(str(key).replace(NUMBER, "0")) for key in keys if " " not in str(key)}
     changed = [f"{key!r} as {tokens}" for key, tokens in splits.items() if tokens != [key]]
     if changed:
-        warn(
+        raise ValueError(
             f"The model was trained on ready tokens, and RawText would not find {len(changed):,} "
             f"of its {len(keys):,} most frequent words: it reads {', '.join(changed[:3])}. "
-            "Split the new text as the old was split and pass lists of tokens, or use "
-            "corpus_file= (--tokenized on the command line)."
+            "Split the new text as the old was split and pass lists of tokens, or name the "
+            "tokenizer that does so, or use corpus_file= (--tokenized on the command line)."
         )
 
 

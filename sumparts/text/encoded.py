@@ -15,7 +15,6 @@ from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.blocks import stretches
 from sumparts.text.corpus import Corpus
-from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.numbering import TokenIds, number_sentences, number_text
 from sumparts.text.sources import TextBlock, TextFile
 
@@ -60,7 +59,6 @@ class EncodedCorpus:
     fingerprint: int
     sentence_hashes: list[SpillableArray] = field(default_factory=list)  # but for blank ones
     file_starts: list[int] = field(default_factory=list)  # as places among those hashes
-    merged_terms: NumberedTerms = field(default_factory=NumberedTerms)
 
     @classmethod
     def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
@@ -98,7 +96,6 @@ class _ReadBlock:
     unfinished: int | None  # the hash so far after the last BREAK, or None without one
     files: list[tuple[int, TextFile]]  # each with how many of `hashes` precede it; -1 at the start
     blank_sentences: int
-    merged_terms: NumberedTerms
 
 
 class _Reader:
@@ -140,7 +137,7 @@ class _Reader:
         word_hashes, first = words.hashes(), _first_break(ids)
         head = _fast.hash_sentences(ids[:first], word_hashes, 0)[1], first
         hashes, unfinished = _fast.hash_sentences(ids[first:], word_hashes, 0)
-        rest = files, numbered.blank_sentences, numbered.merged_terms
+        rest = files, numbered.blank_sentences
         return _ReadBlock(block, head, hashes, unfinished if first < len(ids) else None, *rest)
 
     def _make_room(self) -> None:
@@ -227,12 +224,11 @@ def read_text(
 def _read(
     tasks: _Stretches, ahead: int | None, pool: Pool, budget: MemoryBudget, keep_ids: bool
 ) -> EncodedCorpus:
-    reader, sentences, terms = _Reader(pool, budget, keep_ids), _Sentences(budget), NumberedTerms()
+    reader, sentences = _Reader(pool, budget, keep_ids), _Sentences(budget)
     blocks, lead = [], np.full(2 * MARGIN, BREAK, np.int32)
     try:
         for read in reader.blocks(tasks, ahead):
             sentences.add(read)
-            terms = terms.plus(read.merged_terms)
             if read.block:
                 blocks.append(replace(read.block, lead=lead))
                 lead = np.concatenate([lead, read.block.lead])[-len(lead) :]
@@ -247,7 +243,6 @@ def _read(
         sentences.fingerprint,
         sentences.hashes,
         sentences.file_starts,
-        terms,
     )
 
 
@@ -291,7 +286,6 @@ def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
     table, sentences, fingerprint, hashed = _fast.Table(), 0, 0, 0
     hashes, file_starts = [], []
-    terms = NumberedTerms()
     for part in parts:
         table.add(*part.words.spans, part.counts)
         sentences += part.sentences
@@ -299,7 +293,6 @@ def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
         file_starts += [hashed + start for start in part.file_starts]
         hashed += sum(map(len, part.sentence_hashes))
         hashes += part.sentence_hashes
-        terms = terms.plus(part.merged_terms)
     return EncodedCorpus(
-        *Ragged.of_table(table), [], sentences, fingerprint % 2**64, hashes, file_starts, terms
+        *Ragged.of_table(table), [], sentences, fingerprint % 2**64, hashes, file_starts
     )

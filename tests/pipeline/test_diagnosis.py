@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 
-from sumparts import RawText, SumModel
+from sumparts import SumModel
 
 QUICK = {"vector_size": 8, "epochs": 0, "workers": 1}
 
@@ -25,7 +25,7 @@ def test_a_sound_run_says_nothing(lee):
 
 def test_words_with_no_company(lee):
     info, said = trained_with_warnings(lee[:60] + [["hermit"]] * 5)
-    assert "such as 'hermit', have random vectors" in said
+    assert "such as 'hermit', have vectors of zeros" in said
     assert info["words_without_contexts"] == 1
 
 
@@ -33,13 +33,6 @@ def test_lines_of_one_word(lee):
     info, said = trained_with_warnings([[word] for line in lee[:60] for word in line])
     assert "Put a whole sentence" in said
     assert (info["tokens_per_sentence"], info["words_without_contexts"]) == (1, info["words"])
-
-
-@pytest.mark.parametrize("form", ["{} {}", "{},{}", "P{} sku-{}"])
-def test_ids_read_as_raw_text(form):
-    _, said = trained_with_warnings(RawText.from_texts([form.format(n, n + 1) for n in range(99)]))
-    assert "NUMBER" in said
-    assert "tokenizer='whitespace'" in said
 
 
 def test_a_vocabulary_of_one():

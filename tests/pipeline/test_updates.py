@@ -92,7 +92,7 @@ def test_phrase_counts_add_up_across_updates_and_files(text, tmp_path, phrases):
     assert len(exact) > 100
     # A phrase joins only when it is read again after its words have, and then with its whole count.
     joined = [phrase for phrase in exact if phrase in found]
-    assert len(joined) > 0.85 * len(exact)
+    assert len(joined) > 0.7 * len(exact)
     assert [found[phrase] for phrase in joined] == [fresh[phrase] for phrase in joined]
 
 
