@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.learning.fitting import Fit, placeholder_vectors, training_need
-from sumparts.learning.output_layer import FittedDecoder
+from sumparts.learning.fitting import Fit, FittedDecoder, placeholder_vectors, training_need
 from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
