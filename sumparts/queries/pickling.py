@@ -10,7 +10,6 @@ from typing import Any
 from sumparts.arrays import Ragged
 from sumparts.learning.spelling import Spelling
 from sumparts.phrases.collection import PhraseCollection
-from sumparts.queries.storable import StorableVectors
 from sumparts.text.ngrams import Ngrams
 from sumparts.text.tokenizer import PAPER, Tokenizer
 
@@ -58,10 +57,3 @@ def attributes_of(state: dict[str, Any]) -> dict[str, Any]:
     if attributes.pop("tokenizes", False):  # release 0.1 had one tokeniser
         attributes["tokenizer"] = PAPER
     return attributes
-
-
-def save(kv: Any, *args: Any, **kwargs: Any) -> None:
-    StorableVectors.save(kv, *args, **kwargs)
-
-
-load = StorableVectors.load

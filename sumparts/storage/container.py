@@ -7,7 +7,7 @@ import weakref
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
@@ -40,29 +40,24 @@ def _content(array: Array | SpillableArray) -> memoryview:
     return np.ascontiguousarray(whole).reshape(-1).view(np.uint8).data
 
 
-def write_to(file: IO[bytes], header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
-    """In order and without seeking, so that `file` may be a pipe or a compressed stream."""
+def write(target: Any, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
+    """To a path, a URL or an open file. It never seeks, so that may be a pipe or compressed."""
     index, end = {}, _PREAMBLE.size
     for name, array in arrays.items():
         position, checksum = round_up(end, _ALIGNMENT), zlib.crc32(_content(array))
         index[name] = _describe(array) | {"at": position, "crc32": checksum}
         end = position + array.nbytes
     text = json.dumps({**header, "arrays": index}).encode()
-    file.write(_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(text), end, len(text)))
-    end = _PREAMBLE.size
-    for array in arrays.values():
-        file.write(bytes(-end % _ALIGNMENT))
-        content = _content(array)
-        for part in slices(len(content), 1 << 24):  # a compressor copies what it is given
-            file.write(content[part])
-        end = round_up(end, _ALIGNMENT) + array.nbytes
-    file.write(text)
-
-
-def write(target: Any, header: dict[str, Any], arrays: Mapping[str, Any]) -> None:
-    """To a path, a URL or an open file. A local file is replaced only by a whole one."""
     with open_output(target) as file:
-        write_to(file, header, arrays)
+        file.write(_PREAMBLE.pack(MAGIC, VERSION, zlib.crc32(text), end, len(text)))
+        end = _PREAMBLE.size
+        for array in arrays.values():
+            file.write(bytes(-end % _ALIGNMENT))
+            content = _content(array)
+            for part in slices(len(content), 1 << 24):  # a compressor copies what it is given
+                file.write(content[part])
+            end = round_up(end, _ALIGNMENT) + array.nbytes
+        file.write(text)
 
 
 def check(condition: Any, problem: str) -> None:

@@ -206,7 +206,7 @@ def test_other_files(tiny, tmp_path, model):
     (path := tmp_path / "m").write_bytes(
         tiny[:8] + struct.pack("<I", container.VERSION + 1) + tiny[12:]
     )
-    with pytest.raises(ValueError, match=r"m has format version 3.*upgrade"):
+    with pytest.raises(ValueError, match=r"m has format version 4.*upgrade"):
         SumModel.load(path)
     model.wv.save(path)
     with pytest.raises(ValueError, match="m is not a sumparts model"):
@@ -245,7 +245,7 @@ def test_a_full_disk_leaves_the_old_file_whole(model, model_path, tmp_path, caps
             write(path)
     with full_disk(20_000):
         statuses = [
-            main(["export", str(model_path), "-o", str(path), "--format", form])
+            main(["export", str(model_path), "-o", str(path), "--format", form, "--force"])
             for form in ("gensim", "projector")
         ]
     assert statuses == [1, 1]
