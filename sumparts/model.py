@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import partial, update_wrapper
 from typing import Any
 
 from sumparts import _legacy
@@ -22,19 +23,22 @@ from sumparts.pipeline import (
     training,
 )
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
+from sumparts.pipeline.memory import Extras, expected_need
 from sumparts.pipeline.one_shot import LastCorpus
 from sumparts.pipeline.pretrained import given_vectors, starting_vectors
 from sumparts.pipeline.recommending import Recommending
+from sumparts.pipeline.term_queries import TERM_QUERIES, ask
 from sumparts.queries.terms import TermVectors, compositionality, words_and_terms
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
 from sumparts.runtime.files import PathLike
+from sumparts.runtime.guard import changes, publishing, reads
 from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
 from sumparts.storage.pretrained import with_marks_on
 from sumparts.storage.state import ModelState
-from sumparts.text.corpus import Corpus, Sentences
+from sumparts.text.corpus import Corpus, Sentences, read_as_before
 from sumparts.text.sources import checked_encoding
 from sumparts.text.vocabulary import TrimRule
 
@@ -217,7 +221,7 @@ class SumModel(Recommending):
         self.callbacks = checked_callbacks(callbacks)
         self.__dict__.update(WORD2VEC_SETTINGS | word2vec_settings)
         if sentences is not None or corpus_file is not None:
-            call = counting.Call(False, self.trim_rule)
+            call = counting.Call(False, self.trim_rule, None, self._extras(self.callbacks))
             self._fit(self._counted(self._state, sentences, corpus_file, call), self.callbacks)
 
     @property
@@ -226,13 +230,15 @@ class SumModel(Recommending):
         phrases = self._state.statistics.phrases
         return [phrases[row] for row in phrases.split()[1]]
 
+    @reads
     def info(self) -> dict[str, Any]:
         """Describe what the model holds and how it was made.
 
         Returns:
             Plain values by name: how many `words`, `phrases`, `terms`, `contexts` and `tokens` it
-            has, its main settings and its `history`. Three figures tell a useless run:
-            `words_without_contexts`, whose vectors are random; `share_of_tokens_kept`, which
+            has, its main settings and its `history`. `decided` has what was decided for you, and
+            `reading` how the first text was read. Three figures tell a useless run:
+            `words_without_contexts`, whose vectors are zeros; `share_of_tokens_kept`, which
             `min_count` lowers; and `tokens_per_sentence`.
 
         Example:
@@ -267,6 +273,7 @@ class SumModel(Recommending):
 
     # Training
 
+    @changes
     def build_vocab(
         self,
         corpus_iterable: Sentences | None = None,
@@ -282,7 +289,7 @@ class SumModel(Recommending):
     ) -> None:
         """Read a corpus, and count its words, their contexts and its phrases.
 
-        New words are in `wv` afterwards, with random vectors until `train` is called.
+        New words are in `wv` afterwards, and `train` gives them their vectors.
 
         Args:
             corpus_iterable: lists of tokens, or `RawText`.
@@ -310,7 +317,8 @@ class SumModel(Recommending):
         gensim_arguments.ignore(word2vec_settings, known, "build_vocab")
         old = self._state_to_update("build_vocab(update=True)") if update else self._state.emptied()
         old = replace(old, recipe=choose_recipe(old.recipe, min_count=min_count))
-        call = counting.Call(True, checked_rule(trim_rule) or self.trim_rule, new_text)
+        rule = checked_rule(trim_rule) or self.trim_rule
+        call = counting.Call(True, rule, new_text, self._extras(self.callbacks))
         try:
             new = self._counted(old, corpus_iterable, corpus_file, call)
         except counting.EmptyCorpusError as error:
@@ -321,6 +329,7 @@ class SumModel(Recommending):
         self._take_vocabulary(new, update, "build_vocab")
         self.trim_rule = self.trim_rule or trim_rule
 
+    @changes
     def build_vocab_from_freq(
         self,
         word_freq: Mapping[Key, int],
@@ -358,6 +367,7 @@ class SumModel(Recommending):
         self._take_vocabulary(replace(new, corpus_count=corpus_count or 0), update, name)
         self.trim_rule = self.trim_rule or trim_rule
 
+    @changes
     def reset_from(self, other_model: Any) -> None:
         """Start afresh with another model's vocabulary, in its order and with its word counts.
 
@@ -379,6 +389,7 @@ class SumModel(Recommending):
         new = given_vocabulary.with_vocabulary_of(self._state.emptied(), other_model)
         self._take_vocabulary(new, False, None)
 
+    @changes
     def train(
         self,
         corpus_iterable: Sentences | None = None,
@@ -436,7 +447,7 @@ class SumModel(Recommending):
         if corpus_iterable is None and corpus_file is None:
             state = counting.awaiting_nothing(state)
         if corpus_iterable is not None or corpus_file is not None:
-            call = counting.Call(False, self.trim_rule, new_text)
+            call = counting.Call(False, self.trim_rule, new_text, self._extras(callbacks))
             try:
                 state = self._counted(state, corpus_iterable, corpus_file, call)
             except counting.EmptyCorpusError as error:
@@ -481,7 +492,8 @@ class SumModel(Recommending):
             20000000
         """
         words = vocab_size or len(self.wv)
-        need, vectors = counting.expected_need(self._state, words), 4 * words * self.vector_size
+        need = expected_need(self._state, words, self._extras(self.callbacks))
+        vectors = 4 * words * self.vector_size
         report = {} if report is None else report
         report |= {"vectors": vectors, "training": need.shared + need.per_task - vectors}
         report["total"] = sum(size for name, size in report.items() if name != "total")
@@ -511,11 +523,15 @@ class SumModel(Recommending):
         wv.tokenizer = self._state.statistics.tokenizer
         return wv
 
+    def _extras(self, callbacks: list[Any]) -> Extras:
+        has_other_words = len(self.wv) > len(self._state.statistics.vocabulary)
+        return Extras(bool(callbacks), has_other_words or self._state.pretrained is not None)
+
     def _counted(
         self, state: ModelState, sentences: Any, file: Any, call: counting.Call
     ) -> ModelState:
         def read(sentences: Any) -> ModelState:
-            corpus = Corpus.of(sentences, file, self.encoding)
+            corpus = Corpus.of(read_as_before(sentences, state.reading), file, self.encoding)
             return counting.count(state, corpus, call, self._resources)
 
         return self._last_corpus.count(state, sentences, read)
@@ -527,15 +543,16 @@ class SumModel(Recommending):
                 f"{caller} would drop all that the model has learnt. To add to it, pass "
                 "update=True. To start afresh, make a new model."
             )
-        if not update:
-            self.wv = given_vectors(self._state, self._phrase_vectors())
-        self._state = training.publish_vocabulary(self.wv, state)
+        wv = self.wv if update else given_vectors(self._state, self._phrase_vectors())
+        with publishing(self, wv):
+            self.wv, self._state = wv, training.publish_vocabulary(wv, state)
         self._last_corpus.kept()
 
     def _fit(self, state: ModelState, callbacks: list[Any]) -> None:
         def take(trained: training.Trained) -> None:
-            training.publish(self.wv, trained)
-            self._state = trained.state
+            with publishing(self, self.wv):
+                training.publish(self.wv, trained)
+                self._state = trained.state
 
         def tell(event: str, trained: training.Trained | None = None) -> None:
             if trained:
@@ -549,9 +566,12 @@ class SumModel(Recommending):
             take(training.train(state, self.wv, self._resources, tell if callbacks else None))
             tell("on_train_end")
         except BaseException:
-            if old_state.encoder:  # a first run that a callback ends early keeps what it reached
-                self._state = old_state
-                self.wv.__dict__.update(old_wv)
+            with publishing(self, self.wv):
+                if old_state.encoder:
+                    self._state = old_state
+                    self.wv.__dict__.update(old_wv)
+                elif self._state is not old_state:  # a first run keeps what it has reached
+                    self._state = replace(self._state, train_count=old_state.train_count)
             raise
         finally:
             if self._state is not old_state:
@@ -582,6 +602,7 @@ class SumModel(Recommending):
         """
         return self.infer_vectors([target], corpus)[0]
 
+    @reads
     def infer_vectors(self, targets: Iterable[Phrase], corpus: Sentences) -> Array:
         """Do `infer_vector` for many targets, in one pass over the text.
 
@@ -606,6 +627,7 @@ class SumModel(Recommending):
         state, wv = self._trained(), self._phrase_vectors()
         return inference.infer(state, wv, targets, source, self._resources)[1]
 
+    @changes
     def add_words(self, words: Iterable[Phrase], corpus: Sentences) -> None:
         """Infer vectors for words or phrases, and store them in `wv`.
 
@@ -629,6 +651,7 @@ class SumModel(Recommending):
         targets = [words] if isinstance(words, str) else words
         inference.add_words(state, self.wv, targets, source, self._resources)
 
+    @reads
     def explain(
         self, first: Phrase, second: Phrase | None = None, topn: int | None = 10
     ) -> list[explanation.Share]:
@@ -659,12 +682,13 @@ class SumModel(Recommending):
         targets = [first] if second is None else [first, second]
         return explanation.explain(self._trained(), self._phrase_vectors(), targets, topn)
 
+    @reads
     def compare(
         self,
         corpus_a: Sentences,
         corpus_b: Sentences,
         min_count: int = 10,
-        documents: str = "lines",
+        documents: str | None = None,
     ) -> list[comparison.Change]:
         """Rank the words by how far their use differs between two corpora, beyond chance.
 
@@ -673,7 +697,8 @@ class SumModel(Recommending):
             corpus_b: the same for the other side.
             min_count: how often each corpus must have a word for it to be compared.
             documents: what a document of `RawText` is: ``"lines"``, ``"blocks"`` between blank
-                lines, or ``"files"``. Chance is measured by dealing whole documents at random.
+                lines, or ``"files"``. By default it is a file where both corpora have several, and
+                else a line. Chance is measured by dealing whole documents at random.
 
         Returns:
             Dictionaries of `word`, `change`, `p_value`, `count_a`, `count_b`, `nearest_a` and
@@ -698,6 +723,7 @@ class SumModel(Recommending):
     # Terms
 
     @property
+    @reads
     def terms(self) -> TermVectors:
         """The words and the multi-word terms in one `KeyedVectors`, made when it is first used.
 
@@ -710,6 +736,7 @@ class SumModel(Recommending):
         """
         return words_and_terms(self._phrase_vectors(), self._state.terms)
 
+    @reads
     def compositionality(self, term: Phrase) -> float:
         """Measure how far a term means what its words mean.
 
@@ -741,14 +768,27 @@ class SumModel(Recommending):
         return self._state
 
     def __getattr__(self, name: str) -> Any:
+        if name in ("syn1", "syn1neg"):
+            raise AttributeError(
+                f"A SumModel has no {name}, which is word2vec's output layer. In place of gensim's "
+                "save_facebook_model, call model.wv.save_fasttext(path)."
+            )
         if name not in _QUERIES:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         self._trained()
-        return getattr(self.wv, name)
+        found = getattr(self.wv, name)
+        if name in TERM_QUERIES:
+            return update_wrapper(partial(self._ask, name), found, ("__name__", "__doc__"), ())
+        return found
+
+    @reads
+    def _ask(self, name: str, /, *args: Any, **kwargs: Any) -> Any:
+        return ask(self._phrase_vectors(), self._trained(), name, *args, **kwargs)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *(_QUERIES if self._state.encoder else ())]
 
+    @reads
     def __getitem__(self, key: Any) -> Array:
         self._trained()
         return self.wv[key]
@@ -758,6 +798,7 @@ class SumModel(Recommending):
 
     # Files
 
+    @reads
     def save(
         self,
         path: Any,
@@ -838,7 +879,7 @@ class SumModel(Recommending):
         """
         model = cls()
         model._resources = Resources(**resources)
-        saved = model_file.load(path, mmap, tokenizer)
+        saved = model_file.load(path, mmap, tokenizer, model._resources.budget)
         if saved.wv is None:
             raise ValueError(f"{path} is a part of a pickled model, and has no vectors.")
         model._state, model.wv = saved.state, saved.wv
@@ -847,7 +888,7 @@ class SumModel(Recommending):
                 raise ValueError("Pass phrases only if the model had a function, and pass that.")
             model._state = replace(saved.state, phrase_source=phrases)
         for name, value in saved.attributes.items():
-            if name not in ("wv", *_MACHINERY) and not hasattr(cls, name):
+            if name not in ("wv", *_MACHINERY) and not hasattr(SumModel, name):
                 setattr(model, name, value)
         return model
 
@@ -855,6 +896,7 @@ class SumModel(Recommending):
         """All but the model's own machinery."""
         return {name: value for name, value in vars(self).items() if name not in _MACHINERY}
 
+    @reads
     def __getstate__(self) -> dict[str, Any]:
         return self._plain_attributes() | {
             "_state": pickling.pickled_state(self._state),
@@ -872,9 +914,11 @@ class SumModel(Recommending):
             self._state = pickling.unpickled_state(pickled["_state"])
         self._resources, self._last_corpus = Resources(**pickled["_resources"]), LastCorpus()
 
+    @reads
     def __copy__(self) -> "SumModel":
         return self._copy(self._plain_attributes() | {"wv": copy.copy(self.wv)})
 
+    @reads
     def __deepcopy__(self, memo: dict[int, Any]) -> "SumModel":
         return self._copy(copy.deepcopy(self._plain_attributes() | {"callbacks": []}, memo))
 
@@ -883,6 +927,7 @@ class SumModel(Recommending):
         twin = type(self).__new__(type(self))
         twin.__dict__.update(attributes)
         twin._state = replace(self._state, history=copy.deepcopy(self.history))
-        twin._resources = Resources(**{name: getattr(self, name) for name in _PICKLED_RESOURCES})
+        resources = {name: getattr(self, name) for name in _PICKLED_RESOURCES}
+        twin._resources = Resources(**resources, temp_dir=self.temp_dir)
         twin._last_corpus = LastCorpus()
         return twin

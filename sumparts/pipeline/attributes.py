@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.guard import publishing
 from sumparts.runtime.resources import Resources
 from sumparts.storage.state import ModelState
 
@@ -21,6 +22,10 @@ class Setting:
         return self if model is None else model._state.recipe.flat()[self.name]
 
     def __set__(self, model: "Attributes", value: Any) -> None:
+        with publishing(model):
+            self._assign(model, value)
+
+    def _assign(self, model: "Attributes", value: Any) -> None:
         state, changes = model._state, {self.name: value}
         if value != getattr(model, self.name):
             if self.fixed and state.statistics.tokens:
@@ -44,7 +49,8 @@ def _field_of(holder: str, name: str) -> Any:
         return getattr(getattr(model, holder), name)
 
     def assign(model: "Attributes", value: Any) -> None:
-        setattr(model, holder, replace(getattr(model, holder), **{name: value}))
+        with publishing(model):
+            setattr(model, holder, replace(getattr(model, holder), **{name: value}))
 
     return property(get, assign)
 

@@ -1,7 +1,7 @@
 """From a corpus to a model's statistics, within the run's memory and checkpoint."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from sumparts.counts.dask_counter import DaskCounter
 from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
 from sumparts.pipeline import items
+from sumparts.pipeline.memory import Extras, expected_need
 from sumparts.pipeline.terms import count_terms
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.cluster import Cluster
@@ -26,9 +27,7 @@ from sumparts.text.vocabulary import TrimRule, Vocabulary
 
 logger = logging.getLogger(__name__)
 
-_STATISTICS_BYTES_PER_WORD = 600  # its key and row of counts, and about five phrases, twice
 _BYTES_PER_DISTINCT_TOKEN = 200  # while the vocabulary is chosen
-_BYTES_LEFT_BEHIND = 1 << 24  # by counting: the lexicon, and the threads' heaps
 _QUICKLY_READ_BYTES = 1 << 29
 _TIGHT_BYTES = 1 << 28  # with less room, reading itself might be refused, for a smaller need
 
@@ -44,6 +43,7 @@ class Call:
     builds_vocabulary: bool  # by build_vocab, which says that it is to be counted; else by train
     trim_rule: TrimRule | None = None
     new_text: bool | None = None  # the user's own answer to whether it is new
+    extras: Extras = field(default_factory=Extras)
 
     def __post_init__(self) -> None:
         if self.new_text not in (None, True, False):
@@ -180,7 +180,7 @@ def _add_new_text(
             old.vocabulary.beside(text),
             max(0, old.promised_tokens - text.tokens),
         )
-        _check_fits(state, len(vocabulary), counter.budget)
+        _check_fits(state, vocabulary, call, counter.budget)
     else:
         vocabulary, promised = _grown_vocabulary(state, text, call, counter.budget), 0
     counted = old.counted.with_corpus(text, vocabulary.salt)
@@ -198,6 +198,10 @@ def _add_new_text(
                 checkpoint.save_counts(replace(state, statistics=new))
         else:
             new = replace(new, counted=counted, tokenizer=old.tokenizer)
+    if state.phrase_source == "auto" and new.phrase_method != "auto":
+        state = state.deciding(phrases=new.phrase_method)
+    if vocabulary.least_count > recipe.vocabulary.min_count:
+        state = state.deciding(min_count=vocabulary.least_count)
     had_trim_rule = state.had_trim_rule or call.trim_rule is not None
     return replace(state, recipe=recipe, statistics=new, had_trim_rule=had_trim_rule)
 
@@ -210,7 +214,7 @@ def _grown_vocabulary(
     distinct = len(text.words) + len(old) + len(old.left_out)
     budget.grant(Need(distinct * _BYTES_PER_DISTINCT_TOKEN))
     vocabulary = old.grown(text, settings.min_count, settings.max_final_vocab, call.trim_rule)
-    _check_fits(state, len(vocabulary), budget)
+    _check_fits(state, vocabulary, call, budget)
     return vocabulary
 
 
@@ -223,15 +227,9 @@ def check_has_rule(state: ModelState, trim_rule: TrimRule | None) -> None:
         )
 
 
-def _check_fits(state: ModelState, words: int, budget: MemoryBudget) -> None:
-    """If so many words can't be trained within the memory, say so before counting."""
-    budget.check(expected_need(state, words))
-
-
-def expected_need(state: ModelState, words: int) -> Need:
-    """Of a run on so many words, as far as is known before they are counted."""
-    recipe, known_contexts = state.recipe, len(state.statistics.context_ids)
-    contexts = max(min(words, recipe.counting.context_size), known_contexts)
-    beside = words * _STATISTICS_BYTES_PER_WORD + _BYTES_LEFT_BEHIND
-    purpose = f"for {words:,} words of {recipe.vector_size} dimensions"
-    return training_need(recipe, words, contexts, beside, purpose)
+def _check_fits(
+    state: ModelState, vocabulary: Vocabulary, call: Call, budget: MemoryBudget
+) -> None:
+    """If these words can't be trained within the memory, say so before counting."""
+    planned = replace(state, statistics=replace(state.statistics, vocabulary=vocabulary))
+    budget.check(expected_need(planned, len(vocabulary), call.extras))

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.learning.fitting import Fit, FittedDecoder, placeholder_vectors, training_need
+from sumparts.learning.fitting import Fit, FittedDecoder, placeholder_vectors
 from sumparts.learning.pretrained import align, marks_of
 from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
 from sumparts.pipeline import items
+from sumparts.pipeline.memory import Extras, run_need
 from sumparts.pipeline.pretrained import Start, marking_placeholders
-from sumparts.pipeline.spelling import SpellingStep, ngram_settings, spelling_bytes
+from sumparts.pipeline.spelling import SpellingStep, ngram_settings
 from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
@@ -46,13 +47,8 @@ def train(
 ) -> Trained:
     """One run of training. It reads the previous vectors from `wv`, and changes neither."""
     statistics, recipe, run = state.statistics, state.recipe, state.train_count + 1
-    words, phrases, began = len(statistics.vocabulary), statistics.phrases, time.perf_counter()
-    previous, start = _previous_run(state, wv), Start.of(state, wv)
-    purpose = f"for {words:,} words and {len(phrases):,} phrases"
-    need = training_need(recipe, words, len(statistics.context_ids), start.working_bytes, purpose)
-    # Spelling takes over the memory of training, unless a listener wants results on the way.
-    for_spelling = spelling_bytes(state) + (need.shared if listener else need.shared // 3)
-    need = replace(need, shared=phrases.ids.nbytes + max(need.shared, for_spelling))
+    previous, start, began = _previous_run(state, wv), Start.of(state, wv), time.perf_counter()
+    need = run_need(state, Extras(listener is not None, start.pretrained is not None))
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
         resources.pool(need) as pool,
@@ -82,7 +78,7 @@ def train(
             fitted = items.fitted_recommender(result.state, result.vectors, pool, resources.budget)
             result = replace(result, state=replace(result.state, recommender=fitted))
     seconds = state.total_train_time + time.perf_counter() - began
-    return replace(result, state=replace(result.state, train_count=run, total_train_time=seconds))
+    return replace(result, state=replace(result.state, total_train_time=seconds))
 
 
 def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
@@ -132,7 +128,10 @@ def _result(
         trained_words=len(vectors),
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),
+        train_count=state.train_count + 1,
     )
+    if state.recipe.spelling.subwords == "auto":
+        state = state.deciding(subwords=spelling is not None)
     return Trained(state, vectors, spelling)
 
 
@@ -148,9 +147,15 @@ def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> 
 
 
 def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> ModelState:
-    """As in gensim, new words are in `wv` before they are trained, with random vectors."""
+    """As in gensim, new words are in `wv` before they are trained.
+
+    A model that answers queries gives them zeros, so that they are nobody's neighbours.
+    """
     recipe, words = state.recipe, len(state.statistics.vocabulary)
-    vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
+    if state.encoder:
+        vectors = np.zeros((words, recipe.vector_size), np.float32)
+    else:
+        vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
     state = marking_placeholders(state, wv, vectors)
     publish(wv, Trained(state, vectors, wv.spelling), keep_vectors=True)
     return state

@@ -9,6 +9,7 @@ from sumparts.arrays import Key
 from sumparts.phrases.collection import METHODS, PhraseList
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.storage import container, format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.container import Arrays, Container, check
@@ -76,12 +77,16 @@ def to_bytes(state: ModelState) -> bytes:
     return content.getvalue()
 
 
-def load(source: Any, mmap: str | None = None, tokenizer: Any = None) -> Saved:
+def load(
+    source: Any, mmap: str | None = None, tokenizer: Any = None, budget: MemoryBudget | None = None
+) -> Saved:
     """`source` is a path, a URL, an open file or bytes. `tokenizer` is the user's function."""
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}.")
-    file = Container.open(source)
+    file = Container.open(source, budget.folder if budget else None)
     saved = read(file, mmap)
+    if budget and not mmap:
+        file.detach(budget)
     if tokenizer is None:
         return saved
     statistics = saved.state.statistics

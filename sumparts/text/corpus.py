@@ -11,11 +11,12 @@ import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
 from sumparts.arrays import Key, Ragged
-from sumparts.runtime.files import Source, is_open_file, local_path
+from sumparts.runtime.files import Source, inner_suffix, is_open_file, local_path
 from sumparts.text.folders import only_text
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
 from sumparts.text.sources import TextFile, text_files
+from sumparts.text.tables import TABLE_SUFFIXES
 from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 
 Sentences = Iterable[Iterable[Any]]
@@ -105,6 +106,17 @@ class Corpus:
                 "For a file, pass corpus_file=path or RawText(path)."
             )
         return cls(None, sentences)
+
+
+def read_as_before(sentences: Any, reading: dict[str, Any]) -> Any:
+    """Tables for which the user names no column are read by that of the model's first text."""
+    if type(sentences) is not RawText or sentences.column or not reading.get("column"):
+        return sentences
+    files = text_files(sentences.paths, sentences.encoding)
+    if files and all(inner_suffix(file.path) in (*TABLE_SUFFIXES, ".parquet") for file in files):
+        sentences = copy.copy(sentences)
+        sentences.column = reading["column"]
+    return sentences
 
 
 def _check_keeps_words(tokenizer: Tokenizer, keys: list[Key]) -> None:
