@@ -5,6 +5,7 @@ docs/model.md says what each setting is worth.
 """
 
 import math
+from collections.abc import Iterable
 from dataclasses import MISSING, Field, dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any
@@ -145,6 +146,8 @@ class Recipe(_Settings):
     """No two settings have the same name, so users and files name one without its group."""
 
     name: str = "paper"
+    items_because: str = ""  # why a corpus was taken for items, where the user didn't say
+    kept_for_items: str = ""  # the settings that the user gave, which that must not change
     seed: int = _whole(1, 0)
     vector_size: int = _whole(100, most=limits.MAX_VECTOR_SIZE)
     vocabulary: VocabularySettings = field(default_factory=VocabularySettings)
@@ -170,6 +173,16 @@ class Recipe(_Settings):
                 settings[group.name] = replace(old, **changes)
         return replace(self, **settings)
 
+    def undecided(self) -> "Recipe":
+        """As the user asked for it, before a corpus turned out to be of items."""
+        if not self.items_because:
+            return self
+        name = "tuned" if self.name == "items" else self.name
+        asked = RECIPES.get(name, RECIPES["tuned"]).flat()
+        decided = settings_for_items(self).items() & self.flat().items()
+        changes = {key: asked[key] for key, _ in decided}
+        return self.changed(name=name, data=asked["data"], items_because="", **changes)
+
     @classmethod
     def from_saved(cls, saved: dict[str, Any]) -> "Recipe":
         """From what `flat` gave, in this release or an earlier one."""
@@ -181,7 +194,10 @@ class Recipe(_Settings):
                 "decoder_samples": saved["decoder_samples"] or 256,
                 "lengths": "learnt" if saved["length_rate"] else "encoded",
             }
-        return cls().changed(**saved)
+        recipe = cls().changed(**saved)
+        if (recipe.name, recipe.counting.data, recipe.counting.ordered) == ("tuned", "items", True):
+            return replace(recipe, items_because="the tokens look like ids")  # format 2 didn't say
+        return recipe
 
 
 def _groups() -> list[Field]:
@@ -233,6 +249,8 @@ RECIPES = {
 }
 
 _FOR_ITEMS = {
+    "min_count": 1,
+    "subwords": False,
     "side_contexts": 0,
     "side_reach": 5,
     "context_power": 0.75,
@@ -244,16 +262,30 @@ _FOR_ITEMS = {
     "momentum": 0.6,
     "terms": "none",
 }
-RECIPES["items"] = RECIPES["tuned"].changed(
-    name="items", data="items", min_count=1, subwords=False, **_FOR_ITEMS
-)
+RECIPES["items"] = RECIPES["tuned"].changed(name="items", data="items", **_FOR_ITEMS)
 
 
-def for_items(recipe: Recipe) -> Recipe:
-    """`recipe` with the training that suits items, wherever the user has kept its defaults."""
-    defaults = RECIPES["tuned"].flat().items() & recipe.flat().items()
-    changes = {name: _FOR_ITEMS[name] for name, _ in defaults if name in _FOR_ITEMS}
-    return recipe.changed(data="items", **changes)
+def settings_for_items(recipe: Recipe) -> dict[str, Any]:
+    """What items change in `recipe`. The paper's model stays the paper's."""
+    kept = recipe.kept_for_items.split()
+    settings = {"min_count": 1} if recipe.name == "paper" else _FOR_ITEMS
+    return {name: value for name, value in settings.items() if name not in kept}
+
+
+def for_items(recipe: Recipe, because: str = "") -> Recipe:
+    """`recipe` with the training that suits items, but for the settings that the user gave."""
+    if recipe.counting.data == "items":
+        return recipe
+    defaults = RECIPES.get(recipe.name, RECIPES["tuned"]).flat()
+    recipe = _keeping(recipe, [name for name, _ in recipe.flat().items() - defaults.items()])
+    name = "items" if recipe.name == "tuned" else recipe.name
+    changes = settings_for_items(recipe)
+    return recipe.changed(name=name, data="items", items_because=because, **changes)
+
+
+def _keeping(recipe: Recipe, names: Iterable[str]) -> Recipe:
+    kept = _FOR_ITEMS.keys() & {*recipe.kept_for_items.split(), *names}
+    return replace(recipe, kept_for_items=" ".join(sorted(kept)))
 
 
 def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
@@ -268,4 +300,5 @@ def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
     # A window that is wider than any sentence is how gensim's users ask for baskets.
     if whole_number("window", given.get("window", 1), 1) > limits.MAX_WINDOW:
         given.setdefault("ordered", False)
-    return (for_items(recipe) if given.get("ordered") is False else recipe).changed(**given)
+    recipe = _keeping(recipe, given).changed(**given)
+    return recipe if recipe.counting.ordered else for_items(recipe)

@@ -1,20 +1,20 @@
 """`sumparts recommend`, and the options of `sumparts train` that are for items."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from sumparts.arrays import Key
 from sumparts.cli import common
 from sumparts.model import SumModel
+from sumparts.runtime.files import existing_path, inner_suffix
 from sumparts.runtime.warning import warn
+from sumparts.text.baskets import baskets_in, check_spaces_part_items
+from sumparts.text.keys import find_id
 from sumparts.text.sessions import Sessions
+from sumparts.text.tables import column_names
 
 EVENT_OPTIONS = ("by", "item", "order", "gap", "dayfirst")
-
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,39}")
 
 
 def item_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -22,7 +22,9 @@ def item_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--by", metavar="COLUMN", help="Read a table of events, grouped by this."),
         click.option("--item", metavar="COLUMN", help="The table's column of items."),
-        click.option("--order", metavar="COLUMN", help="Its column of times.  [default: by row]"),
+        click.option(
+            "--order", metavar="COLUMN", help="Its column of times, or none.  [default: time]"
+        ),
         click.option("--gap", metavar="TIME", help="A longer pause starts a visit, as in 30min."),
         click.option(
             "--dayfirst/--monthfirst", default=None, help="How to read a date such as 03/04/2024."
@@ -36,12 +38,6 @@ def item_options(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-def with_recipe(settings: dict[str, Any], events: dict[str, Any]) -> dict[str, Any]:
-    """A table of events, or a set of baskets, is of items unless the user says otherwise."""
-    of_items = events["by"] is not None or settings.get("ordered") is False
-    return {"recipe": "items"} | settings if of_items else settings
-
-
 def corpus_of(
     paths: Sequence[str],
     reading: dict[str, Any],
@@ -49,31 +45,46 @@ def corpus_of(
     settings: dict[str, Any],
     model: SumModel | None = None,
 ) -> Any:
-    """The table of events that the options describe, or else the text. `model` is to be updated."""
-    if all(value is None for value in events.values()):
-        if settings.get("recipe") == "items" and not reading["tokenizer"]:
-            reading = reading | {"tokenized": True}
-        return common.corpus_of(paths, **reading, model=model)
+    """The events, baskets or text that the options describe. `model` is to be updated."""
+    known = model.info() if model else settings
+    ordered = known.get("ordered", True)
+    first = known.get("reading", {})
+    if "by" in first and not (reading["column"] or reading["tokenized"] or reading["tokenizer"]):
+        first = first | {"order": "none" if first["order"] is None else first["order"]}
+        events = {name: first[name] if value is None else value for name, value in events.items()}
+    if any(value is not None for value in events.values()):
+        return _sessions(paths, reading, events, ordered)
+    if (known.get("recipe") == "items" or not ordered) and not reading["tokenizer"]:
+        if not (reading["column"] or reading["tokenized"]):
+            paths = [existing_path(path) for path in paths]
+            if all(inner_suffix(path) in (".csv", ".tsv") for path in paths):
+                return baskets_in(paths, reading["encoding"])
+            check_spaces_part_items(paths, model.wv.index_to_key[:100] if model else [])
+        reading = reading | {"tokenized": not known.get("raw_text")}
+    return common.corpus_of(paths, **reading, model=model)
+
+
+def _sessions(
+    paths: Sequence[str], reading: dict[str, Any], events: dict[str, Any], ordered: bool
+) -> Sessions:
     if events["by"] is None or events["item"] is None:
         raise click.UsageError("A table of events needs both --by and --item.")
     if len(paths) > 1:
-        raise click.UsageError("--by reads one table. Join the files, or add each with --update.")
+        raise click.UsageError("--by reads one table. Join the files, or name their folder.")
     if unused := [name for name in ("column", "tokenizer") if reading[name]]:
         raise click.UsageError(f"--{unused[0]} is for text, and can't go with --by.")
-    sessions = Sessions(paths[0], **events, encoding=reading["encoding"])
-    if events["order"] is None and (model.ordered if model else settings.get("ordered", True)):
-        warn("The events keep the order of their rows. Pass --order, or --unordered for baskets.")
-    return (_as_keys(items, model) for items in sessions) if model else sessions
-
-
-def _as_keys(items: Sequence[Key], model: SumModel) -> list[Any]:
-    """A model that was trained in Python may hold 7 where a file or a command line says "7"."""
-    if not isinstance(next(iter(model.wv.index_to_key), None), int):
-        return list(items)
-    return [
-        int(item) if item not in model.wv.key_to_index and _INTEGER.fullmatch(str(item)) else item
-        for item in items
-    ]
+    order, encoding = events["order"], reading["encoding"]
+    if order is None and (ordered or events["gap"]):
+        names = column_names(paths[0], encoding)
+        if "time" in (name.strip().lower() for name in names):
+            order = "time"
+        elif len(names) > 2:
+            raise click.UsageError(
+                f"Say with --order which column orders the events: {', '.join(names[:50])}. Pass "
+                "--order none if the rows are in order, or --unordered for baskets."
+            )
+    events = events | {"order": None if order == "none" else order}
+    return Sessions(paths[0], **events, encoding=encoding)
 
 
 @click.command()
@@ -97,11 +108,11 @@ def recommend(
 
     With no items, it gives the most popular ones.
     """
-    model = SumModel.load(model_path, mmap="r")
-    seen, among, left_out = (_as_keys(items, model) for items in (history, candidates, exclude))
-    if unknown := [key for key in (*seen, *among, *left_out) if key not in model.wv.key_to_index]:
+    model = common.load_model(model_path, SumModel, mmap="r")
+    given, known = (*history, *candidates, *exclude), model.wv.key_to_index
+    if unknown := [key for key in given if find_id(key, known) is None]:
         warn(f"The model doesn't know {', '.join(map(repr, unknown[:10]))}, and goes by the rest.")
-    found = model.recommend(seen, topn, not include_seen, among or None, left_out or None)
+    found = model.recommend(history, topn, not include_seen, candidates or None, exclude or None)
     if as_json:
         common.show_json([{"key": key, "score": score} for key, score in found])
     else:

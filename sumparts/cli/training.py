@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from sumparts import _fast
 from sumparts.cli import common, items
@@ -13,7 +14,8 @@ from sumparts.cli.terms import terms_argument
 from sumparts.model import SumModel
 from sumparts.phrases.collection import METHODS, read_phrase_list
 from sumparts.recipes import RECIPES
-from sumparts.runtime.files import existing_path
+from sumparts.runtime.extras import missing_extra
+from sumparts.runtime.files import existing_path, inner_suffix
 from sumparts.text.rawtext import RawText
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
@@ -25,7 +27,7 @@ def _dask_client(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise ImportError('--scheduler needs Dask. Run: pip install "sumparts[dask]"') from error
+        raise missing_extra("--scheduler", "Dask", "dask") from error
     return Client(address, set_as_default=False)
 
 
@@ -90,6 +92,7 @@ def _dask_client(address: str) -> Any:
 @click.option("--checkpoint", metavar="FOLDER", help="Save there on the way, and resume from it.")
 @click.option("--scheduler", metavar="ADDRESS", help="Read and count on this Dask cluster.")
 @click.option("--progress/--no-progress", default=None, help="Show bars.  [default: on a terminal]")
+@common.force_option
 @common.json_option
 def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -> None:
     """Train a model on text, and save it.
@@ -121,10 +124,10 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
             resources = {name: settings.pop(name) for name in _RESOURCES if name in settings}
             if fixed := [name.replace("_", "-") for name in settings if name not in _OF_A_RUN]:
                 raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
-            model = SumModel.load(update, **resources)
+            model = common.load_model(update, SumModel, **resources)
+            reading = _read_as_before(model, inputs, reading, events)
             model.train(items.corpus_of(inputs, reading, events, settings, model), **settings)
         else:
-            settings = items.with_recipe(settings, events)
             model = SumModel(items.corpus_of(inputs, reading, events, settings), **settings)
     seconds = time.perf_counter() - began
     model.save(output, trainable)
@@ -132,6 +135,19 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
         common.show_json(model.info() | {"trainable": trainable, "seconds": seconds})
     else:
         show(f"{_summary(model, seconds)}; saved to {output}")
+
+
+def _read_as_before(
+    model: SumModel, inputs: tuple[str, ...], reading: dict[str, Any], events: dict[str, Any]
+) -> dict[str, Any]:
+    """Where an update's options are silent, those of the first training hold."""
+    first, reading = model.info()["reading"], dict(reading)
+    if click.get_current_context().get_parameter_source("encoding") is ParameterSource.DEFAULT:
+        reading["encoding"] = first.get("encoding") or reading["encoding"]
+    is_plain_text = all(inner_suffix(path) == ".txt" for path in inputs)
+    if not (reading["column"] or events["by"] or is_plain_text):
+        reading["column"] = first.get("column")
+    return reading
 
 
 def _summary(model: SumModel, seconds: float) -> str:

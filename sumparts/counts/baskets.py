@@ -12,7 +12,6 @@ from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import MARGIN, EncodedCorpus, TokenBlock
-from sumparts.text.sample import SentenceSample
 
 
 def whole_sentences(text: EncodedCorpus, new_ids: Array) -> Iterator[Ragged]:
@@ -36,14 +35,11 @@ def as_baskets(text: EncodedCorpus, pool: Pool, budget: MemoryBudget) -> Encoded
         ids = _arranged(sentences, hashes)
         return TokenBlock(budget.keep(ids), word_ids, lead), _fast.hash_sentences(ids, hashes, 0)[0]
 
-    blocks, fingerprint, sample = [], 0, SentenceSample.empty()
+    blocks, fingerprint = [], 0
     for block, hashed in pool.map(arrange, whole_sentences(text, np.append(same_ids, BREAK))):
         blocks.append(block)
-        fingerprint, sample = (
-            fingerprint + int(hashed.sum()),
-            sample.plus(SentenceSample.of(hashed)),
-        )
-    return replace(text, blocks=blocks, fingerprint=fingerprint % 2**64, sample=sample)
+        fingerprint += int(hashed.sum())
+    return replace(text, blocks=blocks, fingerprint=fingerprint % 2**64)
 
 
 def _arranged(sentences: Ragged, hashes: Array) -> Array:

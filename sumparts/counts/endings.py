@@ -1,6 +1,6 @@
 """A sample of the ends of sequences, whose last events training holds out to tune `recommend`."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +9,7 @@ from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged, byte_spans, offsets_of
 from sumparts.counts.baskets import whole_sentences
 from sumparts.counts.cooccurrence import CountBlock, Window
+from sumparts.counts.growth import at_least_zero, negative_of
 from sumparts.limits import MAX_BASKET
 from sumparts.text.encoded import EncodedCorpus
 
@@ -23,7 +24,7 @@ def _spans(ids: Array, starts: Array, stops: Array) -> Ragged:
 @dataclass(frozen=True, eq=False)
 class Endings:
     """The distinct endings with the lowest hashes, and how often each occurs. The rule doesn't
-    depend on the order of the sequences, nor on how updates divide them."""
+    depend on the order of the sequences, nor on how they are divided."""
 
     ids: Ragged = field(default_factory=lambda: Ragged.of_ids([]))
     counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
@@ -58,10 +59,8 @@ class Withdrawal:
 
     def __init__(self, endings: Endings, window: Window, words: int) -> None:
         self.window, self.words = window, words
-        # Counts are unsigned and wrap around, so adding the negative of one takes it away.
-        negative = replace(window, weights=-window.weights)
         shorter = self._count(endings.histories, window, [])
-        self.groups, self.offsets = self._count(endings.ids, negative, [shorter])
+        self.groups, self.offsets = self._count(endings.ids, negative_of(window), [shorter])
 
     def _count(self, rows: Ragged, window: Window, addends: list) -> tuple[Array, Array]:
         ids = np.insert(rows.values, rows.offsets, BREAK)
@@ -76,5 +75,4 @@ class Withdrawal:
 
     def applied(self, block: CountBlock, first_row: int) -> tuple[Array, Array]:
         change = self.groups, self.offsets[first_row : first_row + block.rows + 1]
-        nothing = np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(block.rows + 1, np.int64)
-        return self.window.count(*nothing, [block.read(), change])
+        return at_least_zero(self.window.add([block.read(), change]), self.window)

@@ -10,6 +10,7 @@ from sumparts.evaluation.score import Score, share
 from sumparts.limits import whole_number
 from sumparts.model import SumModel
 from sumparts.queries.histories import as_history
+from sumparts.text.keys import find_id
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def next_item(
     answers = model.recommend_many([row[:-1] for row in used], topn, exclude_seen)
     gains = np.zeros(len(used))
     for number, (row, answer) in enumerate(zip(used, answers, strict=True)):
-        if row[-1] in (keys := [key for key, _ in answer]):
-            gains[number] = 1 / np.log2(keys.index(row[-1]) + 2)
+        keys, target = [key for key, _ in answer], find_id(row[-1], model.wv.key_to_index)
+        if target is not None and target in keys:
+            gains[number] = 1 / np.log2(keys.index(target) + 2)
     attempts = np.ones(len(used))
     return NextItem(share(gains > 0, attempts, len(rows)), share(gains, attempts, len(rows)))

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,28 +11,29 @@ from sumparts.arrays import Array, offsets_of
 from sumparts.counts.baskets import as_baskets
 from sumparts.counts.companions import Companions, companions_per_item
 from sumparts.counts.cooccurrence import CountBlock
-from sumparts.counts.endings import Withdrawal
+from sumparts.counts.counted_events import Comparison
+from sumparts.counts.endings import Endings, Withdrawal
+from sumparts.counts.growth import GrowthCounter
 from sumparts.counts.statistics import Counter, Statistics
 from sumparts.learning.fitting import Fit
 from sumparts.limits import MAX_BASKET
 from sumparts.queries.calibration import FEWEST_EVENTS, calibrated
-from sumparts.queries.histories import other_type
 from sumparts.queries.recommending import Recommender, Scorer, default_weights
-from sumparts.recipes import CountingSettings, Recipe, for_items
+from sumparts.recipes import CountingSettings, Recipe, for_items, settings_for_items
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.files import PathLike
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.storage.container import Container
 from sumparts.storage.state import ModelState
-from sumparts.text.encoded import EncodedCorpus
-from sumparts.text.keys import KeySet, keys_of
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import EncodedCorpus, read_text
+from sumparts.text.events import Events
+from sumparts.text.ids import looks_like_ids, with_one_spelling
+from sumparts.text.keys import find_id
+from sumparts.text.sessions import Sessions
 
 logger = logging.getLogger(__name__)
-
-_FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be told
-_MOST_IN_TOP_TEN = 0.08  # in language, the ten commonest words are about a fifth of the text
-_LEAST_WITH_DIGITS = 0.9
 
 _MOST_HELD_OUT = 0.05  # of all events
 _FEW_EVENTS_PER_ITEM = 30
@@ -48,62 +50,114 @@ def warn_if_window_is_ignored(recipe: Recipe) -> None:
         )
 
 
-def looks_like_ids(text: EncodedCorpus) -> bool:
-    """Whether nearly every token has a digit, and no few of them dominate.
-
-    Either sign alone would mislead: a language may be given as numbers, or lack its stop words.
-    """
-    if text.tokens < _FEWEST_TOKENS or len(text.words) < _FEWEST_DISTINCT:
-        return False
-    if np.partition(text.counts, -10)[-10:].sum() > _MOST_IN_TOP_TEN * text.tokens:
-        return False
-    has_digit = text.words.any((text.words.values >= ord("0")) & (text.words.values <= ord("9")))
-    return bool(text.counts[has_digit].sum() >= _LEAST_WITH_DIGITS * text.tokens)
-
-
-def _began_before_noticing(checkpoint: PathLike | None) -> bool:
-    if not checkpoint or not (path := Path(checkpoint, "counts-1")).is_file():
-        return False
-    return "data" not in Container.open(path).header.get("identity", {})
-
-
-def _warn_of_retyped_ids(old: Statistics, text: EncodedCorpus) -> None:
-    """Yesterday's DataFrame held 7, and today's CSV file holds "7"."""
-    known = KeySet(old.vocabulary.words)
-    for key in keys_of(text.words.take(np.arange(min(100, len(text.words))))):
-        if (other := other_type(key)) is not None and other in known and key not in known:
-            warn(
-                f"The model knows {other!r}, but this corpus has {key!r}, which becomes another "
-                "item. If they are the same, convert the ids to the type that the model has."
-            )
-            return
-
-
-def prepared(state: ModelState, counter: Counter, checkpoint: PathLike | None) -> ModelState:
-    """The state with the recipe that suits the counter's text, which is made ready to count."""
-    recipe, text = state.recipe, counter.text
-    wants_phrases = state.phrase_source != "auto" or state.holdout is not None
-    if recipe.counting.data == "auto" and not state.statistics.tokens:
-        wants_phrases |= recipe.counting.phrase_min_count is not None
-        if not wants_phrases and looks_like_ids(text) and not _began_before_noticing(checkpoint):
-            logger.info(
-                "The tokens look like ids and not like language, so they are trained as with "
-                "recipe='items'. To train them as text, pass phrases='collocations'."
-            )
-            recipe = for_items(recipe)
-    if recipe.counting.data != "items":
-        return state
-    _warn_of_retyped_ids(state.statistics, text)
-    if recipe.counting.ordered:
-        counter.read_here(lambda text: text)
-    elif state.phrase_source in ("chunks", "collocations") or callable(state.phrase_source):
+def prepared(
+    state: ModelState,
+    corpus: Corpus,
+    counter: Counter,
+    new_text: bool | None,
+    checkpoint: PathLike | None,
+) -> tuple[ModelState, Counter, bool | None]:
+    """The state with the recipe that suits the corpus, a counter of what is to be counted, and
+    whether there is any. That is None unless the corpus is a table, whose events tell."""
+    if not state.statistics.tokens:
+        state = _decided(state, corpus, counter.text, checkpoint)
+    if state.recipe.counting.data != "items":
+        return state, counter, None
+    finds_phrases = state.phrase_source in ("chunks", "collocations")
+    if not state.recipe.counting.ordered and (finds_phrases or callable(state.phrase_source)):
         raise ValueError(
             "Phrases can't be found in baskets, which have no order. Leave phrases out, or give "
             "them as a list."
         )
-    else:
-        counter.read_here(lambda text: as_baskets(text, counter.pool, counter.budget))
-    return replace(state, recipe=recipe)
+    if isinstance(corpus.sentences, Sessions) and new_text is not False:
+        return _with_new_events(state, corpus.sentences.events, counter, new_text)
+    counter.read_here(lambda text: _arranged(text, state, counter))
+    return state, counter, None
+
+
+def _decided(
+    state: ModelState, corpus: Corpus, text: EncodedCorpus, checkpoint: PathLike | None
+) -> ModelState:
+    """The one rule for whether a model's first corpus is of items."""
+    recipe = state.recipe.undecided()
+    wants_phrases = state.phrase_source != "auto" or state.holdout is not None
+    wants_phrases |= recipe.counting.phrase_min_count is not None
+    may_be_ids = recipe.counting.data == "auto" and corpus.tokenizer is None and not wants_phrases
+    if isinstance(corpus.sentences, Sessions):
+        recipe = for_items(recipe, "the corpus is Sessions")
+    elif may_be_ids and looks_like_ids(text):
+        recipe = for_items(recipe, "the tokens look like ids")
+    if checkpoint and (path := Path(checkpoint, "counts-1")).is_file():
+        began = Container.open(path).header.get("identity", {})
+        if began.get("recipe") == "tuned" and "items_because" not in began:
+            recipe = _as_an_older_release_decided(recipe, began)
+    state = replace(state, recipe=recipe)
+    if not recipe.items_because:
+        return state
+    logger.info("This is trained as with recipe='items', because %s.", recipe.items_because)
+    return state.deciding(items=recipe.items_because, **settings_for_items(recipe))
+
+
+def _as_an_older_release_decided(recipe: Recipe, began: dict[str, Any]) -> Recipe:
+    if began.get("data") != "items":
+        return recipe.undecided()
+    decided = {name: began[name] for name in settings_for_items(recipe)}
+    return recipe.changed(name="tuned", **decided)
+
+
+def _arranged(text: EncodedCorpus, state: ModelState, counter: Counter) -> EncodedCorpus:
+    text = with_one_spelling(text, state.statistics.vocabulary.words)
+    return text if state.recipe.counting.ordered else as_baskets(text, counter.pool, counter.budget)
+
+
+def _with_new_events(
+    state: ModelState, events: Events, counter: Counter, new_text: bool | None
+) -> tuple[ModelState, Counter, bool | None]:
+    table = Comparison(events, state.items.counted)
+    if not new_text:
+        table.check()
+    is_old, knows_all = table.is_old, table.counted.sizes.sum() >= state.statistics.tokens
+    if not len(table.counted.users) and state.statistics.tokens:
+        is_old = _counted_before_users_were_known(events, state.statistics)
+    state = replace(state, items=replace(state.items, counted=table.counted_after()))
+    if new_text or not is_old.any() or is_old.all():
+        counter.read_here(lambda text: _arranged(text, state, counter))
+        return state, counter, new_text or (False if is_old.all() else bool(knows_all) or None)
+
+    def read(wanted: Array) -> EncodedCorpus:
+        text = read_text(Corpus.of(events.only(wanted).sequences()), counter.pool, counter.budget)
+        return _arranged(text, state, counter)
+
+    logger.info("%d of the table's %d events are new.", (~is_old).sum(), len(events))
+    has_grown = np.isin(events.users, events.users[~is_old])
+    now, before = read(has_grown), read(has_grown & is_old)
+    return state, GrowthCounter(now, before, counter.pool, counter.budget), True
+
+
+def _counted_before_users_were_known(events: Events, statistics: Statistics) -> Array:
+    """For a model that has only seen lists, or is from an older file: the table's first events,
+    if they hold each of the model's items exactly as often as it has counted it."""
+    vocabulary, is_old = statistics.vocabulary, np.zeros(len(events), bool)
+    rows = {key: row for row, key in enumerate(vocabulary.keys)}
+    item_rows = np.array([rows.get(find_id(key, rows), len(rows)) for key in events.item_keys])
+    by_time = () if events.times is None else (np.lexsort((events.rows, events.times)),)
+    for order in (*by_time, np.argsort(events.rows)):
+        first = order[: statistics.tokens]
+        counts = np.bincount(item_rows[events.items[first]], minlength=len(rows) + 1)
+        if np.array_equal(counts[:-1], vocabulary.counts):
+            is_old[first] = True
+            break
+    return is_old
+
+
+def with_endings(state: ModelState, text: EncodedCorpus, was_counted: bool) -> ModelState:
+    """With a sample of the text's sequences, on which training will tune the recommender."""
+    endings = state.items.endings
+    is_wanted = was_counted or not (len(endings.ids) or state.recommender)
+    if state.recipe.counting.data != "items" or not is_wanted:
+        return state
+    endings = endings.plus(text, state.statistics.vocabulary.words)
+    return replace(state, items=replace(state.items, endings=endings))
 
 
 def untuned_recommender(statistics: Statistics, pool: Pool) -> Recommender:
@@ -117,8 +171,16 @@ def untuned_recommender(statistics: Statistics, pool: Pool) -> Recommender:
     return Recommender(companions, counts, default_weights(companions), 0)
 
 
-def fitted_recommender(
-    state: ModelState, vectors: Array, pool: Pool, budget: MemoryBudget
+def with_recommender(
+    state: ModelState, old: Recommender | None, vectors: Array, pool: Pool, budget: MemoryBudget
+) -> ModelState:
+    """The trained state, with a recommender in place of the `old`, and without the endings."""
+    fitted = _fitted_recommender(state, old, vectors, pool, budget)
+    return replace(state, recommender=fitted, items=replace(state.items, endings=Endings()))
+
+
+def _fitted_recommender(
+    state: ModelState, old: Recommender | None, vectors: Array, pool: Pool, budget: MemoryBudget
 ) -> Recommender:
     """Its weights are chosen on some sequences' last events, as if those were still to come."""
     statistics, counts = state.statistics, state.statistics.vocabulary.counts
@@ -128,12 +190,15 @@ def fitted_recommender(
     budget.grant(Need(entries * _BYTES_PER_COMPANION, BYTES_PER_WORKER), pool.workers)
     recommender = untuned_recommender(statistics, pool)
     # Long histories of items with many companions are slow to score, so fewer of them are used.
-    lengths = statistics.endings.ids.lengths.clip(max=_RECALLED_ITEMS)
+    lengths = state.items.endings.ids.lengths.clip(max=_RECALLED_ITEMS)
     lookups = np.cumsum(lengths * (recommender.companions.near.nnz / len(counts)))
     most = min(_MOST_HELD_OUT * counts.sum(), lookups.searchsorted(_MOST_LOOKUPS))
-    endings = statistics.endings.first(int(most))
-    if len(endings.ids) < FEWEST_EVENTS:
-        return recommender
+    endings = state.items.endings.first(int(most))
+    kept = recommender
+    if old:  # its weights stay, unless an update brings nearly as much evidence as they had
+        kept = replace(recommender, weights=old.weights, held_out_events=old.held_out_events)
+    if len(endings.ids) < (fewest := max(FEWEST_EVENTS, kept.held_out_events // 2)):
+        return kept
 
     withdrawal = Withdrawal(endings, statistics.window, len(counts))
     # One event leaves a clear trace in a rare item's vector, which would pass for foresight.
@@ -146,7 +211,8 @@ def fitted_recommender(
     )
     weights, events = calibrated(Scorer(earlier, vectors), endings, state.recipe.seed, pool)
     logger.info("recommend's weights are %s, from %d held-out events.", weights.round(2), events)
-    return replace(recommender, weights=weights, held_out_events=events)
+    tuned = replace(recommender, weights=weights, held_out_events=events)
+    return tuned if events >= fewest else kept
 
 
 def _vectors_without(

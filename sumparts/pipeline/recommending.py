@@ -13,12 +13,14 @@ from sumparts.learning.retrieval import highest
 from sumparts.limits import whole_number
 from sumparts.pipeline.attributes import Attributes
 from sumparts.pipeline.items import untuned_recommender
+from sumparts.queries.caches import fingerprint
 from sumparts.queries.histories import as_history, known_rows
 from sumparts.queries.lookup import float32_vectors
 from sumparts.queries.predicting import Predictor
 from sumparts.queries.recommending import HISTORIES_PER_TASK, Recommender, Scorer
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.guard import reads
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.storage.state import ModelState
@@ -35,6 +37,7 @@ class Recommending(Attributes):
     def _phrase_vectors(self) -> PhraseVectors:
         raise NotImplementedError
 
+    @reads
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10
     ) -> Ranking | None:
@@ -124,6 +127,7 @@ class Recommending(Attributes):
         """
         return self.recommend_many([history], topn, exclude_seen, candidates, exclude)[0]
 
+    @reads
     def recommend_many(
         self,
         histories: Iterable[Iterable[Key]],
@@ -159,7 +163,7 @@ class Recommending(Attributes):
             [42, 8]
         """
         state, wv, topn = self._trained(), self._phrase_vectors(), whole_number("topn", topn, 0)
-        version = state.recommender or state.statistics, len(wv)
+        version = state.recommender or state.statistics, fingerprint(wv.vectors)
         scorer = wv._caches.get("scorer", lambda: _scorer(state, wv, self.workers), version)
         allowed, keys = _allowed_rows(wv, candidates, exclude), wv.index_to_key
         size = max(1, min(HISTORIES_PER_TASK, _FINALISTS_PER_TASK // max(1, min(topn, len(wv)))))

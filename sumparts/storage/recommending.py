@@ -7,10 +7,11 @@ from scipy import sparse
 
 from sumparts.arrays import are_offsets
 from sumparts.counts.companions import Companions
-from sumparts.counts.endings import Endings
+from sumparts.counts.counted_events import CountedEvents
+from sumparts.counts.item_state import ItemState
 from sumparts.learning.output_layer import OutputLayer
 from sumparts.queries.recommending import Recommender, default_weights
-from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.storage.container import Arrays, Container, check
 
 
 def put_recommender(recommender: Recommender, arrays: Arrays) -> dict[str, Any]:
@@ -40,18 +41,23 @@ def get_recommender(file: Container, words: int, mmap: str | None) -> Recommende
     return Recommender(companions, counts, weights, int(header["held_out_events"]))
 
 
-def put_endings(endings: Endings, arrays: Arrays) -> None:
-    if len(endings.ids):
-        arrays |= ragged_arrays("endings", endings.ids) | {"endings.counts": endings.counts}
+def put_items(items: ItemState, trainable: bool, arrays: Arrays) -> dict[str, Any] | None:
+    if not trainable or not len((counted := items.counted).users):
+        return None
+    arrays |= {f"events.{name}": getattr(counted, name) for name in ("users", "sizes", "checksums")}
+    return {"salt": f"{counted.salt:016x}", "period": counted.period}
 
 
-def get_endings(file: Container, words: int) -> Endings:
-    if "endings.counts" not in file:
-        return Endings()
-    ids = file.ragged("endings", np.int32)
-    known = ((ids.values >= 0) & (ids.values < words)).all()
-    check(known and (ids.lengths > 1).all(), "the held-out events are bad")
-    return Endings(ids, file.array("endings.counts", np.int64, len(ids)))
+def get_items(file: Container) -> ItemState:
+    if not (header := file.header.get("items")):
+        return ItemState()
+    users = file.array("events.users", np.uint64, None)
+    salt, period = int(header["salt"], 16), header["period"]
+    check((users[1:] > users[:-1]).all() and 0 <= salt < 2**64, "its counted events are bad")
+    sizes = file.array("events.sizes", np.uint32, len(users))
+    checksums = file.array("events.checksums", np.uint16, len(users))
+    period = (float(min(period)), float(max(period))) if period else None
+    return ItemState(CountedEvents(salt, users, sizes, checksums, period))
 
 
 def put_output_layer(layer: OutputLayer | None, arrays: Arrays) -> None:

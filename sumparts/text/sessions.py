@@ -1,33 +1,39 @@
 """`Sessions`: a table of events as a corpus."""
 
-import os
-import warnings
+import re
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.util import find_spec
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from sumparts.arrays import Array, Key
-from sumparts.runtime.files import existing_path, inner_suffix
+from sumparts.runtime.extras import missing_extra
+from sumparts.runtime.warning import warn
+from sumparts.text.events import Events
+from sumparts.text.keys import as_integer, plain_id
 from sumparts.text.sources import checked_encoding
-from sumparts.text.tables import column_cells
+from sumparts.text.tables import read_columns
 
-_PARQUET_SUFFIXES = (".parquet", ".pq")
+# What databases, spreadsheets, R and Python write for a missing value.
+_MISSING = frozenset(["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"])
+_MISSING |= {"<NA>", "None", "(null)", "undefined"}
+_ROUNDED = re.compile(r"-?\d(?:[.,]\d+)?[Ee]\+\d+")
 
 
 class Sessions:
     """A table with a row for each event, as a corpus with a list of items for each user or visit.
 
-    The rows may come in any order. Events at the same time keep the order of their rows. Ids in a
-    text file stay strings, so that ``007`` is not ``7``. Rows with an empty cell are left out, with
-    a warning. It needs pandas: ``pip install "sumparts[tables]"``.
+    A model trains on it as items. The rows may come in any order, and events at the same time keep
+    the order of their rows. Ids in a text file stay strings. ``7``, ``"7"`` and ``7.0`` are one id,
+    and ``007`` is another. Rows with an empty cell or a ``NULL`` are left out, with a warning. It
+    needs pandas.
 
     Args:
         table: A DataFrame, or the path of a CSV, TSV, JSON Lines or Parquet file.
-        by: The column that says whose event it is, such as a user or a basket.
+        by: The column that says whose event it is, such as a user or a basket. A table without a
+            header has its columns numbered from 0.
         item: The column of items.
         order: The column of dates or numbers that orders the events. None keeps the order of the
             rows, which suits baskets.
@@ -54,15 +60,16 @@ class Sessions:
     def __init__(
         self,
         table: Any,
-        by: str = "user",
-        item: str = "product",
-        order: str | None = "time",
+        by: str | int = "user",
+        item: str | int = "product",
+        order: str | int | None = "time",
         gap: str | timedelta | float | None = None,
         *,
         dayfirst: bool | None = None,
         encoding: str = "utf-8",
     ) -> None:
-        _require("pandas")
+        if not find_spec("pandas"):
+            raise missing_extra("Reading a table of events", "pandas", "tables")
         from sumparts.text import times
 
         names = [by, item] if order is None else [by, item, order]
@@ -71,89 +78,103 @@ class Sessions:
         if gap is not None and order is None:
             raise ValueError("gap needs the times of the events. Name their column with order.")
         pause = None if gap is None else times.checked_gap(gap)
-        checked_encoding(encoding)
-        codes, values = zip(*(_column(table, name, encoding) for name in names), strict=True)
-        rows = _complete_rows(codes, names)
-        self._keys = _as_keys(values[1], item)
+        columns = read_columns(table, names, checked_encoding(encoding))
+        user_codes, users = _as_ids(*_distinct(columns[0], by), by)
+        item_codes, items = _as_ids(*_distinct(columns[1], item, may_be_named_na=True), item)
+        codes = [user_codes, item_codes]
         if order is not None:
-            moments = times.comparable(values[2], order, dayfirst)[codes[2][rows]]
-            rows = rows[(by_time := np.argsort(moments, kind="stable"))]
-        rows = rows[(by_user := np.argsort(codes[0][rows], kind="stable"))]
-        ends = np.diff(codes[0][rows]) != 0
-        if order is not None and pause is not None:
-            ends |= times.are_pauses(moments[by_time[by_user]], pause, order)
-        self._items = codes[1][rows]
-        self._offsets = np.concatenate([[0], np.flatnonzero(ends) + 1, [len(rows)]])
+            time_codes, values = _distinct(columns[2], order)
+            codes.append(time_codes)
+        del columns
+        written_gap = pause if pause is None or isinstance(pause, float) else str(pause)
+        self.reading = {"by": by, "item": item, "order": order, "gap": written_gap}
+        self.reading |= {"dayfirst": dayfirst, "encoding": encoding}
+        rows, moments, length = _complete_rows(codes, names), None, None
+        if order is not None:
+            moments = times.comparable(values, str(order), dayfirst)[time_codes]
+            rows = rows[np.argsort(moments[rows], kind="stable")]
+        rows = rows[np.argsort(user_codes[rows], kind="stable")]
+        if moments is not None:
+            length = None if pause is None else times.in_units_of(moments[rows], pause, str(order))
+            moments = times.as_numbers(moments[rows])
+        self.events = Events(
+            users, items, user_codes[rows], item_codes[rows], moments, rows, length
+        )
+
+    @property
+    def users(self) -> list[Key]:
+        """Whose each sequence is, in their order. With `gap`, a user is there for each visit."""
+        events = self.events
+        return events.user_keys[events.users[events.offsets[:-1]]].tolist()
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self.events.offsets) - 1
 
     def __iter__(self) -> Iterator[list[Key]]:
-        for start, stop in pairwise(self._offsets):
-            yield self._keys[self._items[start:stop]].tolist()
+        return self.events.sequences()
 
     def __repr__(self) -> str:
-        return f"Sessions<{len(self):,} sessions, {len(self._items):,} events>"
+        return f"Sessions<{len(self):,} sessions, {len(self.events):,} events>"
 
 
-def _require(package: str) -> None:
-    if not find_spec(package):
-        raise ImportError(f'Reading this table needs {package}: pip install "sumparts[tables]"')
-
-
-def _column(table: Any, name: str, encoding: str) -> tuple[Array, Any]:
+def _distinct(cells: Any, name: str | int, may_be_named_na: bool = False) -> tuple[Array, Any]:
     """Each row's place among the column's distinct values, or -1 if it is empty, and the values."""
     import pandas as pd
 
-    def check(present: Any) -> None:
-        if (found := list(present).count(name)) != 1:
+    try:
+        codes, values = pd.factorize(cells)
+    except (TypeError, NotImplementedError) as error:
+        raise ValueError(
+            f"The column {name!r} holds lists or records. Give each event a row of its own."
+        ) from error
+    if values.dtype.kind in "iufmM":
+        return codes.astype(np.int32), values
+    found = [v.decode() if isinstance(v, bytes) else v for v in values.tolist()]
+    texts = {value.strip() for value in found if isinstance(value, str)} - _MISSING
+    if rounded := min(filter(_ROUNDED.fullmatch, texts), default=None):
+        raise ValueError(
+            f"The column {name!r} holds {rounded!r}, a long number that has lost its last digits, "
+            "as in a spreadsheet. Export the table again, with that column as text."
+        )
+    if not may_be_named_na or all(isinstance(plain_id(text), int) for text in texts - {"NA"}):
+        texts.discard("NA")
+    kept = np.array([not isinstance(v, str) or v.strip() in texts for v in found], bool)
+    places = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
+    return places[codes], pd.Index(found, dtype=object, tupleize_cols=False)[kept]
+
+
+def _as_ids(codes: Array, values: Any, name: str | int) -> tuple[Array, Array]:
+    """The same with one key for all spellings of an id, and with the keys in order."""
+    import pandas as pd
+
+    def as_key(value: Any) -> Key:
+        if isinstance(value, str):
+            return str(plain_id(value))
+        if (integer := as_integer(value)) is not None:  # an empty cell makes integers floats
+            return integer
+        if isinstance(value, float | np.floating):
             raise ValueError(
-                f"The table has {'more than one' if found else 'no'} column {name!r}. "
-                f"Its columns are {', '.join(map(repr, list(present)[:50]))}."
+                f"The column {name!r} holds {value}, which is no exact id. Read it as text "
+                "(dtype=str)."
             )
+        return str(value)
 
-    if not isinstance(table, str | os.PathLike):
-        if not hasattr(table, "columns"):
-            raise TypeError(f"table must be a DataFrame or a path, not {type(table).__name__}.")
-        check(table.columns)
-        cells = pd.Series(table[name])
-    elif inner_suffix(path := existing_path(table)) in _PARQUET_SUFFIXES:
-        _require("pyarrow")
-        from pyarrow.parquet import ParquetDataset
-
-        check((dataset := ParquetDataset(path)).schema.names)
-        cells = dataset.read([name])[name].to_pandas(integer_object_nulls=True)
-    else:
-        cells = pd.Series(map(str.strip, column_cells(path, name, encoding)), dtype=object)
-    if cells.dtype.kind == "O":
-        cells = cells.astype(object).mask(cells == "")
-    codes, values = pd.factorize(cells, sort=True)
-    return codes.astype(np.int32), values
+    if values.dtype.kind not in "iu":
+        keys = list(map(as_key, values.to_numpy() if values.dtype.kind == "f" else values.tolist()))
+        integers = {str(key): key for key in keys if isinstance(key, int)}
+        values = np.array([integers.get(str(key), key) for key in keys], object)
+    places, distinct = pd.factorize(values, sort=True)
+    return np.append(places, -1).astype(np.int32)[codes], np.array(distinct.tolist(), object)
 
 
-def _complete_rows(codes: tuple[Array, ...], names: list[str]) -> Array:
+def _complete_rows(codes: list[Array], names: list[str | int]) -> Array:
     empty = np.array([column < 0 for column in codes])
     incomplete = empty.any(axis=0)
     if incomplete.all():
         raise ValueError(f"The table has no row with all of {', '.join(map(repr, names))}.")
     if len(lost := np.flatnonzero(incomplete & ~empty.all(axis=0))):
-        warnings.warn(
+        warn(
             f"{len(lost):,} of {len(codes[0]):,} rows have an empty cell and are left out. The "
-            f"first is row {lost[0] + 1:,}, which has no {names[empty[:, lost[0]].argmax()]!r}.",
-            stacklevel=3,
+            f"first is row {lost[0] + 1:,}, which has no {names[empty[:, lost[0]].argmax()]!r}."
         )
     return np.flatnonzero(~incomplete)
-
-
-def _as_keys(values: Any, name: str) -> Array:
-    def as_key(value: Any) -> Key:
-        if not isinstance(value, float):
-            return int(value) if isinstance(value, int | np.integer) else str(value)
-        # One empty cell makes pandas turn a column of integers into floats.
-        if value.is_integer() and abs(value) < 2**53:
-            return int(value)
-        raise ValueError(
-            f"The column {name!r} holds {value}, which is no exact id. Read it as text (dtype=str)."
-        )
-
-    return np.array([as_key(value) for value in values.tolist()], object)

@@ -10,7 +10,16 @@ import pandas as pd
 
 from sumparts.arrays import Array
 
-_YEAR_LAST = r"^(?:[^\W\d]+\.?,? )?(\d\d?)([./-])(\d\d?)\2(\d{4}|\d\d)\b,?(.*)"
+_NUMERIC_DATE = r"(?<![\d:.])(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{1,4})(?![\d:])[.,]?"
+_DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+_YEAR_FIRST = ("%Y %m %d", "%y %m %d")
+# The forms without such a date that can be read in one way only.
+_OTHER_FORMS = (
+    r"(?i)(?=.*(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)).*\d",  # 1 May 2024
+    r"(?i)\d\d?:\d\d[\d:.]* ?(?:[ap]m)?$",  # 9:05
+    r"\d{4}-\d\d$|\d{8}[T ]\d",  # 2024-05, 20240501T0905
+)
+_ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)\b"
 _UNIX_SECONDS = 1e8, 4.2e9  # 1973 to 2103: no other unit gives a date in that range
 
 
@@ -37,57 +46,81 @@ def comparable(values: pd.Index, name: str, dayfirst: bool | None) -> Array:
     written = pd.Series(values.astype(str), dtype=object).str.strip()
     if (numbers := pd.to_numeric(written, errors="coerce")).notna().all():
         return numbers.to_numpy()
-    text = _year_first(written, name, dayfirst)
-    # A bare number among dates could be anything, though pandas would find a date in it.
-    text = text.mask(text.str.fullmatch(r"[\d\s,]*\.?\d*"))
+    # JavaScript writes "GMT+0200 (CEST)", in which pandas would turn the sign round.
+    text = written.str.replace(r"(?:GMT|UTC)(?=[+-]\d)| \(.*\)$", "", regex=True)
+    parts = text.str.extract(_NUMERIC_DATE)
+    if parts[0].notna().any():
+        _check_all(parts[0].notna(), written, name)
+        rest = text.str.replace(_NUMERIC_DATE, "", n=1, regex=True).str.strip(" ,").str.lstrip("T")
+        text = (_iso_dates(parts, written, name, dayfirst) + " " + rest).str.strip()
+    else:
+        _check_all(max((text.str.match(form) for form in _OTHER_FORMS), key=sum), written, name)
+    if (has_zone := text.str.contains(_ZONE)).any():
+        _check_all(has_zone, written, name, "has no time zone, where others have one")
     times = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
     if times.isna().any():
         times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
-    if times.isna().any():
-        culprit = pd.concat([written[times.isna() & numbers.isna()], written[times.isna()]]).iloc[0]
-        raise ValueError(
-            f"The column {name!r} holds {culprit!r:.60}, which can't be read as a time. "
-            "Write all of it as dates, such as 2024-03-31 14:05, or all of it as plain numbers."
-        )
+    _check_all(times.dt.year > 1, written, name)  # 1 is pandas' year for a date without one
     return times.dt.tz_localize(None).to_numpy()
 
 
-def _year_first(written: pd.Series, name: str, dayfirst: bool | None) -> pd.Series:
-    """Dates such as 03/04/2024 as 2024-04-03. The whole column settles which part is the day."""
-    parts = written.str.extract(_YEAR_LAST).dropna()
-    if parts.empty:
-        return written
-    first, second, year = (parts[group].astype(int) for group in (0, 2, 3))
-    if dayfirst is None:
-        dayfirst = bool((first > 12).any() or ((parts[1] == ".").all() and (second <= 12).all()))
-        if not dayfirst and (second <= 12).all() and (first != second).any():
-            raise ValueError(
-                f"The column {name!r} holds dates such as "
-                f"{written[(first != second).idxmax()]!r:.60}, in which the day can't be told from "
-                "the month. Pass dayfirst=True or dayfirst=False (--dayfirst or --monthfirst)."
-            )
-    day, month = (first, second) if dayfirst else (second, first)
-    if (month > 12).any():
+def _check_all(
+    good: pd.Series, written: pd.Series, name: str, fault: str = "can't be read as a time"
+) -> None:
+    if not good.all():
+        bad = written[~good]
+        culprit = bad[pd.to_numeric(bad, errors="coerce").isna().idxmax()]
         raise ValueError(
-            f"The column {name!r} is read with the {'day' if dayfirst else 'month'} first, but it "
-            f"holds {written[month.idxmax()]!r:.60}. Write all of its dates in one way."
+            f"The column {name!r} holds {culprit!r:.60}, which {fault}. Write all of it in one "
+            "way: as dates, such as 2024-03-31 14:05, or as plain numbers."
         )
-    year += np.select([year < 69, year < 100], [2000, 1900])
-    dates = [f"{y}-{m:02}-{d:02}" for y, m, d in zip(year, month, day, strict=True)]
-    return (dates + parts[4]).reindex(written.index).fillna(written)
 
 
-def are_pauses(times: Array, gap: timedelta | float, name: str) -> Array:
-    """For each time but the first, whether more than `gap` has passed since the one before."""
+def _iso_dates(
+    parts: pd.DataFrame, written: pd.Series, name: str, dayfirst: bool | None
+) -> pd.Series:
+    """Dates such as 03/04/2024 as 2024-04-03, by the one format that fits the whole column."""
+    codes, dates = pd.factorize(parts[0] + " " + parts[2] + " " + parts[3])
+    forms = {None: _DAY_FIRST + _MONTH_FIRST, True: _DAY_FIRST, False: _MONTH_FIRST}[dayfirst]
+    tried = {f: pd.to_datetime(dates, format=f, errors="coerce") for f in forms + _YEAR_FIRST}
+    best = max(tried.values(), key=lambda reading: reading.notna().sum())
+    _check_all(pd.Series(best.notna()[codes]), written, name, "is not a date like the others")
+    fitting = {form: reading for form, reading in tried.items() if reading.notna().all()}
+    if (parts[1] == ".").all() and fitting.keys() & _DAY_FIRST:  # nobody writes 12.31.2024
+        fitting = {form: fitting[form] for form in fitting if form not in _MONTH_FIRST}
+    first, *rivals = fitting.values()
+    # Days that are read as years scatter the dates over decades, so that reading is no rival.
+    if rivals and (year_first := fitting.get("%y %m %d")) is not None:
+        scattered = year_first.year.nunique() > first.year.nunique()
+        rivals = rivals[:-1] if scattered or dayfirst is not None else rivals
+    for rival in rivals:
+        if (differ := (rival != first)[codes]).any():
+            raise ValueError(
+                f"The column {name!r} holds dates such as {written[differ.argmax()]!r:.60}, in "
+                "which the day can't be told from the month or the year. Pass dayfirst=True or "
+                "dayfirst=False (--dayfirst or --monthfirst), or write them as 2024-03-31."
+            )
+    return pd.Series(first.strftime("%Y-%m-%d")[codes], dtype=object)
+
+
+def as_numbers(times: Array) -> Array:
+    """Dates as Unix times, so that a time is the same however its table stores it."""
+    if times.dtype.kind in "mM":
+        return times.astype(f"{times.dtype.kind}8[us]").astype(np.int64) / 1e6
+    return times.astype(np.float64)
+
+
+def in_units_of(times: Array, gap: timedelta | float, name: str) -> float:
+    """`gap` as a difference of `as_numbers(times)`."""
     if times.dtype.kind in "mM":
         if not isinstance(gap, timedelta):
             raise ValueError(f"The column {name!r} holds dates, so give gap a unit, as in '30min'.")
-        return np.diff(times) > pd.Timedelta(gap).to_timedelta64()
+        return gap.total_seconds()
     if not isinstance(gap, timedelta):
-        return np.diff(times) > gap
+        return gap
     for per_second in (1, 1e3, 1e6, 1e9):
         if _UNIX_SECONDS[0] <= np.median(times) / per_second <= _UNIX_SECONDS[1]:
-            return np.diff(times) > gap.total_seconds() * per_second
+            return gap.total_seconds() * per_second
     raise ValueError(
         f"The column {name!r} holds numbers such as {times[0]}, which are not Unix times. "
         "Give gap as a plain number in their unit, or turn them into dates."

@@ -1,0 +1,52 @@
+"""A corpus of ids: how one is told from language, and one spelling for each of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from sumparts.arrays import BREAK, Ragged
+from sumparts.runtime.spillable import SpillableArray
+from sumparts.text.encoded import EncodedCorpus, TokenBlock
+from sumparts.text.keys import find_id, keys_of, plain_id, words_of
+
+_FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be told
+_MOST_FOR_ONE = 0.01  # no token counts as more of the corpus, so that no bestseller decides
+_MOST_IN_TOP_TEN = 0.08  # in language, each of the ten commonest words is near that limit
+_LEAST_WITH_DIGITS = 0.9
+
+
+def looks_like_ids(text: EncodedCorpus) -> bool:
+    """Whether nearly every token has a digit, and none are as common as a language's small words.
+
+    Either sign alone would mislead: a language may be given as numbers, or lack its stop words.
+    """
+    if text.tokens < _FEWEST_TOKENS or len(text.words) < _FEWEST_DISTINCT:
+        return False
+    shares = (text.counts / text.tokens).clip(max=_MOST_FOR_ONE)
+    if np.partition(shares, -10)[-10:].sum() > _MOST_IN_TOP_TEN:
+        return False
+    has_digit = text.words.any((text.words.values >= ord("0")) & (text.words.values <= ord("9")))
+    return bool(shares[has_digit].sum() >= _LEAST_WITH_DIGITS * shares.sum())
+
+
+def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus:
+    """The text with each id as the model has it. A new number takes the type of the model's."""
+    keys, known = keys_of(text.words), dict.fromkeys(keys_of(known_words))
+    number_type = next((type(key) for key in known if isinstance(plain_id(key), int)), None)
+    present, spelt = set(keys), []
+    for key in keys:
+        if (found := find_id(key, known)) is None:
+            plain = plain_id(key)
+            is_retyped = number_type and isinstance(plain, int)
+            found = number_type(plain) if is_retyped else find_id(plain, present)  # type: ignore[misc]
+        spelt.append(key if found is None else found)
+    if spelt == keys:
+        return text
+    places = {key: place for place, key in enumerate(dict.fromkeys(spelt))}
+    new_ids = np.array([*map(places.get, spelt), BREAK], np.int32)
+    blocks = [
+        TokenBlock(old.ids, SpillableArray.of(new_ids[old.word_ids.read()]), new_ids[old.lead])
+        for old in text.blocks
+    ]
+    counts = np.bincount(new_ids[:-1], text.counts).astype(np.int64)
+    return replace(text, words=words_of(places), counts=counts, blocks=blocks)
