@@ -26,7 +26,8 @@ def looks_like_ids(text: EncodedCorpus) -> bool:
     if np.partition(shares, -10)[-10:].sum() > _MOST_IN_TOP_TEN:
         return False
     has_digit = text.words.any((text.words.values >= ord("0")) & (text.words.values <= ord("9")))
-    return bool(shares[has_digit].sum() >= _LEAST_WITH_DIGITS * shares.sum())
+    total = text.tokens - text.counts[~has_digit].max(initial=0)  # less a bestseller like "bag"
+    return bool(text.counts[has_digit].sum() >= _LEAST_WITH_DIGITS * total)
 
 
 def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus:

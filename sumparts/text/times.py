@@ -11,6 +11,7 @@ import pandas as pd
 from sumparts.arrays import Array
 
 _NUMERIC_DATE = r"(?<![\d:.])(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{1,4})(?![\d:])[.,]?"
+_WEEKDAY = r"(?:^[^\W\d]+\.?,? )?"
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _YEAR_FIRST = ("%Y %m %d", "%y %m %d")
 # The forms without such a date that can be read in one way only.
@@ -51,7 +52,9 @@ def comparable(values: pd.Index, name: str, dayfirst: bool | None) -> Array:
     parts = text.str.extract(_NUMERIC_DATE)
     if parts[0].notna().any():
         _check_all(parts[0].notna(), written, name)
-        rest = text.str.replace(_NUMERIC_DATE, "", n=1, regex=True).str.strip(" ,").str.lstrip("T")
+        rest = text.str.replace(_WEEKDAY + _NUMERIC_DATE + "T?", "", n=1, regex=True).str.strip(
+            " ,"
+        )
         text = (_iso_dates(parts, written, name, dayfirst) + " " + rest).str.strip()
     else:
         _check_all(max((text.str.match(form) for form in _OTHER_FORMS), key=sum), written, name)

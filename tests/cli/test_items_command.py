@@ -40,13 +40,50 @@ def test_a_table_of_events(capsys):
     assert recommended(capsys, "11", *narrowed, "--include-seen") == ["11", "30"]
 
 
-def test_rows_with_no_order_are_baskets_or_get_a_warning(capsys):
-    assert main(["train", *TABLE, *SMALL]) == 0
-    assert "order of their rows" in capsys.readouterr().err
+def test_rows_with_no_order_must_be_called_so(capsys):
+    assert main(["train", *TABLE, *SMALL]) == 2
+    assert "who, sku, when" in capsys.readouterr().err
+    assert main(["train", *TABLE, "--order", "none", *SMALL]) == 0
+    assert recommended(capsys, "11", "10", "-n", "1") == ["9"]
     assert main(["train", *TABLE, "--unordered", *SMALL]) == 0
-    assert "order of their rows" not in capsys.readouterr().err
     assert recommended(capsys, "10", "12", "-n", "1") == ["11"]
     assert main(["train", "events.csv", "--gap", "1h", *SMALL]) == 2
+
+
+def test_an_update_reads_its_table_as_the_first_training_did():
+    table = "who,sku,time\na,thé,2\na,jam,1\n"
+    Path("events.csv").write_text(table, "latin-1")
+    assert main(["train", *TABLE, "--encoding", "latin-1", *SMALL]) == 0
+    Path("events.csv").write_text(table + "a,pâté,3\n", "latin-1")
+    assert main(["train", "events.csv", "--update", "model", "-o", "model"]) == 0
+    model = SumModel.load("model")
+    assert set(model.wv.index_to_key) == {"jam", "thé", "pâté"} and model.info()["tokens"] == 3
+    assert model.info()["reading"]["order"] == "time"
+
+
+def test_an_update_of_text_remembers_its_column():
+    Path("a.csv").write_text("id,text\nfirst,red cat\n")
+    Path("b.csv").write_text("id,text\nsecond,red dog\n")
+    assert main(["train", "a.csv", "--column", "text", "--min-count", "1", *SMALL]) == 0
+    assert main(["train", "b.csv", "--update", "model", "-o", "model"]) == 0
+    assert set(SumModel.load("model").wv.index_to_key) == {"red", "cat", "dog"}
+
+
+def test_baskets_between_commas(capsys):
+    for name in ("sold.csv", "sold.txt"):
+        Path(name).write_text('oat milk,"tea, green"\njam, oat milk,,\n')
+    assert main(["train", "sold.csv", "--unordered", *SMALL]) == 0
+    assert set(SumModel.load("model").wv.index_to_key) == {"oat milk", "tea, green", "jam"}
+    for name, cure in (("sold.txt", ".csv"), ("events.csv", "--by")):
+        assert main(["train", name, "--unordered", *SMALL]) == 1
+        assert cure in capsys.readouterr().err
+
+
+def test_a_corpus_is_replaced_only_by_force():
+    Path("model").write_text("a b\n")
+    assert main(["train", *TABLE, "--unordered", *SMALL]) == 1
+    assert Path("model").read_text() == "a b\n"
+    assert main(["train", *TABLE, "--unordered", "--force", *SMALL]) == 0
 
 
 def test_the_recipe_reads_ids_as_they_are():

@@ -6,8 +6,21 @@ import twins_items
 from scipy import sparse
 
 from sumparts import SumModel, _fast
-from sumparts.counts.cooccurrence import to_csr
-from sumparts.counts.endings import Withdrawal
+from sumparts.counts.cooccurrence import Window, to_csr
+from sumparts.counts.endings import Endings, Withdrawal
+from sumparts.counts.growth import at_least_zero
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool
+from sumparts.text.corpus import Corpus
+from sumparts.text.encoded import read_text
+from sumparts.text.keys import words_of
+
+
+def endings_of(*corpora):
+    endings, words = Endings(), words_of(range(30))
+    for corpus in corpora:
+        endings = endings.plus(read_text(Corpus.of(corpus), Pool(), MemoryBudget()), words)
+    return endings
 
 
 def statistics_of(*corpora, **settings):
@@ -53,16 +66,23 @@ def test_baskets_are_counted_by_their_size():
 @pytest.mark.parametrize("ordered", [True, False])
 def test_withdrawn_events_leave_no_trace(ordered):
     whole = statistics_of(lists(1), ordered=ordered)
-    endings = whole.endings
+    endings = endings_of(lists(1))
     assert len(endings.ids) == sum(len(items) > 1 for items in lists(1))
     shorter = [endings.histories[row].tolist() for row in range(len(endings.ids))]
     change = Withdrawal(endings, whole.window, 30).as_matrix().toarray()
     assert np.array_equal(dense(whole) + change, dense(statistics_of(shorter, ordered=ordered)))
 
 
+def test_a_count_never_goes_below_zero():
+    window = Window(np.ones((1, 2, 1), np.uint64), np.array([3]))
+    packed = _fast.pack_dense(np.array([[5, -2, 0], [-1, 7, -9]]).view(np.uint64), np.arange(3))
+    kept = sparse.csr_matrix(_fast.unpack_rows(*at_least_zero(packed, window), 4), (2, 3))
+    assert kept.toarray().tolist() == [[5, 0, 0], [0, 7, 0]]
+
+
 def test_the_sample_of_endings_is_the_same_however_the_events_arrive(monkeypatch):
     monkeypatch.setattr("sumparts.counts.endings.MOST_ENDINGS", 10)
-    at_once = statistics_of(lists(2) * 2 + lists(3)).endings
-    in_parts = statistics_of(lists(3)[::-1] + lists(2), lists(2)).endings
+    at_once = endings_of(lists(2) * 2 + lists(3))
+    in_parts = endings_of(lists(3)[::-1] + lists(2), lists(2))
     assert np.array_equal(at_once.ids.values, in_parts.ids.values)
     assert np.array_equal(at_once.counts, in_parts.counts) and set(at_once.counts) == {1, 2}

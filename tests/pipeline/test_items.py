@@ -1,17 +1,17 @@
 """Models of items: what they recommend, what they keep, and when the default recipe makes one."""
 
-import logging
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from gensim.test.utils import datapath
 from gensim.utils import simple_preprocess
 
-from sumparts import SumModel, evaluation
+from sumparts import Sessions, SumModel, evaluation
 from sumparts.counts.cooccurrence import to_csr
 from sumparts.limits import MAX_BASKET
 
@@ -72,8 +72,12 @@ def test_held_out_events_teach_it_what_the_defaults_lack():
 def test_an_empty_or_unknown_history_gets_the_popular_items(ring):
     assert keys(ring.recommend([])) == keys(ring.recommend(["new"])) == ring.wv.index_to_key[:10]
     assert ring.recommend([100, "new"]) == ring.recommend([100])
-    with pytest.warns(UserWarning, match="100 is, where you passed '100'"):
-        ring.recommend(["100"])
+
+
+@pytest.mark.parametrize("key", ["100", 100.0, "100.0", np.int32(100)])
+def test_an_id_is_found_whatever_its_type(ring, key):
+    assert ring.recommend([99, key], exclude=["101"]) == ring.recommend([99, 100], exclude=[101])
+    assert evaluation.next_item(ring, [[99, key]]).hit_rate.value == 1
 
 
 def test_narrowing(ring):
@@ -155,13 +159,15 @@ def test_keys_are_whole():
 def test_integer_ids_of_any_size_and_type_are_kept():
     ids = [0, 7, 10, -3, 2**63 - 1, 2**63, 10**30]
     model = SumModel(recipe="items", workers=1)
-    model.build_vocab([ids, [np.int64(7), "7"]])
-    assert model.wv.index_to_key[0] == 7 and set(model.wv.index_to_key) == {*ids, "7"}
+    model.build_vocab([ids, [np.int64(7), "7", 7.0, "007"]])
+    assert model.wv.index_to_key[0] == 7 and set(model.wv.index_to_key) == {*ids, "007"}
 
 
-def test_an_update_with_ids_of_another_type_is_warned_of(ring):
-    with pytest.warns(UserWarning, match="The model knows 100, but this corpus has '100'"):
-        pickle.loads(pickle.dumps(ring)).build_vocab([["100", "101"]], update=True)
+def test_an_update_with_ids_of_another_type_keeps_one_catalogue(ring):
+    model = pickle.loads(pickle.dumps(ring))
+    model.build_vocab([["100", "101.0", "600"]], update=True)
+    assert set(model.wv.index_to_key) == set(range(601))
+    assert model.wv.get_vecattr(101, "count") == ring.wv.get_vecattr(101, "count") + 1
 
 
 def test_a_basket_gets_its_shelf_and_what_everyone_buys(shop):
@@ -222,13 +228,40 @@ def test_settings_that_baskets_cannot_honour():
         SumModel(ordered=False, window=3)
 
 
-def test_the_default_recipe_notices_ids_but_looks_keys_up_as_before(caplog):
-    visits = [list(map(str, visit)) for visit in journeys(3_000)]
-    with caplog.at_level(logging.INFO, "sumparts"):
-        model = SumModel(visits, min_count=1, **SMALL)
-    assert "look like ids" in caplog.text
-    assert np.array_equal(model.wv.vectors, SumModel(visits, recipe="items", **SMALL).wv.vectors)
-    assert model.recipe == "tuned" and "100 101" in model.wv
+def test_every_way_into_items_gives_the_same_model():
+    visits = [*journeys(2_000), [5, 600]]
+    rows = [(user, item) for user, visit in enumerate(visits) for item in visit]
+    named = SumModel(visits, recipe="items", **SMALL)
+    for corpus, reason in (
+        (visits, "like ids"),
+        (Sessions(pd.DataFrame(rows), 0, 1, None), "Sess"),
+    ):
+        model = SumModel(corpus, **SMALL)
+        assert np.array_equal(model.wv.vectors, named.wv.vectors)
+        assert model.recommend([5]) == named.recommend([5])
+        assert model.recipe == "items" and "100 101" not in model.wv
+        assert reason in model.info()["decided"]["items"]
+        assert model.info()["decided"]["min_count"] == 1
+
+
+@pytest.mark.parametrize("bestsellers", [[0], ["bag"], [0, 1, 2]])
+def test_bestsellers_do_not_hide_ids(bestsellers):
+    model = SumModel(workers=1)
+    model.build_vocab([visit + bestsellers for visit in journeys(2_000)])
+    assert model.recipe == "items"
+
+
+def test_given_settings_hold_and_a_fresh_start_decides_again():
+    model = SumModel(learning_rate=0.5, workers=1)
+    model.build_vocab(journeys(2_000))
+    model = pickle.loads(pickle.dumps(model))
+    assert (model.recipe, model.learning_rate, model.min_count) == ("items", 0.5, 1)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model.build_vocab(LEE)
+    assert model._state.recipe == SumModel(learning_rate=0.5)._state.recipe
+    assert "items" not in model.info()["decided"] and not model.wv.whole_keys
+    assert SumModel(ordered=False, learning_rate=0.5).learning_rate == 0.5
 
 
 def numbered(text):

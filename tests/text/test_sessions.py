@@ -49,6 +49,10 @@ def test_only_a_longer_pause_than_the_gap_starts_a_visit(gap):
                 "%d.%m.%Y, %H:%M",
                 "%a %d-%m-%Y %H:%M",
                 "%Y/%m/%d %H:%M",
+                "%d. %m. %Y %H:%M",
+                "%H:%M %d/%m/%Y",
+                "%d/%m/%y %H:%M",
+                "%a %b %d %Y %H:%M:%S GMT+0200 (CEST)",
                 "%b %d, %Y %I:%M%p",
             ],
         ),
@@ -93,6 +97,22 @@ def test_numbers_order_as_numbers_and_ties_keep_their_rows_order():
     assert list(Sessions(events, order=None)) == [["007", "oat milk", "NA"], ["x,y", "7"]]
 
 
+def test_each_sequence_has_its_user():
+    assert Sessions(EVENTS, gap="30min").users == ["a", "a", "b"]
+
+
+def test_spellings_of_an_id_are_one_and_null_is_none():
+    users, items = [7, "7", "7.0", "NULL", "NA"], ["caf\xe9", "cafe\u0301", "8.0", "a", "b"]
+    with pytest.warns(UserWarning, match="2 of 5 rows"):
+        sessions = Sessions(EVENTS.assign(user=users, product=items), order=None)
+    assert (sessions.users, list(sessions)) == ([7], [["caf\xe9", "caf\xe9", "8"]])
+
+
+def test_an_offset_after_gmt_keeps_its_sign():
+    times = ["May 01 2024 09:00 GMT+0200", "May 01 2024 08:00 GMT+0000"]
+    assert list(Sessions(EVENTS[:2].assign(time=times))) == [["007", "oat milk"]]
+
+
 def test_integer_ids_survive_an_empty_cell():
     with pytest.warns(UserWarning, match="1 of 5 rows.*row 2, which has no 'product'"):
         found = list(Sessions(EVENTS.assign(product=[1, None, 3, 4, 5])))
@@ -113,6 +133,12 @@ def test_integer_ids_survive_an_empty_cell():
         (EVENTS[:2].assign(time=["2024-01-01", "soon"]), {}, "'soon'"),
         (EVENTS[:2].assign(time=["2024-01-01", "2024"]), {}, "'2024'"),
         (EVENTS[:2].assign(time=["13/01/2024", "01/13/2024"]), {}, "in one way"),
+        (EVENTS[:2].assign(time=["2024-01-13", "14/01/2024"]), {}, "in one way"),
+        (EVENTS[:2].assign(time=["24-03-28", "24-04-02"]), {}, "month or the year"),
+        (EVENTS[:2].assign(time=["03/04 9:00", "13/04 9:00"]), {}, "can't be read"),
+        (EVENTS[:2].assign(time=["2024-01-13 09:00Z", "2024-01-13 10:00"]), {}, "no time zone"),
+        (EVENTS.assign(product="4.00638E+12"), {}, "lost its last digits"),
+        (EVENTS.assign(product=np.float32(2**25)), {}, "no exact id"),
     ],
 )
 def test_bad_input_names_its_cause(table, settings, message):
