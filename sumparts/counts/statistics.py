@@ -9,7 +9,6 @@ from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import choose_contexts
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
 from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
-from sumparts.counts.endings import Endings
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
 from sumparts.counts.terms import TermStatistics
@@ -38,7 +37,6 @@ class Statistics:
     phrase_method: str = "auto"  # what "auto" turned out to mean
     terms: TermStatistics = field(default_factory=TermStatistics)
     counted: CountedText = field(default_factory=CountedText)
-    endings: Endings = field(default_factory=Endings)
     tokens: int = 0
     sentences: int | None = 0  # None where an old file doesn't say
     words_without_contexts: int | None = 0
@@ -77,7 +75,6 @@ def add_text(
     """`old` with the counter's text counted too. A `source` of None finds no new phrases."""
     text, tokens = counter.text, old.tokens + counter.text.tokens
     if recipe.counting.data == "items":
-        old = replace(old, endings=old.endings.plus(text, vocabulary.words))
         source = None if source == "auto" else source
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window = _grown_window(old, recipe, len(vocabulary))

@@ -82,8 +82,13 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         whole = counter.text
         is_new = not old.tokens or _keep_new_text(old, corpus, counter, call)
         unarranged = counter.text
-        state, text = items.prepared(state, counter, resources.checkpoint), counter.text
-        if call.new_text is None and text is not unarranged and whole is unarranged:
+        state, counter, has_new_events = items.prepared(
+            state, corpus, counter, call.new_text, resources.checkpoint
+        )
+        text = counter.text
+        if has_new_events is not None:
+            is_new = has_new_events
+        elif call.new_text is None and text is not unarranged and whole is unarranged:
             is_new &= not old.counted.has_corpus(text, old.vocabulary.salt)  # the same baskets
         state = replace(state, corpus_count=whole.sentences, corpus_total_words=whole.tokens)
         if not old.tokens:
@@ -92,8 +97,10 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if not is_new:
             state = replace(state, statistics=_after_old_text(state, counter, call))
+            state = items.with_endings(state, text, was_counted=False)
             return _remembering(state, whole, call, call.new_text is None)
         state = _remembering(_add_new_text(state, counter, call, resources), whole, call, True)
+        state = items.with_endings(state, text, was_counted=True)
         if not call.builds_vocabulary:
             return state
         new = state.statistics

@@ -75,8 +75,9 @@ def train(
         result = result or _result(state, start, fit, spelling, epochs, is_last=True)
         if recipe.counting.data == "items":
             del fit  # its memory is needed
-            fitted = items.fitted_recommender(result.state, result.vectors, pool, resources.budget)
-            result = replace(result, state=replace(result.state, recommender=fitted))
+            old, budget = state.recommender, resources.budget
+            fitted = items.with_recommender(result.state, old, result.vectors, pool, budget)
+            result = replace(result, state=fitted)
     seconds = state.total_train_time + time.perf_counter() - began
     return replace(result, state=replace(result.state, total_train_time=seconds))
 
@@ -141,7 +142,7 @@ def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> 
     vocabulary = statistics.vocabulary
     replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
     wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
-    wv.whole_keys = trained.state.recipe.name == "items"
+    wv.whole_keys = trained.state.recipe.counting.data == "items"
     wv.spelling, wv.ngram_settings = trained.spelling, ngram_settings(trained.state)
     wv.forget_caches()
 

@@ -14,7 +14,7 @@ from sumparts.storage import container, format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.container import Arrays, Container, check
 from sumparts.storage.pretrained import get_given, put_given
-from sumparts.storage.recommending import get_recommender, put_recommender
+from sumparts.storage.recommending import get_items, get_recommender, put_items, put_recommender
 from sumparts.storage.state import ModelState
 from sumparts.storage.statistics import get_statistics, put_statistics
 from sumparts.storage.terms import get_glossary, get_terms, put_terms
@@ -122,6 +122,7 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "vectors": None if saved.wv is None else parts.put_vectors(saved.wv, arrays),
         "encoder": state.encoder and parts.put_encoder(state.encoder, arrays),
         "recommender": state.recommender and put_recommender(state.recommender, arrays),
+        "items": put_items(state.items, trainable, arrays),
         "statistics": put_statistics(statistics, trainable, arrays),
         "phrases": source if isinstance(source, str) else None,
         "history": state.history,
@@ -150,6 +151,7 @@ def _get(file: Container, mmap: str | None) -> Saved:
         glossary=get_glossary(file),
         terms=get_terms(file, recipe.vector_size, mmap),
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
+        items=get_items(file),
         recommender=get_recommender(file, len(statistics.vocabulary), mmap),
         history=list(map(dict, header["history"])),
         decided=dict(header.get("decided", {})),

@@ -73,4 +73,6 @@ def get_output_layer(
     if "decoder" not in file:
         return None
     base = file.array("decoder.base", np.float32, columns) if "decoder.base" in file else None
-    return OutputLayer(file.array("decoder", np.float16, columns, size, mmap=mmap), base)
+    matrix = file.array("decoder", None, columns, size, mmap=mmap)
+    check(matrix.dtype in (np.float16, np.float32), "the decoder has the wrong type")
+    return OutputLayer(matrix, base)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.counts.item_state import ItemState
 from sumparts.counts.statistics import Statistics
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.pretrained import Pretrained
@@ -29,6 +30,7 @@ class ModelState:
     encoder: Encoder | None = None
     terms: TrainedTerms = field(default_factory=TrainedTerms)
     recommender: Recommender | None = None  # only for items
+    items: ItemState = field(default_factory=ItemState)
     history: list[dict[str, Any]] = field(default_factory=list)
     latest_epochs: int = 0  # how many of the history's last records are of the latest run
     trained_words: int = 0  # the first so many of the vocabulary; an update may have added more
@@ -51,5 +53,5 @@ class ModelState:
     def emptied(self) -> "ModelState":
         """With the same settings, and no text."""
         return ModelState(
-            self.recipe, self.phrase_source, self.holdout, self.encoding, self.glossary
+            self.recipe.undecided(), self.phrase_source, self.holdout, self.encoding, self.glossary
         )

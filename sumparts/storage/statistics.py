@@ -12,7 +12,6 @@ from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
-from sumparts.storage.recommending import get_endings, put_endings
 from sumparts.storage.terms import get_term_statistics, put_term_statistics
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.tokenizer import Tokenizer
@@ -56,7 +55,6 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
             arrays["held_out_phrases"] = phrases.held_out
         put_blocks("counts", statistics.count_blocks or [], arrays)
         put_term_statistics(statistics.terms, arrays)
-        put_endings(statistics.endings, arrays)
     return {
         "trainable": trainable,
         "tokenizer": statistics.tokenizer and statistics.tokenizer.to_json(),
@@ -95,7 +93,6 @@ def get_statistics(file: Container, salt: int | None = None) -> Statistics:
         phrase_method=header["phrase_method"],
         terms=get_term_statistics(file, window),
         counted=_get_counted(file, header, vocabulary.salt),
-        endings=get_endings(file, len(vocabulary)),
         **figures,  # type: ignore[arg-type]
     )
 

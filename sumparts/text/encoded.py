@@ -59,7 +59,6 @@ class EncodedCorpus:
     fingerprint: int
     sentence_hashes: list[SpillableArray] = field(default_factory=list)  # but for blank ones
     file_starts: list[int] = field(default_factory=list)  # as places among those hashes
-    sample: object = None
 
     @classmethod
     def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
