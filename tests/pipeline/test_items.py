@@ -256,9 +256,8 @@ def test_given_settings_hold_and_a_fresh_start_decides_again():
     model.build_vocab(journeys(2_000))
     model = pickle.loads(pickle.dumps(model))
     assert (model.recipe, model.learning_rate, model.min_count) == ("items", 0.5, 1)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        model.build_vocab(LEE)
+    model.reset_from(model)
+    model.build_vocab(LEE)
     assert model._state.recipe == SumModel(learning_rate=0.5)._state.recipe
     assert "items" not in model.info()["decided"] and not model.wv.whole_keys
     assert SumModel(ordered=False, learning_rate=0.5).learning_rate == 0.5
