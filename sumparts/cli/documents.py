@@ -1,7 +1,9 @@
 """`sumparts embed` and `sumparts search`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import IO, Any
 
 import click
@@ -14,8 +16,9 @@ from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import file_rows
 from sumparts.documents.rows import blocks
-from sumparts.runtime.files import existing_path, inner_suffix
-from sumparts.runtime.saving import open_output
+from sumparts.runtime.extras import missing_extra
+from sumparts.runtime.files import inner_suffix, shown_name
+from sumparts.runtime.saving import open_output, together
 from sumparts.text.rawtext import RawText
 from sumparts.text.rules import RULES
 
@@ -27,6 +30,7 @@ column_option = click.option(
 
 
 def _write_npy(vectors: Array, file: IO[bytes]) -> None:
+    """A block at a time, since the vectors may be mapped from a file larger than memory."""
     npy.write_array_header_1_0(file, npy.header_data_from_array_1_0(vectors))
     for rows in blocks(vectors):
         file.write(vectors[rows].tobytes())
@@ -36,7 +40,7 @@ def _pyarrow() -> Any:
     try:
         import pyarrow.parquet
     except ImportError as error:
-        raise ImportError('Writing Parquet needs pip install "sumparts[parquet]".') from error
+        raise missing_extra("Writing Parquet", "pyarrow", "parquet") from error
     return pyarrow
 
 
@@ -52,10 +56,21 @@ def _write_parquet(vectors: Array, file: IO[bytes], paths: list[str] | None) -> 
 
 
 def _whole_files(text: RawText) -> tuple[list[str], Iterator[TaggedDocument]]:
+    """A file's tag is its path below this folder or, from elsewhere, below the one they share."""
     files = list({file.path: file for file in text.files()}.values())
-    paths = [file.path if "://" in file.path else os.path.relpath(file.path) for file in files]
+    local = [os.path.abspath(file.path) for file in files if "://" not in file.path]
+    shared = os.path.commonpath([os.path.dirname(path) for path in local]) if local else ""
+    here = Path.cwd()
+    start = here if here.name and Path(shared).is_relative_to(here) else shared
+    names = [
+        shown_name(file.path) if "://" in file.path else os.path.relpath(file.path, start)
+        for file in files
+    ]
+    tags = [os.fsencode(name).decode(errors="backslashreplace") for name in names]
+    if repeated := [tag for tag, count in Counter(tags).items() if count > 1]:
+        raise ValueError(f"Two inputs would have the tag {repeated[0]}. Give each its own name.")
     texts = ("\n".join(file_rows(file)) for file in files)
-    return paths, (TaggedDocument(text, [path]) for text, path in zip(texts, paths, strict=True))
+    return tags, (TaggedDocument(text, [tag]) for text, tag in zip(texts, tags, strict=True))
 
 
 @click.command()
@@ -72,7 +87,7 @@ def _whole_files(text: RawText) -> tuple[list[str], Iterator[TaggedDocument]]:
 @click.option(
     "--tokenizer",
     type=click.Choice(list(RULES)),
-    help="How to split the text.  [default: that of --words, or else technical]",
+    help="How to split the text.  [default: that of --words, or else standard]",
 )
 @click.option("--keep-case", is_flag=True, help="Don't lower-case the text.")
 @click.option("--vector-size", type=int, help="The number of dimensions.  [default: 512]")
@@ -81,6 +96,7 @@ def _whole_files(text: RawText) -> tuple[list[str], Iterator[TaggedDocument]]:
 @click.option("--workers", default=-1, help="The number of threads. -1 is every core.")
 @click.option("--memory-limit", metavar="SIZE", help="Such as 4GB.")
 @click.option("--temp-dir", metavar="FOLDER", help="For what doesn't fit in memory.")
+@common.force_option
 def embed(
     paths: tuple[str, ...],
     output: str | None,
@@ -107,20 +123,21 @@ def embed(
     text = RawText(paths, encoding, column)
     tags, documents = _whole_files(text) if whole_files else (None, text)
     if model:
-        vectors = DocumentModel.load(model, "r", **resources).encode(documents)
+        vectors = common.load_model(model, DocumentModel, "r", **resources).encode(documents)
     else:
         if "words" in settings:
-            settings["words"] = common.load_vectors(settings["words"])[0]
+            settings["words"] = common.load_vectors(settings["words"], DocumentModel)[0]
         trained = DocumentModel(documents, **settings, **resources)
         vectors = trained.dv.vectors
+    with together():
         if save:
             trained.save(save)
-    if output:
-        with open_output(output) as file:
-            if inner_suffix(output) == ".npy":
-                _write_npy(vectors, file)
-            else:
-                _write_parquet(vectors, file, tags)
+        if output:
+            with open_output(output) as file:
+                if inner_suffix(output) == ".npy":
+                    _write_npy(vectors, file)
+                else:
+                    _write_parquet(vectors, file, tags)
     blank = sum(int((~vectors[rows].any(axis=1)).sum()) for rows in blocks(vectors))
     zeros = f", of which {blank:,} had no words and got zeros" if blank else ""
     click.echo(f"{len(vectors):,} vectors of {vectors.shape[1]} dimensions{zeros}", err=True)
@@ -135,8 +152,11 @@ def _check_outputs(output: str | None, save: str | None, inputs: list[str]) -> N
         raise click.UsageError("-o and --save name the same file. Give each its own.")
     if output and inner_suffix(output) == ".parquet":
         _pyarrow()
-    for path in filter(None, [output, save]):
-        common.check_output(path, inputs)
+    if output:
+        kind = "numpy" if inner_suffix(output) == ".npy" else "parquet"
+        common.check_output(output, inputs, kind=kind)
+    if save:
+        common.check_output(save, inputs, kind="DocumentModel")
 
 
 def _texts_of(text: RawText, docs: DocumentModel, tags: Sequence[Any]) -> dict[Any, str]:
@@ -177,7 +197,7 @@ def search(
     """
     if column and not paths:
         raise click.UsageError("--column is a column of --text. Name the files too.")
-    docs = DocumentModel.load(existing_path(model_path), "r")
+    docs = common.load_model(model_path, DocumentModel, "r")
     found = docs.most_similar(" ".join(query), topn)
     if not found and len(docs.dv):
         raise ValueError("The query has no words.")

@@ -1,15 +1,20 @@
 """Checks of `DocumentModel`'s arguments, and those of Doc2Vec that it has no use for."""
 
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.models.callbacks import CallbackAny2Vec
+from gensim.models.doc2vec import TaggedDocument
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, Key
 from sumparts.documents.collection import Collection
+from sumparts.documents.reading import has_words
 from sumparts.model import SumModel
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
+from sumparts.queries.filling import fill
 from sumparts.runtime.files import PathLike, existing_path, text_lines
 from sumparts.runtime.warning import warn
 from sumparts.text.rawtext import RawText
@@ -25,7 +30,14 @@ DOC2VEC_SETTINGS = WORD2VEC_SETTINGS | {
     "dv_mapfile": None,
     "compute_loss": False,
 }
-_TRAIN_SETTINGS = ("start_alpha", "end_alpha", "word_count", "queue_factor", "report_delay")
+_TRAIN_SETTINGS = (
+    "start_alpha",
+    "end_alpha",
+    "word_count",
+    "queue_factor",
+    "report_delay",
+    "compute_loss",
+)
 
 
 def ignore(given: dict[str, Any], caller: str) -> None:
@@ -33,8 +45,21 @@ def ignore(given: dict[str, Any], caller: str) -> None:
     known = _TRAIN_SETTINGS if caller == "train" else DOC2VEC_SETTINGS
     if unknown := [name for name in given if name not in known]:
         raise TypeError(f"{caller} got an unexpected keyword argument {unknown[0]!r}")
-    if names := [name for name, value in given.items() if value is not None]:
+    if names := [
+        name for name, value in given.items() if value is not None and name != "compute_loss"
+    ]:
         warn(f"{caller} ignores {', '.join(names)}, which only Doc2Vec's way of training has.")
+
+
+def events_of(callbacks: list[Any]) -> set[str]:
+    """The events that one of them acts on, since the documents are encoded for each."""
+    return {
+        event
+        for event in ("on_train_begin", "on_epoch_begin", "on_epoch_end")
+        for callback in callbacks
+        if getattr(getattr(callback, event, None), "__func__", None)
+        is not getattr(CallbackAny2Vec, event)
+    }
 
 
 def checked_words(words: Any) -> KeyedVectors:
@@ -46,6 +71,11 @@ def checked_words(words: Any) -> KeyedVectors:
         )
     if not len(wv) or (isinstance(words, SumModel) and not words.train_count):
         raise ValueError("words has no trained vectors. Leave it out to train on the documents.")
+    if None in wv.index_to_key:  # where a file repeats a word, gensim leaves a row without a key
+        rows = [row for row, key in enumerate(wv.index_to_key) if key is not None]
+        attributes = {name: values[rows] for name, values in wv.expandos.items()}
+        keys, vectors = [wv.index_to_key[row] for row in rows], wv.vectors[rows]
+        fill(wv := KeyedVectors(wv.vector_size), keys, vectors, attributes)
     return wv
 
 
@@ -78,6 +108,30 @@ def check_words(collection: Collection) -> None:
         raise ValueError(
             "The documents have no words. If they come from a generator, it may have been read "
             "already."
+        )
+
+
+def as_one_text(query: Any, wv: KeyedVectors) -> TaggedDocument:
+    """Refuses several texts, unless the model's own words hold spaces as they do."""
+    query = getattr(query, "words", query)
+    if isinstance(query, Iterable) and not isinstance(query, str | bytes | Mapping):
+        query = query.tolist() if hasattr(query, "tolist") else list(query)
+        texts = [token for token in query if has_words(token, 2) and token not in wv.key_to_index]
+        if texts and not any(has_words(word, 2) for word in wv.index_to_key):
+            raise TypeError(
+                f"Expected one string or one list of tokens, but {texts[0]!r:.40} is several "
+                "words. Make a call for each text, or pass them all to encode."
+            )
+    return TaggedDocument(query, [0])
+
+
+def check_not_row_numbers(documents: Any, replaced: list[Key]) -> None:
+    """The rows of another table have the same numbers as those of the first."""
+    if replaced and documents.index.name is None and isinstance(replaced[0], int):
+        raise ValueError(
+            f"The Series' index has {replaced[0]}, which is the tag of a stored document. To add "
+            "new documents, pass series.tolist(). To replace those, name the index, as with "
+            "series.rename_axis('id')."
         )
 
 

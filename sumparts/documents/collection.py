@@ -9,13 +9,13 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
-from sumparts.documents.reading import Batch, batches, checked_tags
+from sumparts.documents.reading import Batch, Splitter, batches, checked_tags, with_index
 from sumparts.documents.tokens import Texts
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
+from sumparts.text.hashing import salted
 from sumparts.text.keys import keys_of
-from sumparts.text.tokenizer import Tokenizer
 
 BYTES_PER_TAG = 200  # as Python objects
 
@@ -35,6 +35,7 @@ class Collection:
     blocks: list[Block]
     tags: list[Key] | None  # None where documents go by their position
     has_strings: bool
+    from_index: bool = False  # whether the tags are a Series' index, whose order the rows keep
 
     def __len__(self) -> int:
         return sum(len(block.offsets) - 1 for block in self.blocks)
@@ -48,6 +49,28 @@ class Collection:
         """The same for the same documents in any order."""
         return int((self.words.hashes() * self.counts.astype(np.uint64)).sum()) ^ len(self)
 
+    def tag_rows(self) -> Iterator[Ragged]:
+        """For each block, its documents' places among the tags. Without tags, their positions."""
+        done = 0
+        for block in self.blocks:
+            places = np.arange(len(block.offsets))
+            yield Ragged(done + places[:-1], places) if block.tag_rows is None else block.tag_rows
+            done += len(places) - 1
+
+    def documents_of_tag(self) -> Array:
+        return np.bincount(np.concatenate([rows.values for rows in self.tag_rows()]))
+
+    def checksums(self, salt: int) -> Array:
+        """For each tag, a sum over its documents, each of which is known by its bag of words."""
+        hashes = self.words.hashes()
+        sums = np.zeros(len(self if self.tags is None else self.tags), np.uint64)
+        for block, rows in zip(self.blocks, self.tag_rows(), strict=True):
+            running = np.zeros(block.offsets[-1] + 1, np.uint64)
+            np.cumsum(hashes[block.word_ids.read()][block.ids.read()], out=running[1:])
+            documents = salted(np.diff(running[block.offsets]), salt)
+            np.add.at(sums, rows.values, np.repeat(documents, rows.lengths))
+        return sums
+
     def texts(self, block: Block) -> Texts:
         words = self.words.take(block.word_ids.read())
         return Texts(words, Ragged(block.ids.read(), block.offsets))
@@ -59,17 +82,20 @@ class Collection:
 
     @classmethod
     def read(
-        cls, documents: Any, tokenizer: Tokenizer, pool: Pool, budget: MemoryBudget
+        cls, documents: Any, splitter: Splitter, pool: Pool, budget: MemoryBudget
     ) -> "Collection":
         def number(batch: Batch) -> tuple[Batch, Texts]:
-            return batch, batch.numbered(tokenizer)
+            return batch, splitter.numbered(batch)
 
+        indexed = with_index(documents)
         table, blocks = _fast.Table(), []
         row_of: dict[Key, int] = {}
         total = tagged = room = 0
         has_strings = False
         with pool.bar("reading", unit=" documents") as bar:
-            for batch, texts in pool.map(number, batches(documents)):
+            for batch, texts in pool.map(
+                number, batches(documents if indexed is None else indexed)
+            ):
                 if (size := table.nbytes + BYTES_PER_TAG * len(row_of)) > room:
                     room = max(2 * size, 1 << 24)  # to double, and to be copied out
                     purpose = f"for {len(table):,} distinct tokens and {len(row_of):,} tags"
@@ -81,6 +107,8 @@ class Collection:
                     [row_of.setdefault(tag, len(row_of)) for tag in checked_tags(tags)]
                     for tags in batch.tags
                 ]
+                if not all(tag_rows):
+                    raise ValueError("A document has an empty list of tags. Give it at least one.")
                 counts = _fast.count_ids(texts.rows.values, len(texts.words))
                 word_ids = budget.keep(table.add(*texts.words.spans, counts))
                 ids, offsets = budget.keep(texts.rows.values), texts.rows.offsets
@@ -89,4 +117,5 @@ class Collection:
                 )
                 has_strings |= batch.has_strings
                 bar.update(len(batch.texts))
-        return cls(*Ragged.of_table(table), blocks, list(row_of) if tagged else None, has_strings)
+        tags = list(row_of) if tagged else None
+        return cls(*Ragged.of_table(table), blocks, tags, has_strings, indexed is not None)

@@ -1,6 +1,6 @@
 """From texts to vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,13 +10,19 @@ from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.documents.ngrams import NgramIndex
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.text.hashing import salted
+
+
+def _one_each(hashes: Array) -> Ragged:
+    return Ragged(hashes, np.arange(len(hashes) + 1))
 
 
 @dataclass(frozen=True, eq=False)
 class DocumentEncoder:
     """A text's vector is the sum of its tokens' rows, each times 1 + log(count), at unit length."""
 
-    tokens: Ragged
+    hashes: Array  # salted, of each row's token, or 0 once that is forgotten
+    salt: int
     table: Array
     ngrams: NgramIndex
     unseen_weight: float  # the inverse frequency of an n-gram that no passage had
@@ -24,8 +30,18 @@ class DocumentEncoder:
     spelling_columns: int
 
     @cached_property
-    def _lookup(self) -> _fast.Table:
-        return self.tokens.table()
+    def _lookup(self) -> tuple[_fast.Table, Array]:
+        rows = np.flatnonzero(self.hashes)
+        return _one_each(self.hashes[rows]).table(), np.append(rows, -1).astype(np.int32)
+
+    def rows_of(self, tokens: Ragged) -> Array:
+        """Each token's row, or -1."""
+        table, rows = self._lookup
+        return rows[table.find(*_one_each(salted(tokens, self.salt)).spans).clip(-1)]
+
+    def forgetting(self, hashes: Array) -> "DocumentEncoder":
+        """An encoder to which those tokens are unknown. No n-gram may point to them."""
+        return replace(self, hashes=np.where(np.isin(self.hashes, hashes), 0, self.hashes))
 
     def unknown_rows(self, tokens: Ragged) -> Array:
         """The rows of the known tokens that are spelt like them, and a hash of what those lack."""
@@ -37,7 +53,7 @@ class DocumentEncoder:
 
     def encode(self, batch: Texts, out: Array | None = None) -> Array:
         texts = split_compounds(batch)
-        row_of = self._lookup.find(*texts.words.spans)
+        row_of = self.rows_of(texts.words)
         unknown, extra = np.flatnonzero(row_of < 0), self.table[:0]
         if len(unknown):
             row_of[unknown] = len(self.table) + np.arange(len(unknown))

@@ -6,20 +6,21 @@ from typing import Any
 
 from sumparts.arrays import Array
 from sumparts.documents.encoder import DocumentEncoder
-from sumparts.documents.reading import Batch, batches
+from sumparts.documents.reading import Batch, Splitter, batches
 from sumparts.documents.rows import allocate, release, with_room
 from sumparts.runtime.budget import Need
 from sumparts.runtime.resources import Resources
-from sumparts.text.tokenizer import Tokenizer
+
+ENCODING = Need(purpose="to encode the documents")
 
 
 def encode_all(
-    texts: Any, encoder: DocumentEncoder, tokenizer: Tokenizer, resources: Resources
+    texts: Any, encoder: DocumentEncoder, splitter: Splitter, resources: Resources
 ) -> Array:
     remaining = batches(texts)
     first = list(islice(remaining, 2))
     if len(first) == 1:
-        return encoder.encode(first[0].numbered(tokenizer))
+        return encoder.encode(splitter.numbered(first[0]))
     expected = len(texts) if isinstance(texts, Sized) else 0
     out = allocate(expected, encoder.table.shape[1], resources.budget)
 
@@ -31,10 +32,10 @@ def encode_all(
             yield batch, out[start:stop] if stop <= expected else None
 
     def encode(task: tuple[Batch, Array | None]) -> Array:
-        return encoder.encode(task[0].numbered(tokenizer), task[1])
+        return encoder.encode(splitter.numbered(task[0]), task[1])
 
     done = 0
-    with resources.pool(Need()) as pool:
+    with resources.pool(ENCODING) as pool:
         for rows in pool.map(encode, with_places()):
             start, done = done, done + len(rows)
             if done > expected:

@@ -104,11 +104,11 @@ def by_family(survey: Survey, heads: Array) -> Survey:
 class Members:
     """The rows of the words that are not heads. They follow their heads', which are trained."""
 
-    def __init__(self, table: Array, heads: Array) -> None:
+    def __init__(self, table: Array, heads: Array, own_share: float) -> None:
         self.table, self.rows = table, np.flatnonzero(heads != np.arange(len(heads)))
         self.heads, self.own = heads[self.rows], table[self.rows]
         for part in slices(len(self.rows), _ROWS_AT_A_TIME):
-            self.own[part] = (self.own[part] - table[self.heads[part]]) * np.float32(OWN_SHARE)
+            self.own[part] = (self.own[part] - table[self.heads[part]]) * np.float32(own_share)
 
     def follow_heads(self) -> None:
         for part in slices(len(self.rows), _ROWS_AT_A_TIME):

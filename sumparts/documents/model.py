@@ -1,39 +1,42 @@
 """`DocumentModel`: Doc2Vec's life cycle around the steps."""
 
 import io
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.models.doc2vec import TaggedDocument
 
-from sumparts.arrays import Array, Key, set_lengths
+from sumparts.arrays import Array, Key
 from sumparts.documents import arguments, model_file, training
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
-from sumparts.documents.encoding import encode_all
-from sumparts.documents.model_file import State
-from sumparts.documents.reading import checked_tags
-from sumparts.documents.store import DocumentStore
+from sumparts.documents.encoding import ENCODING, encode_all
+from sumparts.documents.reading import Splitter, checked_tags
+from sumparts.documents.state import State, blank_store, train
+from sumparts.documents.store import DocumentStore, encode_by_tag
 from sumparts.limits import whole_number
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
-from sumparts.queries.vectors import PhraseVectors
+from sumparts.queries import export
 from sumparts.runtime.budget import Need
 from sumparts.runtime.files import PathLike
+from sumparts.runtime.guard import changes, publishing, reads
 from sumparts.runtime.resources import Resources
-from sumparts.runtime.warning import warn
-from sumparts.text.tokenizer import Rule, Tokenizer
+from sumparts.text.tokenizer import Rule, Tokenizer, default_for
 
 Text = str | Iterable[Key]
 
 
 def _setting(name: str) -> Any:
+    @changes
     def assign(model: "DocumentModel", value: Any) -> None:
-        state = model._state
         if name == "vector_size" and value != model.vector_size:
             raise AttributeError("vector_size can't change. Make a new DocumentModel.")
-        state.settings = replace(state.settings, **{name: value})
+        settings = replace(model._state.settings, **{name: value})
+        model._state = replace(model._state, settings=settings)
 
     return property(lambda model: getattr(model._state.settings, name), assign)
 
@@ -49,17 +52,23 @@ def _held(name: str) -> Any:
     return property(lambda model: getattr(model._state, name))
 
 
+def _notify(callbacks: list[Any], event: str, model: "DocumentModel") -> None:
+    for callback in callbacks:
+        getattr(callback, event, lambda model: None)(model)
+
+
 class DocumentModel:
     """Vectors for sentences and documents, used as gensim's `Doc2Vec` is.
 
     Given documents, it trains at once, without labels. A text's vector is a weighted sum of rows
     for its words, so the same text always gets the same vector. The documents' vectors are in
-    `dv`, and the words' in `wv`.
+    `dv`, and the words' in `wv`. Any thread or forked process may query it, even while it changes.
 
     Args:
         documents: Strings, lists of tokens, `TaggedDocument`s, or `RawText`, each of whose lines
             or cells is a document. An iterator is read only once. Documents without tags are
-            numbered from 0, and a tag on several documents gets their mean, at unit length.
+            numbered from 0, unless they are a Series, whose index gives the tags. A tag on several
+            documents gets their mean, at unit length.
         corpus_file: In place of `documents`, a file with a document on each line and white space
             between its tokens.
         vector_size: The dimensions of a document's vector. Fewer are quicker to search, and tell
@@ -67,14 +76,14 @@ class DocumentModel:
         words: A trained `SumModel`, or any `KeyedVectors`, to say what words mean. Pass one if the
             documents are few or short. By default, words are trained on the documents.
         tokenizer: How strings are split, as in `tokenize`. By default it is that of `RawText` or of
-            `words`, or else ``"technical"``.
+            `words`, or else ``"standard"``.
         lowercase: Whether strings are lower-cased, which they are by default. Lists of tokens
             always stay as they are.
         epochs: How long a passage's words are trained to find it. An epoch is one pass, or 10,240
             passages if there are more. More help search, and take longer.
         window: How many words on each side are a word's context, when words are trained.
         min_count: Rarer words get no vector in `wv`. They still count in a document, by their
-            spelling. By default it is 3, or 1 for very little text.
+            spelling. By default it is 3, or 2 for very little text.
         max_final_vocab: The most words that `wv` may have.
         trim_rule: gensim's rule for which words `wv` has.
         seed: The same seed gives the same bits, for any `workers` or `memory_limit`.
@@ -133,8 +142,8 @@ class DocumentModel:
     ) -> None:
         arguments.ignore(doc2vec_settings, "DocumentModel")
         settings = training.Settings(vector_size, epochs, window, min_count, max_final_vocab, seed)
-        wv = PhraseVectors(100) if words is None else arguments.checked_words(words)
-        default = getattr(wv, "tokenizer", None) or Tokenizer("technical")
+        wv = training.no_words() if words is None else arguments.checked_words(words)
+        default = getattr(wv, "tokenizer", None) or default_for(wv.key_to_index)
         chosen = Tokenizer.of(tokenizer, lowercase, default)
         self._state = State(settings, chosen, wv, words is not None, DocumentStore(vector_size))
         self._tokenizer_arguments = tokenizer is not None, lowercase is not None
@@ -154,6 +163,7 @@ class DocumentModel:
 
     docvecs = dv
 
+    @reads
     def __getitem__(self, key: Key) -> Array:
         """As in Doc2Vec, a word's vector if there is one, and otherwise a document's."""
         is_word = isinstance(key, str) and key in self.wv.key_to_index
@@ -162,8 +172,22 @@ class DocumentModel:
     def __repr__(self) -> str:
         return f"DocumentModel<documents={len(self.dv)}, vector_size={self.vector_size}>"
 
+    @reads
+    def info(self) -> dict[str, Any]:
+        """Return the model's sizes and settings as plain values."""
+        state = self._state
+        return {
+            "documents": len(self.dv),
+            "words": len(state.wv),
+            "trained": state.encoder is not None,
+            "tokenizer": state.tokenizer.name,
+            "lowercase": state.tokenizer.lowercase,
+            **asdict(state.settings),
+        }
+
     # Training
 
+    @changes
     def build_vocab(
         self,
         corpus_iterable: Iterable[Any] | None = None,
@@ -178,7 +202,7 @@ class DocumentModel:
         Args:
             corpus_iterable: The documents, in any form that the model takes.
             corpus_file: In their place, a file of tokens with a document on each line.
-            update: If true, nothing is done, since `train` adds documents to a trained model.
+            update: If true, nothing is done, since `train` takes any documents.
             progress_per: Accepted, as Doc2Vec takes it, and not used.
             keep_raw_vocab: Likewise.
             trim_rule: gensim's rule for which words `wv` has.
@@ -194,21 +218,23 @@ class DocumentModel:
             (4000, True)
         """
         if update:
-            self._encoder()
+            self._trained()
             return
         old = self._state
         documents = arguments.documents_of(corpus_iterable, corpus_file)
         tokenizer = arguments.tokenizer_for(documents, old.tokenizer, *self._tokenizer_arguments)
-        collection = self._read(documents, tokenizer)
+        collection = self._read(documents, Splitter(tokenizer, True))
         arguments.check_words(collection)
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
         if not old.words_given:
             wv = training.train_words(collection, tokenizer, old.settings, rule, self._resources)
-        store = DocumentStore(self.vector_size)
+        store = blank_store(collection, self.vector_size, self._resources.budget)
         counts = len(collection), collection.tokens
-        self._state = State(old.settings, tokenizer, wv, old.words_given, store, None, *counts)
-        self._untrained = collection
+        self._publish(
+            State(old.settings, tokenizer, wv, old.words_given, store, None, *counts), collection
+        )
 
+    @changes
     def train(
         self,
         corpus_iterable: Iterable[Any] | None = None,
@@ -221,8 +247,9 @@ class DocumentModel:
     ) -> None:
         """Train after `build_vocab`, and fill `dv`.
 
-        A model is trained only once, so that its vectors stay comparable. A later call adds its
-        documents, as `add_documents` does, and warns.
+        A later call goes on learning from the documents that it is given, and gives them new
+        vectors. A tag keeps its earlier documents, and documents without tags are known by their
+        words. To leave the model as it is, use `add_documents`.
 
         Args:
             corpus_iterable: The documents. By default, those that `build_vocab` read.
@@ -249,70 +276,50 @@ class DocumentModel:
         if first is None and state.encoder is None:
             raise RuntimeError("train needs a vocabulary. Call build_vocab(documents) first.")
         given = None
-        if corpus_iterable is not None or corpus_file is not None:
-            given = self._read(
-                arguments.documents_of(corpus_iterable, corpus_file), state.tokenizer
-            )
-        if first is not None:
-            # An iterator that build_vocab used up has nothing left.
-            collection = given if given and given.tokens else first
-            self._fit(first, collection, epochs, checked_callbacks(callbacks) or self.callbacks)
-            return
-        warn(
-            "The model is trained already, so train only adds the documents that are new. Call "
-            "it once, with all the epochs, and use add_documents for later ones. To learn from "
-            "those too, make a new DocumentModel."
-        )
-        if given and (given.tags or given.fingerprint != state.fingerprint):
-            self._add(given)
-            state.fingerprint = given.fingerprint
+        if first is None or corpus_iterable is not None or corpus_file is not None:
+            given = self._read(arguments.documents_of(corpus_iterable, corpus_file), state.splitter)
+            if first is None:
+                arguments.check_words(given)
+            elif not given.tokens:  # an iterator that build_vocab used up
+                given = None
+        if epochs is not None:
+            state = replace(state, settings=replace(state.settings, epochs=epochs))
+        callbacks = checked_callbacks(callbacks) or self.callbacks
+        # Callbacks see a draft, so that other threads see no model that is half trained.
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self), _untrained=None)
+        events = arguments.events_of(callbacks)
+        with closing(train(state, first, given, self._resources, events)) as stages:
+            for event, stage in stages:
+                draft._state = stage
+                if event != "on_train_end":
+                    _notify(callbacks, event, draft)
+        vars(self).update({k: v for k, v in vars(draft).items() if not k.startswith("_")})
+        self._publish(draft._state)
+        _notify(callbacks, "on_train_end", self)
 
-    def _fit(
-        self, first: Collection, collection: Collection, epochs: int | None, callbacks: list[Any]
-    ) -> None:
-        old = self._state
-        settings = old.settings if epochs is None else replace(old.settings, epochs=epochs)
-        self._state = state = replace(old, settings=settings, store=DocumentStore(self.vector_size))
+    def get_latest_training_loss(self) -> float:
+        """Return the loss of the latest `train` so far, summed over its passages."""
+        return self._state.loss
 
-        def notify(event: str, current: Callable[[], DocumentEncoder]) -> None:
-            for callback in callbacks:
-                state.encoder = current()
-                getattr(callback, event, lambda model: None)(self)
+    def _publish(self, state: State, untrained: Collection | None = None) -> None:
+        store = self._state.store
+        with publishing(self, store, store.dv):
+            store.adopt(state.store)
+            self._state, self._untrained = replace(state, store=store), untrained
 
-        try:
-            words = state.wv, state.words_given, state.tokenizer.lowercase
-            state.encoder = training.train_encoder(
-                collection, *words, settings, self._resources, notify
-            )
-            if (
-                first.tags
-                and first is not collection
-                and set(first.tags) - set(collection.tags or ())
-            ):
-                self._add(first)
-            self._add(collection)
-        except BaseException:
-            self._state = old
-            raise
-        state.fingerprint, self._untrained = collection.fingerprint, None
-        notify("on_train_end", self._encoder)
+    def _read(self, documents: Any, splitter: Splitter) -> Collection:
+        arguments.tokenizer_for(documents, splitter.tokenizer, True, True)
+        with self._resources.pool(Need(purpose="to read the documents")) as pool:
+            return Collection.read(documents, splitter, pool, self._resources.budget)
 
-    def _read(self, documents: Any, tokenizer: Tokenizer) -> Collection:
-        arguments.tokenizer_for(documents, tokenizer, True, True)
-        with self._resources.pool(Need()) as pool:
-            return Collection.read(documents, tokenizer, pool, self._resources.budget)
-
-    def _add(self, collection: Collection) -> list[Key]:
-        with self._resources.pool(Need()) as pool:
-            return self._state.store.add(collection, self._encoder(), pool, self._resources.budget)
-
-    def _encoder(self) -> DocumentEncoder:
-        if self._state.encoder is None:
+    def _trained(self) -> tuple[State, DocumentEncoder]:
+        if (state := self._state).encoder is None:
             raise RuntimeError(
                 "The model is not trained. Give it documents, as in DocumentModel(texts), or call "
                 "build_vocab and then train."
             )
-        return self._state.encoder
+        return state, state.encoder
 
     # Vectors
 
@@ -335,9 +342,9 @@ class DocumentModel:
             >>> docs.encode(["red wines", "a white wine", ""]).shape
             (3, 16)
         """
-        encoder, tokenizer = self._encoder(), self._state.tokenizer
-        arguments.tokenizer_for(texts, tokenizer, True, True)
-        return encode_all(texts, encoder, tokenizer, self._resources)
+        state, encoder = self._trained()  # which no change touches, so none has to wait
+        arguments.tokenizer_for(texts, state.tokenizer, True, True)
+        return encode_all(texts, encoder, state.splitter, self._resources)
 
     def infer_vector(
         self,
@@ -362,8 +369,9 @@ class DocumentModel:
             >>> bool((docs.infer_vector(["a", "red", "wine"]) == docs.dv[0]).all())
             True
         """
-        return self.encode([doc_words])[0]
+        return self.encode([arguments.as_one_text(doc_words, self.wv)])[0]
 
+    @reads
     def similarity_unseen_docs(self, doc_words1: Text, doc_words2: Text, **unused: Any) -> float:
         """Compare two texts.
 
@@ -382,6 +390,7 @@ class DocumentModel:
         """
         return float(self.infer_vector(doc_words1, **unused) @ self.infer_vector(doc_words2))
 
+    @reads
     def most_similar(self, query: Text | Array, topn: int = 10) -> list[tuple[Key, float]]:
         """Find the stored documents that are nearest to a text, by comparing it with each.
 
@@ -393,7 +402,8 @@ class DocumentModel:
             Tags and cosines, the nearest first. An empty query finds nothing.
 
         Raises:
-            ValueError: If `query` is a vector of another size, or is not finite.
+            ValueError: If `query` is a vector of another size or from `wv`, or is not finite.
+            TypeError: If it is a list of several texts.
 
         Example:
             >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=64)
@@ -403,16 +413,19 @@ class DocumentModel:
             [(4000, 0...)]
         """
         topn = whole_number("topn", topn, 0)
-        self._encoder()
+        self._trained()
         vector = arguments.as_vector(query, self.vector_size)
-        unit = self.infer_vector(query) if vector is None else set_lengths(vector[None], 1)[0]
-        return self._state.store.nearest(unit, topn) if unit.any() else []
+        if vector is None:
+            return self.dv.nearest(self.infer_vector(query), topn)
+        self.dv.check_query(vector)
+        return self.dv.nearest(vector, topn)
 
     def init_sims(self, replace: bool = False) -> None:
         """Do nothing, since `dv` has unit length already. It is here for old Doc2Vec scripts."""
 
     # Documents
 
+    @changes
     def add_documents(self, documents: Iterable[Any]) -> list[Key]:
         """Encode documents and store them in `dv`. No other vector changes.
 
@@ -429,11 +442,27 @@ class DocumentModel:
             >>> docs.add_documents([TaggedDocument("a green tea", ["tea"])])
             ['tea']
         """
-        self._encoder()
-        return self._add(self._read(documents, self._state.tokenizer))
+        (state, encoder), budget = self._trained(), self._resources.budget
+        collection = self._read(documents, state.splitter)
+        if not len(collection):
+            return []
+        tags = collection.tags or state.store.new_numbers(len(collection))
+        replaced = [tag for tag in tags if tag in self.dv.key_to_index]
+        if collection.from_index:
+            arguments.check_not_row_numbers(documents, replaced)
+        with self._resources.pool(ENCODING) as pool:
+            rows = encode_by_tag(collection, tags, encoder, pool, budget)
+            owned = state.ownership.after_adding(collection, tags, replaced, encoder.salt, pool)
+        new = state.forgetting(*owned)
+        with state.store.putting(rows, budget, self):
+            self._state = new
+        return tags
 
+    @changes
     def remove_documents(self, tags: Key | Iterable[Key]) -> None:
-        """Take documents out of `dv`. The others keep their tags and vectors.
+        """Take documents out of `dv`, and forget the tokens that only one of them had.
+
+        The others keep their tags and vectors.
 
         Args:
             tags: One tag, or several.
@@ -447,17 +476,31 @@ class DocumentModel:
             >>> 0 in docs.dv, 2 in docs.dv
             (False, True)
         """
-        self._state.store.remove(checked_tags(tags), self._resources.budget)
+        (state, encoder), removed = self._trained(), checked_tags(tags)
+        state = replace(state, store=state.store.without(removed, self._resources.budget))
+        self._publish(state.forgetting(*state.ownership.after_removing(removed, encoder.salt)))
 
     # Files
 
-    def save(self, path: Any) -> None:
+    @reads
+    def save(
+        self,
+        path: Any,
+        separately: Any = None,
+        sep_limit: int | None = None,
+        ignore: Any = None,
+        pickle_protocol: int | None = None,
+    ) -> None:
         """Write the model and its documents' vectors to one file, which holds no pickle.
 
-        Of `wv`, it keeps the words, their vectors and their counts. It doesn't keep the texts.
+        It spells out only the tags and the words of `wv`. Rarer tokens are salted hashes.
 
         Args:
             path: A path, a URL or an open binary file. A local file is replaced atomically.
+            separately: Accepted, as gensim takes it. One file can be mapped, so it is not needed.
+            sep_limit: Likewise.
+            ignore: Likewise.
+            pickle_protocol: Likewise.
 
         Raises:
             RuntimeError: If the model is not trained.
@@ -465,8 +508,47 @@ class DocumentModel:
         Example:
             >>> DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16).save("wine")
         """
-        self._encoder()
+        self._trained()
         model_file.save(self._state, path)
+
+    @reads
+    def save_word2vec_format(
+        self,
+        fname: Any,
+        doctag_vec: bool = False,
+        word_vec: bool = True,
+        prefix: str = "*dt_",
+        fvocab: Any = None,
+        binary: bool = False,
+    ) -> None:
+        """Write the words, the documents or both in word2vec's format, as Doc2Vec does.
+
+        Args:
+            fname: A path, a URL or an open binary file.
+            doctag_vec: Whether to write the documents.
+            word_vec: Whether to write the words. Alone they are those of `wv`. Beside documents,
+                each has its vector as a text of one word, so that the two can be compared.
+            prefix: What each tag begins with.
+            fvocab: A second file, for the counts.
+            binary: Whether to write the binary format.
+
+        Raises:
+            ValueError: If a key could not be read back.
+        """
+        if not doctag_vec and not word_vec:
+            raise ValueError("There is nothing to write. Pass doctag_vec=True or word_vec=True.")
+        wv, store = self.wv, self._state.store
+        words = wv.index_to_key if word_vec else []
+        keys, vectors = list(words), wv.vectors
+        counts = wv.expandos.get("count", np.ones(len(wv), np.int64))[: len(words)]
+        if doctag_vec:
+            keys += [prefix + tag for tag in export.key_strings(store.dv)]
+            as_texts = (TaggedDocument([word], [0]) for word in words)
+            vectors = np.concatenate([self.encode(as_texts), store.dv.vectors])
+            counts = np.append(counts, store.attribute("doc_count", len(store.dv)))
+        attributes = {"count": counts, "order": -np.arange(len(keys))}
+        plain = export.plain_vectors(keys, vectors, attributes, "_")
+        export.save_word2vec(plain, fname, fvocab, binary, sort_attr="count" if fvocab else "order")
 
     @classmethod
     def load(
@@ -496,6 +578,7 @@ class DocumentModel:
         model._state = model_file.load(path, mmap, tokenizer, model._resources.budget)
         return model
 
+    @reads
     def __getstate__(self) -> dict[str, Any]:
         resources = {name: getattr(self, name) for name in ("workers", "progress", "memory_limit")}
         held: Any = self._state
@@ -510,3 +593,5 @@ class DocumentModel:
             content, tokenizer = values["_state"]
             function = None if tokenizer.is_missing else tokenizer
             self._state = model_file.load(content, None, function, self._resources.budget)
+        else:
+            self._state = replace(self._state, store=self._state.store.draft())

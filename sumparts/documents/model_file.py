@@ -1,44 +1,35 @@
 """A document model's file: a container of plain arrays. Every index is checked on loading."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array
 from sumparts.documents.encoder import DocumentEncoder
 from sumparts.documents.ngrams import NgramIndex
+from sumparts.documents.ownership import Ownership
+from sumparts.documents.ranking import Progress
 from sumparts.documents.rows import allocate, blocks, release
-from sumparts.documents.store import DocumentStore
+from sumparts.documents.state import State
+from sumparts.documents.store import ATTRIBUTES, DocumentStore
 from sumparts.documents.training import Settings
+from sumparts.limits import whole_number
 from sumparts.queries.filling import fill
-from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
 from sumparts.storage import container
 from sumparts.storage.container import Arrays, Container, check, ragged_arrays
+from sumparts.storage.word_vectors import put_word_vectors, words_of_document_model
+from sumparts.text.hashing import salt_of, salted
 from sumparts.text.keys import keys_of, words_of
 from sumparts.text.tokenizer import Tokenizer
 
-FORMAT = 1
+FORMAT = 2
 _INDEX_TYPES = {"hashes": np.int32, "weights": np.float32, "terms": np.int32, "shares": np.float32}
-
-
-@dataclass
-class State:
-    """What a document model holds."""
-
-    settings: Settings
-    tokenizer: Tokenizer
-    wv: KeyedVectors
-    words_given: bool
-    store: DocumentStore
-    encoder: DocumentEncoder | None = None
-    corpus_count: int = 0
-    corpus_total_words: int = 0
-    fingerprint: int = 0  # of the documents that `train` was last given
+_PROGRESS_TYPES = {"heads": np.int32, "rates": np.float32, "squares": np.float32}
+_RATE_WITHOUT_PROGRESS = 0.03  # about what Adagrad's steps have shrunk to after the usual epochs
 
 
 class _BlockOfRows(SpillableArray):
@@ -49,20 +40,26 @@ class _BlockOfRows(SpillableArray):
         return array
 
 
+def _known(rows: Array, encoder: DocumentEncoder) -> Array:
+    """With zeros for the tokens that were forgotten."""
+    if not encoder.hashes.all():
+        rows = np.array(rows)
+        rows[encoder.hashes == 0] = 0
+    return rows
+
+
 def save(state: State, target: Any) -> None:
-    encoder, wv, dv = state.encoder, state.wv, state.store.dv
-    assert encoder is not None
-    arrays: Arrays = {"table": encoder.table, "word_vectors": np.asarray(wv.vectors, np.float32)}
-    arrays |= {
-        f"ngrams.{name}": getattr(encoder.ngrams, name.replace("terms", "tokens"))
-        for name in _INDEX_TYPES
-    }
-    arrays |= ragged_arrays("terms", encoder.tokens) | ragged_arrays(
-        "tags", words_of(dv.index_to_key)
-    )
-    arrays |= ragged_arrays("words", words_of(wv.index_to_key))
-    if "count" in wv.expandos:
-        arrays["word_counts"] = wv.expandos["count"].astype(np.int64)
+    encoder, progress, dv = state.encoder, state.progress, state.store.dv
+    assert encoder is not None and progress is not None
+    arrays: Arrays = {"tokens": encoder.hashes, "table": _known(encoder.table, encoder)}
+    index = encoder.ngrams
+    values = index.hashes, index.weights, index.tokens, index.shares
+    arrays |= {f"ngrams.{name}": array for name, array in zip(_INDEX_TYPES, values, strict=True)}
+    arrays |= {name: _known(getattr(progress, name), encoder) for name in _PROGRESS_TYPES}
+    arrays |= {"owned.tokens": state.ownership.tokens, "owned.tags": state.ownership.tags}
+    arrays |= ragged_arrays("tags", words_of(dv.index_to_key))
+    arrays |= {f"tags.{name}": state.store.attribute(name, len(dv)) for name in ATTRIBUTES}
+    words = put_word_vectors(state.wv, arrays, "words.")
     for number, rows in enumerate(blocks(dv.vectors)):
         block = np.asarray(dv.vectors[rows], np.float32).reshape(-1)
         arrays[f"documents.{number}"] = _BlockOfRows.of(block)
@@ -70,7 +67,11 @@ def save(state: State, target: Any) -> None:
         "document_model": FORMAT,
         "settings": asdict(state.settings),
         "tokenizer": state.tokenizer.to_json(),
-        "words_tokenizer": (theirs := getattr(wv, "tokenizer", None)) and theirs.to_json(),
+        "words": words,
+        "salt": f"{encoder.salt:016x}",
+        "steps": progress.steps,
+        "loss": state.loss,
+        "skips_attachments": state.skips_attachments,
         "words_given": state.words_given,
         "unseen_weight": encoder.unseen_weight,
         "unknown_length": encoder.unknown_length,
@@ -87,57 +88,79 @@ def save(state: State, target: Any) -> None:
 def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) -> State:
     if mmap not in (None, "r"):
         raise ValueError(f"mmap must be None or 'r', not {mmap!r}.")
-    file = Container.open(source)
+    file = Container.open(source, budget.folder)
     header = file.header
     check(
         "document_model" in header,
         f"{file.name} is not a document model. Make one with DocumentModel or sumparts embed "
         "--save, which can take word vectors as words.",
     )
-    check(header["document_model"] == FORMAT, f"{file.name} has a newer format. Upgrade sumparts.")
+    check(
+        header["document_model"] in (1, FORMAT),
+        f"{file.name} has a newer format. Upgrade sumparts.",
+    )
     with file.reading():
         settings = Settings(**header["settings"])
+        encoder = _encoder(file, settings.vector_size, mmap)
         state = State(
             settings,
             Tokenizer.from_json(header["tokenizer"]),
-            _words(file, mmap),
+            words_of_document_model(file, mmap),
             bool(header["words_given"]),
             _store(file, settings.vector_size, mmap, budget),
-            _encoder(file, settings.vector_size, mmap),
+            encoder,
             int(header["corpus_count"]),
             int(header["corpus_total_words"]),
             int(header["fingerprint"], 16),
+            _progress(file, encoder),
+            _ownership(file),
+            bool(header.get("skips_attachments")),
+            float(header.get("loss", 0)),
         )
-    state.tokenizer = Tokenizer.from_json(header["tokenizer"], tokenizer)
-    if header["words_tokenizer"] == header["tokenizer"]:
-        state.wv.tokenizer = state.tokenizer
-    return state
+    chosen = Tokenizer.from_json(header["tokenizer"], tokenizer)
+    of_words = state.wv.tokenizer
+    if of_words and of_words.to_json() == state.tokenizer.to_json():
+        state.wv.tokenizer = chosen
+    return replace(state, tokenizer=chosen)
 
 
 def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
-    header, terms = file.header, file.ragged("terms", np.uint8)
+    header = file.header
+    if header["document_model"] == 1:
+        tokens = file.ragged("terms", np.uint8)
+        hashes = salted(tokens, salt := salt_of(tokens.values))
+    else:
+        hashes, salt = file.array("tokens", np.uint64, None), int(header["salt"], 16)
+    known = hashes[hashes != 0]
+    check(len(np.unique(known)) == len(known), "a token is listed twice")
     count = len(file.stored("ngrams.hashes", np.int32))
     index = NgramIndex(
         *(file.array(f"ngrams.{n}", kind, count) for n, kind in _INDEX_TYPES.items())
     )
-    check(count and 0 <= index.tokens.min() <= index.tokens.max() < len(terms), "bad n-grams")
+    check(((index.tokens >= 0) & (index.tokens < len(hashes))).all(), "bad n-grams")
     columns = header["spelling_columns"]
     check(type(columns) is int and 0 < columns <= size, "spelling_columns is out of range")
-    table = file.array("table", np.float32, len(terms), size, mmap=mmap)
+    table = file.array("table", np.float32, len(hashes), size, mmap=mmap)
     lengths = float(header["unseen_weight"]), float(header["unknown_length"])
-    return DocumentEncoder(terms, table, index, *lengths, columns)
+    return DocumentEncoder(hashes, salt, table, index, *lengths, columns)
 
 
-def _words(file: Container, mmap: str | None) -> PhraseVectors:
-    keys = keys_of(file.ragged("words", np.uint8))
-    vectors = file.array("word_vectors", np.float32, len(keys), None, mmap=mmap)
-    counts = (
-        {"count": file.array("word_counts", np.int64, len(keys))} if "word_counts" in file else {}
-    )
-    fill(wv := PhraseVectors(vectors.shape[1]), keys, vectors, counts)
-    if saved := file.header["words_tokenizer"]:
-        wv.tokenizer = Tokenizer.from_json(saved)
-    return wv
+def _progress(file: Container, encoder: DocumentEncoder) -> Progress:
+    rows = len(encoder.table)
+    if "heads" not in file:
+        heads = np.arange(rows, dtype=np.int32)
+        return Progress.at_start(encoder.table, heads, _RATE_WITHOUT_PROGRESS)
+    heads, rates, squares = (file.array(n, kind, rows) for n, kind in _PROGRESS_TYPES.items())
+    check(((heads >= 0) & (heads < rows)).all(), "bad families")
+    heads = np.where(encoder.hashes, heads, np.arange(rows, dtype=np.int32))
+    return Progress(heads, rates, squares, whole_number("steps", file.header["steps"], 0))
+
+
+def _ownership(file: Container) -> Ownership:
+    if "owned.tokens" not in file:
+        return Ownership()
+    tokens = file.array("owned.tokens", np.uint64, None)
+    return Ownership(tokens, file.array("owned.tags", np.uint64, len(tokens)))
 
 
 def _stored_blocks(file: Container) -> Iterator[SpillableArray]:
@@ -163,7 +186,12 @@ def _store(file: Container, size: int, mmap: str | None, budget: MemoryBudget) -
             done += len(block)
             release(vectors)
     store = DocumentStore(size)
-    fill(store.dv, tags, vectors, {})
+    attributes = {
+        name: file.array(f"tags.{name}", kind, len(tags))
+        for name, kind in ATTRIBUTES.items()
+        if f"tags.{name}" in file
+    }
+    fill(store.dv, tags, vectors, attributes)
     check(len(store.dv.key_to_index) == len(tags), "a tag is listed twice")
     store.dv.next_tag = int(file.header["next_tag"])
     return store

@@ -48,9 +48,12 @@ class NgramIndex:
 
     @classmethod
     def of(
-        cls, tokens: Ragged, frequencies: Array, passages: int
-    ) -> tuple["NgramIndex", SparseRows]:
-        """The index, and each token's unit row, whose ids are places in the index."""
+        cls, tokens: Ragged, frequencies: Array, passages: int, public: Array
+    ) -> tuple["NgramIndex", SparseRows, Array]:
+        """The index; each token's unit row, whose ids are places among all hashes; and those.
+
+        N-grams would spell a token out, so the index has only those of the `public` tokens.
+        """
         rows = ngram_rows(tokens)
         hashes, places = np.unique(rows.ids, return_inverse=True)
         owners = rows.row_numbers
@@ -60,11 +63,14 @@ class NgramIndex:
         rows = SparseRows(rows.values, places.astype(np.int32), rows.offsets, len(hashes))
         rows = rows.scaled(weights[places]).unit_rows()
         # Short tokens are mostly their stem, and frequent ones have the best vectors.
-        order = np.argsort(rows.values * np.log(frequencies + 2)[owners], kind="stable")
+        order = np.argsort(rows.values * (np.log(frequencies + 2) * public)[owners], kind="stable")
         best = np.zeros(len(hashes), np.int64)
         np.maximum.at(best, places[order], np.arange(len(order)))
         chosen = order[best]
-        return cls(hashes, weights, owners[chosen].astype(np.int32), rows.values[chosen]), rows
+        kept = public[owners[chosen]]
+        chosen = chosen[kept]
+        pointers = owners[chosen].astype(np.int32), rows.values[chosen]
+        return cls(hashes[kept], weights[kept], *pointers), rows, hashes
 
     def match(self, tokens: Ragged, unseen_weight: float) -> tuple[SparseRows, SparseRows]:
         """For unknown tokens: what is new in them by hash, and the rest by known token.

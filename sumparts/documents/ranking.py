@@ -1,5 +1,7 @@
 """The paper's idea, one level up: a few words' sum must rank their own passage above the others."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from sumparts import _fast
@@ -51,26 +53,42 @@ def loss_and_gradient(sums: Array, temperature: float, pool: Pool) -> tuple[floa
     return loss, gradient
 
 
+@dataclass(frozen=True, eq=False)
+class Progress:
+    """What training needs in order to go on. Each array has a value for each row of the table."""
+
+    heads: Array  # of the families
+    rates: Array
+    squares: Array  # the sums of the squared gradients
+    steps: int = 0
+
+    @classmethod
+    def at_start(cls, table: Array, heads: Array, rate: float = RATE) -> "Progress":
+        return cls(heads, np.float32(rate) * row_lengths(table), np.zeros(len(table), np.float32))
+
+
 class Ranker:
     """Trains `table` in place, by Adagrad on each row."""
 
-    def __init__(self, table: Array, sample: Ragged, seed: int, pool: Pool) -> None:
+    def __init__(
+        self, table: Array, sample: Ragged, progress: Progress, seed: int, pool: Pool
+    ) -> None:
         self.table, self.sample, self.pool = table, sample, pool
         self.usable = np.flatnonzero(sample.lengths >= SHORTEST_PASSAGE)
-        self.random = np.random.default_rng([seed, 2])
-        self.rates = np.float32(RATE) * row_lengths(table)
-        self.squares = np.zeros(len(table), np.float32)
+        self.random = np.random.default_rng([seed, 2, progress.steps])
+        self.rates, self.squares = progress.rates, progress.squares.copy()
         self.steps_an_epoch = min(max(1, len(self.usable) / BATCH), MOST_STEPS_AN_EPOCH)
         # Sentences get worse for it, and so would a few long ones among them.
-        if 2 * sample.lengths[sample.lengths > LONGEST_SENTENCE].sum() < len(sample.values):
+        if 2 * sample.lengths[sample.lengths > LONGEST_SENTENCE].sum() < max(1, len(sample.values)):
             self.steps_an_epoch = 0
 
-    def step(self) -> None:
+    def step(self) -> float:
+        """Returns the loss."""
         chosen = self.random.choice(self.usable, min(BATCH, len(self.usable)), replace=False)
         texts = spans_and_passages(self.sample.take(chosen), self.random)
         rows = SparseRows.of_tokens(texts, len(self.table))
         sums = rows.times(self.table, self.pool)
-        _, gradient = loss_and_gradient(sums, TEMPERATURE, self.pool)
+        loss, gradient = loss_and_gradient(sums, TEMPERATURE, self.pool)
         by_token = rows.transposed()
 
         def update(tokens: slice) -> None:
@@ -79,3 +97,4 @@ class Ranker:
             _fast.adagrad_rows(by_token.values, by_token.ids, offsets, gradient, *state)
 
         self.pool.run(update, slices(len(self.table), 2048))
+        return loss

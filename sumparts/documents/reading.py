@@ -8,11 +8,16 @@ from itertools import accumulate
 from numbers import Integral
 from typing import IO, Any
 
+import numpy as np
+from gensim.models.doc2vec import TaggedDocument
+
 from sumparts.arrays import BREAK, Key, Ragged, offsets_of
+from sumparts.documents.attachments import SHORTEST_LINE, may_have_attachments, without_attachments
 from sumparts.documents.tokens import Texts
 from sumparts.runtime.files import open_input, text_lines
 from sumparts.text.columns import TextColumn, column_values, is_missing
 from sumparts.text.formats import format_of, zip_members
+from sumparts.text.keys import keys_of
 from sumparts.text.markup import html_paragraphs, wikipedia_articles
 from sumparts.text.numbering import number_sentences, number_strings
 from sumparts.text.rawtext import RawText
@@ -22,6 +27,9 @@ from sumparts.text.tokenizer import Tokenizer
 
 BATCH_DOCUMENTS = 4096
 _BATCH_LENGTH = 1 << 19  # characters, or about as many in tokens
+_WORDS_IN_A_TEXT = 3  # beside an id; a token such as "new york" has fewer
+_WORDS_IN_NO_TOKEN = 20  # more than the name of any item has
+_ONE_TEXT = "Pass each document as one string, or as TaggedDocument(text, [tag]) to give it a tag."
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,51 @@ class Batch:
     def has_strings(self) -> bool:
         return str in set(map(type, self.texts))
 
-    def numbered(self, tokenizer: Tokenizer) -> Texts:
-        if list not in set(map(type, self.texts)):
-            return Texts(*number_strings(self.texts, tokenizer))
-        tokens = [tokenizer(text) if isinstance(text, str) else text for text in self.texts]
+
+@dataclass(frozen=True)
+class Splitter:
+    """How a model turns its documents into tokens."""
+
+    tokenizer: Tokenizer
+    skips_attachments: bool
+
+    def numbered(self, batch: Batch) -> Texts:
+        texts = batch.texts
+        if list not in set(map(type, texts)):
+            if self.skips_attachments and may_have_attachments(texts):
+                texts = list(map(without_attachments, texts))
+            return Texts(*number_strings(texts, self.tokenizer))
+        if not batch.tags:
+            _refuse_pairs(texts, list, _WORDS_IN_A_TEXT)
+        numbered = self._of_tokens(texts)
+        if self.skips_attachments and (numbered.words.lengths >= SHORTEST_LINE).any():
+            return self._of_tokens(list(map(without_attachments, texts)))
+        return numbered
+
+    def _of_tokens(self, texts: list[Any]) -> Texts:
+        if self.skips_attachments:
+            texts = [without_attachments(text) if isinstance(text, str) else text for text in texts]
+        tokens = [self.tokenizer(text) if isinstance(text, str) else text for text in texts]
         (block,) = number_sentences(tokens)
+        spaces = np.flatnonzero(block.words.values == ord(" "))
+        spaces_of = np.bincount(np.searchsorted(block.words.offsets, spaces, "right") - 1)
+        for word in keys_of(block.words.take(np.flatnonzero(spaces_of >= _WORDS_IN_NO_TOKEN))):
+            if has_words(word, _WORDS_IN_NO_TOKEN + 1):
+                raise TypeError(f"{word!r:.60} is a text among a document's tokens. {_ONE_TEXT}")
         rows = Ragged(block.ids[block.ids != BREAK], offsets_of(list(map(len, tokens))))
         return Texts(block.words, rows)
+
+
+def has_words(token: Any, least: int) -> bool:
+    return isinstance(token, str) and len(token.split(None, least)) >= least
+
+
+def _refuse_pairs(documents: list[Any], kind: type, words: int) -> None:
+    """Refuse what are all pairs, if one of them holds a text."""
+    if all(isinstance(document, kind) and len(document) == 2 for document in documents):  # type: ignore[arg-type]
+        for pair in documents:
+            if any(has_words(item, words) for item in pair):
+                raise TypeError(f"{pair!r:.60} is a pair, not a document's tokens. {_ONE_TEXT}")
 
 
 def file_rows(file: TextFile) -> Iterator[Any]:
@@ -119,6 +165,8 @@ def batches(documents: Any) -> Iterator[Batch]:
             if _is_tagged(text):
                 tags.append(text.tags)
                 text = text.words
+            elif isinstance(text, tuple):
+                _refuse_pairs([text], tuple, 2)
             text = _text(text, row)
             length += 5 * len(text) * isinstance(text, list)
         texts.append(text)
@@ -138,6 +186,22 @@ def checked_tags(tags: Any) -> list[Key]:
             raise TypeError(f"A tag must be a string or an integer, not {tag!r:.40}.")
         checked.append(str(tag) if isinstance(tag, str) else int(tag))
     return list(dict.fromkeys(checked))
+
+
+def with_index(documents: Any) -> Iterator[Any] | None:
+    """A pandas Series, tagged by its index. None for one that only counts its rows."""
+    index: Any = getattr(documents, "index", None)
+    if not hasattr(index, "is_unique") or documents.ndim != 1 or not len(documents):
+        return None
+    labels = index.tolist()
+    if _is_tagged(documents.iloc[0]) or (index.name is None and labels == [*range(len(labels))]):
+        return None
+    if not index.is_unique or not all(isinstance(label, str | Integral) for label in labels):
+        raise ValueError(
+            "A Series' index gives the documents' tags, so it must hold distinct strings or "
+            "integers. To number the documents from 0, pass series.tolist()."
+        )
+    return (TaggedDocument(text, [label]) for label, text in zip(labels, documents, strict=True))
 
 
 def without_tags(documents: Any) -> Any:

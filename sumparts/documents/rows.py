@@ -9,6 +9,7 @@ import numpy as np
 
 from sumparts.arrays import Array, slices
 from sumparts.runtime.budget import MemoryBudget, Need
+from sumparts.runtime.memory import temp_folder
 
 _BLOCK_BYTES = 1 << 24
 
@@ -36,7 +37,7 @@ def allocate(rows: int, size: int, budget: MemoryBudget) -> Array:
         if nbytes > _BLOCK_BYTES:
             budget.grant(Need(nbytes))
         return np.zeros((rows, size), np.float32)
-    folder = os.fspath(budget.folder or tempfile.gettempdir())
+    folder = temp_folder(budget.folder)
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             if hasattr(os, "posix_fallocate"):  # or a full disk would be a crash, later
@@ -49,9 +50,14 @@ def allocate(rows: int, size: int, budget: MemoryBudget) -> Array:
 
 def with_room(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
     """`buffer`, or a longer one with its first rows, if it can't take `wanted` rows."""
-    if wanted <= len(buffer) and buffer.flags.writeable:
+    if wanted <= len(buffer):
         return buffer
-    longer = allocate(max(wanted, filled + filled // 2), buffer.shape[1], budget)
+    return copied(buffer, filled, max(wanted, filled + filled // 2), budget)
+
+
+def copied(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
+    """`wanted` rows, the first of which are those of `buffer`."""
+    longer = allocate(wanted, buffer.shape[1], budget)
     for rows in blocks(buffer[:filled]):
         longer[rows] = buffer[rows]
         release(longer)

@@ -14,6 +14,7 @@ from sumparts.documents.tokens import IS_DIGIT, IS_PUNCTUATION
 from sumparts.learning.dense import aligned
 from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
+from sumparts.text.hashing import salted
 
 MEANING_SHARE = 0.3  # of a typical cosine
 MEANING_COLUMNS = 0.2  # of all the columns, at most
@@ -73,6 +74,8 @@ def _typical_length(sums: Array) -> float:
 def first_encoder(
     survey: Survey,
     heads: Array,
+    public: Array,
+    salt: int,
     wv: KeyedVectors,
     words: WordList,
     given: bool,
@@ -80,10 +83,15 @@ def first_encoder(
     seed: int,
     pool: Pool,
 ) -> DocumentEncoder:
-    """`given` says that `wv` was trained on other text than the survey's."""
+    """`given` says that `wv` was trained on other text than the survey's.
+
+    Only the tokens that are flagged `public` lend their rows to unknown ones.
+    """
     ranks = words.ranks(survey.tokens)
     weights = token_weights(survey, ranks if given else None)[heads]
-    index, ngrams = NgramIndex.of(survey.tokens, survey.frequencies, survey.passages)
+    index, ngrams, hashes = NgramIndex.of(
+        survey.tokens, survey.frequencies, survey.passages, public
+    )
     order = np.random.default_rng([seed, 3]).permutation(len(survey.sample))
     passages, measured = (
         SparseRows.of_tokens(survey.sample.take(order[:most]), len(weights))
@@ -96,7 +104,7 @@ def first_encoder(
     split = size - min(wv.vector_size, int(size * MEANING_COLUMNS)) * bool((ranks >= 0).any())
 
     spelling.project(passages, ngrams, seed, pool, table[:, :split])
-    spelling.add_remainder(ngrams, index.hashes, REMAINDER, table, split)
+    spelling.add_remainder(ngrams, hashes, REMAINDER, table, split)
     if split < size:
         vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
         meaning.whiten(vectors, passages, pool, table[:, split:])
@@ -108,7 +116,8 @@ def first_encoder(
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
     rarest = float(max(weights.max(), _rarity(np.ones(1), survey)[0]))
-    return DocumentEncoder(survey.tokens, table, index, unseen, REMAINDER * rarest, split)
+    hashed = salted(survey.tokens, salt)
+    return DocumentEncoder(hashed, salt, table, index, unseen, REMAINDER * rarest, split)
 
 
 def memory_need(survey: Survey, size: int, word_size: int) -> Need:

@@ -2,32 +2,38 @@
 
 import math
 import warnings
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Generator
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.arrays import Ragged
+from sumparts.arrays import UNKNOWN, Key, Ragged
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
-from sumparts.documents.families import Members, by_family, find_heads
+from sumparts.documents.families import OWN_SHARE, Members, by_family, find_heads
 from sumparts.documents.meaning import WordList
-from sumparts.documents.ranking import Ranker
+from sumparts.documents.ownership import Ownership, parts_of
+from sumparts.documents.ranking import BATCH, Progress, Ranker
 from sumparts.documents.start import first_encoder, memory_need
-from sumparts.documents.survey import SAMPLE_TOKENS, survey
-from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, whole_number
+from sumparts.documents.survey import SAMPLE_TOKENS, Survey, survey
+from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, MAX_WINDOW, whole_number
 from sumparts.model import SumModel
+from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.budget import Need
 from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
 from sumparts.text.corpus import Corpus
+from sumparts.text.hashing import salt_of, salted
 from sumparts.text.tokenizer import Tokenizer
 
+_WORD_SIZE = 100
 _FEW_TOKENS = 10_000
 _USUAL_MIN_COUNT = 3
-_FEW_WORDS = 500  # with fewer that reach the usual min_count, all are kept
+_LEAST_MIN_COUNT = 2  # a word that was seen once may be private
+_FEW_WORDS = 500  # with fewer that reach the usual min_count, the least is used
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,12 @@ class Settings:
                 object.__setattr__(self, name, whole_number(name, getattr(self, name), *limits))
 
 
+def no_words(tokenizer: Tokenizer | None = None) -> PhraseVectors:
+    wv = PhraseVectors(_WORD_SIZE)
+    wv.tokenizer = tokenizer
+    return wv
+
+
 def train_words(
     collection: Collection,
     tokenizer: Tokenizer,
@@ -63,7 +75,9 @@ def train_words(
     min_count = settings.min_count
     if min_count is None:
         enough = (collection.counts >= _USUAL_MIN_COUNT).sum() >= _FEW_WORDS
-        min_count = _USUAL_MIN_COUNT if enough else 1
+        min_count = _USUAL_MIN_COUNT if enough else _LEAST_MIN_COUNT
+        if collection.counts.max() < min_count and trim_rule is None:
+            return no_words(tokenizer)
     if resources.memory_limit:  # the word model has a budget of its own, which can't move these
         resources.budget.grant(Need(resources.budget.limit or 0))
     corpus: Any = Corpus(
@@ -74,7 +88,7 @@ def train_words(
         warnings.simplefilter("ignore", UserWarning)
         return SumModel(
             corpus,
-            window=settings.window,
+            window=min(settings.window, MAX_WINDOW),
             min_count=min_count,
             max_final_vocab=settings.max_final_vocab,
             trim_rule=trim_rule,
@@ -90,57 +104,97 @@ def train_words(
         ).wv
 
 
-def train_encoder(
+@dataclass(frozen=True, eq=False)
+class Start:
+    """What a run of epochs begins with. It changes the encoder's table."""
+
+    encoder: DocumentEncoder
+    progress: Progress
+    members: Members
+    sample: Ragged
+
+
+def _survey(collection: Collection, more: Ragged, seed: int, resources: Resources) -> Survey:
+    sample_bytes = 16 * min(collection.tokens, SAMPLE_TOKENS)
+    need = Need(sample_bytes + 200 * len(collection.words), purpose="to count the tokens")
+    with resources.pool(need) as pool:
+        resources.budget.grant(need, pool.workers)
+        return survey(map(collection.texts, collection.blocks), collection.tokens, more, seed, pool)
+
+
+def first_start(
     collection: Collection,
+    tags: list[Key],
     wv: KeyedVectors,
     given: bool,
     lowercase: bool,
     settings: Settings,
     resources: Resources,
-    notify: Callable[[str, Callable[[], DocumentEncoder]], None],
-) -> DocumentEncoder:
-    """`given` says that `wv` comes from the user.
-
-    `notify` is told of gensim's events, and of how to get the encoder as it then stands.
-    """
+) -> tuple[Start, Ownership]:
+    """`given` says that `wv` comes from the user."""
     budget, size, seed = resources.budget, settings.vector_size, settings.seed
     words = WordList.of(wv, lowercase)
-    sample_bytes = 16 * min(collection.tokens, SAMPLE_TOKENS)
-    need = Need(
-        sample_bytes + 200 * len(collection.words), purpose="to count the documents' tokens"
-    )
-    with resources.pool(need) as pool:
-        budget.grant(need, pool.workers)
-        more_tokens = words.words if given else Ragged.of_bytes([])
-        texts = map(collection.texts, collection.blocks)
-        found = survey(texts, collection.tokens, more_tokens, seed, pool)
+    found = _survey(collection, words.words if given else Ragged.of_bytes([]), seed, resources)
     ranks = words.ranks(found.tokens)
     if given:
         _check_coverage(found.frequencies[ranks >= 0].sum() / found.frequencies.sum())
+    salt = salt_of(np.sort(collection.counts))
+    hashes, in_wv = salted(found.tokens, salt), salted(parts_of(words.words).words, salt)
     need = memory_need(found, size, wv.vector_size)
     with serial_blas(), resources.pool(need) as pool:
         budget.grant(need, pool.workers)
+        # Words that were given say nothing of the documents.
+        from_documents = np.setdiff1d(hashes, in_wv) if given else np.append(hashes, in_wv)
+        ownership = Ownership.of(from_documents, collection, tags, salt, pool)
+        public = np.isin(hashes, in_wv) & ~np.isin(hashes, ownership.tokens)
         heads = find_heads(found.tokens, wv.vectors, words.rows_at(ranks))
         found = by_family(found, heads)
-        encoder = first_encoder(found, heads, wv, words, given, size, seed, pool)
-        budget.trim()
-        members = Members(encoder.table, heads)
+        encoder = first_encoder(found, heads, public, salt, wv, words, given, size, seed, pool)
+    budget.trim()
+    members = Members(encoder.table, heads, OWN_SHARE)
+    return Start(encoder, Progress.at_start(encoder.table, heads), members, found.sample), ownership
 
-        def current() -> DocumentEncoder:
-            members.follow_heads()
-            return encoder
 
-        ranker = Ranker(encoder.table, found.sample, seed, pool)
+def later_start(
+    collection: Collection,
+    encoder: DocumentEncoder,
+    progress: Progress,
+    seed: int,
+    resources: Resources,
+) -> Start:
+    """From a copy of a trained table, since queries may be reading it."""
+    found = _survey(collection, Ragged.of_bytes([]), seed, resources)
+    resources.budget.grant(Need(3 * encoder.table.nbytes // 2, purpose="to copy the tokens' rows"))
+    encoder = replace(encoder, table=np.array(encoder.table))
+    heads = np.where(encoder.hashes[progress.heads], progress.heads, np.arange(len(progress.heads)))
+    rows = encoder.rows_of(found.tokens)
+    head_of = np.append(np.where(rows < 0, UNKNOWN, heads[rows]), UNKNOWN).astype(np.int32)
+    sample = Ragged(head_of[found.sample.values.clip(-1)], found.sample.offsets)
+    return Start(encoder, progress, Members(encoder.table, heads, 1), sample)
+
+
+def run_epochs(
+    start: Start, settings: Settings, resources: Resources
+) -> Generator[tuple[str, Progress, float], None, None]:
+    """Pauses at each of gensim's events, with the loss so far.
+
+    The table is whole only after `start.members.follow_heads()`.
+    """
+    need = Need(0, 32 * BATCH * settings.vector_size, "to train on the passages")
+    with serial_blas(), resources.pool(need) as pool:
+        ranker = Ranker(start.encoder.table, start.sample, start.progress, settings.seed, pool)
         ends = [math.ceil(epoch * ranker.steps_an_epoch) for epoch in range(settings.epochs + 1)]
-        notify("on_train_begin", current)
+        progress, loss = replace(start.progress, squares=ranker.squares), 0.0
+        yield "on_train_begin", progress, loss
         with pool.bar("ranking", ends[-1], " steps") as bar:
             for epoch in range(settings.epochs):
-                notify("on_epoch_begin", current)
+                yield "on_epoch_begin", progress, loss
                 for _ in range(ends[epoch], ends[epoch + 1]):
-                    ranker.step()
+                    loss += ranker.step()
                     bar.update()
-                notify("on_epoch_end", current)
-    return current()
+                progress = replace(progress, steps=start.progress.steps + ends[epoch + 1])
+                yield "on_epoch_end", progress, loss
+    yield "on_train_end", progress, loss
 
 
 def _check_coverage(share: float) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 from sumparts.arrays import Array
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import without_tags
-from sumparts.model import SumModel
+from sumparts.documents.store import DocumentStore
+from sumparts.storage.vector_files import vectors_at
 from sumparts.text.tokenizer import Rule
 
 
@@ -22,7 +24,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     leaves the model in `model_`. The parameters are those of `DocumentModel`.
 
     Args:
-        words: A trained `SumModel`, its file's path, or any `KeyedVectors`. By default, `fit`
+        words: A trained `SumModel`, any `KeyedVectors`, or the path of either. By default, `fit`
             trains words on its texts.
         vector_size: The number of features.
         tokenizer: How strings are split.
@@ -77,10 +79,11 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     def _fit(self, X: Iterable[Any]) -> Array:
         settings = self.get_params(deep=False)
         if isinstance(self.words, str | os.PathLike):
-            settings["words"] = SumModel.load(self.words)
+            settings["words"] = vectors_at(self.words)
         model = DocumentModel(without_tags(_column(X)), progress=False, **settings)
         rows = model.dv.vectors
-        model.remove_documents(model.dv.index_to_key)  # a pipeline's file has no use for them
+        # A pipeline's file has no use for them. Removing them would forget their rare tokens.
+        model._state = replace(model._state, store=DocumentStore(model.vector_size))
         self.model_ = model
         return rows
 

@@ -53,7 +53,7 @@ def test_a_text_has_one_vector_alone_in_a_batch_and_stored(trained, monkeypatch)
     assert together.dtype == np.float32
     assert_allclose(np.linalg.norm(together, axis=1), [bool(text) for text in ODD], atol=1e-6)
     assert_array_equal(together, [trained.infer_vector(text) for text in ODD])
-    assert_array_equal(together, trained.encode(tokenize(text, "technical") for text in ODD))
+    assert_array_equal(together, trained.encode(tokenize(text, "standard") for text in ODD))
     monkeypatch.setattr(reading, "BATCH_DOCUMENTS", 7)
     assert_array_equal(trained.encode(iter(TEXTS)), trained.dv.vectors)
     assert_array_equal(trained.encode(TEXTS[::-1]), trained.dv.vectors[::-1])
@@ -94,7 +94,7 @@ def test_training_helps_unseen_words_of_a_document_find_it():
 
 def test_every_form_of_input_and_any_resources_give_the_same_bits(tmp_path, monkeypatch):
     expected = DocumentModel(FEW, **QUICK).dv.vectors
-    tokens = [tokenize(text, "technical") for text in FEW]
+    tokens = [tokenize(text, "standard") for text in FEW]
     (tmp_path / "tokens").write_text("\n".join(map(" ".join, tokens)), "utf-8")
     pd.DataFrame({"text": [t.replace(". ", ".\n") for t in FEW]}).to_csv(tmp_path / "t.csv")
     for given in (
@@ -176,8 +176,7 @@ def test_a_doc2vec_script_runs():
     assert_array_equal(model[3], model.docvecs[3])
     model.init_sims(replace=True)
     model.alpha -= 0.002
-    with pytest.warns(UserWarning, match="trained already"):
-        model.train(corpus, total_examples=model.corpus_count, epochs=1)
+    model.train(corpus, total_examples=model.corpus_count, epochs=1)
     assert_array_equal(model.dv.vectors[::-1], model.encode(corpus))
 
 
@@ -199,7 +198,7 @@ def test_given_words_bring_meaning_and_their_tokenizer(model):
     )
     with pytest.warns(UserWarning, match="cover only 0%"):
         assert DocumentModel(["ein Auto"], words=kv, **QUICK).dv[0].any()
-    paper = SumModel(RawText.from_texts(FEW), vector_size=8, epochs=0, workers=1)
+    paper = SumModel(RawText.from_texts(FEW, tokenizer="paper"), vector_size=8, epochs=0, workers=1)
     assert cosine(DocumentModel(FEW, words=paper, **QUICK), "1999", "2001") == pytest.approx(1)
     docs = DocumentModel(FEW, words=paper, tokenizer="technical", **QUICK)
     assert cosine(docs, "1999", "2001") < 0.9
