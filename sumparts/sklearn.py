@@ -13,10 +13,11 @@ from sklearn.utils.validation import check_is_fitted
 from sumparts.arrays import Array
 from sumparts.documents.vectorizer import DocumentVectorizer
 from sumparts.model import SumModel
+from sumparts.queries.composing import check_weighting
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.corpus import Corpus
 from sumparts.text.rawtext import RawText
-from sumparts.text.tokenizer import NUMBER, Rule, Tokenizer, split_query
+from sumparts.text.tokenizer import NUMBER, PAPER, Rule, Tokenizer, default_for, split_query
 
 __all__ = ["DocumentVectorizer", "SumVectorizer"]
 
@@ -24,7 +25,7 @@ _PUNCTUATION = '.,;:!?()[]"“”«»'
 
 
 class SumVectorizer(TransformerMixin, BaseEstimator):
-    """Turn each text into the mean of its known words' vectors, or zeros if none is known.
+    """Turn each text into a weighted mean of its known words' vectors, or zeros if none is known.
 
     Texts are strings, which are tokenised, or lists of tokens.
 
@@ -32,9 +33,10 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         model: A trained `SumModel`, a model file's path or any `KeyedVectors`. `fit` copies its
             vectors, so training it further doesn't change the features. With None, `fit` trains
             a model on its texts.
-        weighting: None for the plain mean, or ``"sif"`` to give frequent words less weight.
+        weighting: As for `PhraseVectors.compose`. The default gives frequent words less weight,
+            and None is the plain mean.
         tokenizer: How strings are split: see `tokenize`. By default it is the model's own, or
-            else ``"paper"``. For a model file that was trained with a function, pass it here.
+            else ``"standard"``. For a model file that was trained with a function, pass it here.
         lowercase: Whether tokens are lower-cased. By default it is as in the model's own text.
             For vectors that were trained on ready tokens, the default looks for each word as it
             is written, and then in lower case.
@@ -71,11 +73,12 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
     # Release 0.1's pickles lack these.
     tokenizer: Rule | None = None
     lowercase: bool | None = None
+    _fallback = PAPER  # for vectors that have no tokenizer. Pickles of 0.1 and 0.2 lack it.
 
     def __init__(
         self,
         model: Any = None,
-        weighting: str | None = None,
+        weighting: str | None = "weighted",
         *,
         tokenizer: Rule | None = None,
         lowercase: bool | None = None,
@@ -134,8 +137,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
             >>> sorted(vectorizer.vectors_.index_to_key)
             ['a', 'red', 'wine']
         """
-        if self.weighting not in (None, "sif"):
-            raise ValueError(f"weighting must be None or 'sif', not {self.weighting!r}.")
+        check_weighting(self.weighting)
         model = self._trained_on(_texts(X)) if self.model is None else self.model
         if isinstance(model, str | os.PathLike):
             model = SumModel.load(model)
@@ -149,12 +151,13 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
             vectors = copy.deepcopy(vectors)  # its owner may go on training it
         vectors.tokenizer = tokenizer
         self.model_ = model if isinstance(model, SumModel) else None
-        self.vectors_ = vectors
+        self.vectors_, self._fallback = vectors, default_for(vectors.key_to_index)
         return self
 
     def _trained_on(self, texts: list[Any]) -> SumModel:
         settings = self.get_params(deep=False)
-        tokenizer = Tokenizer.of(settings.pop("tokenizer"), settings.pop("lowercase"))
+        default = PAPER if self.recipe == "paper" else None
+        tokenizer = Tokenizer.of(settings.pop("tokenizer"), settings.pop("lowercase"), default)
         del settings["model"], settings["weighting"]
         are_strings = [isinstance(text, str) for text in texts]
         corpus: Any = texts
@@ -186,10 +189,11 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         """
         check_is_fitted(self)
         known, trained_with = self.vectors_.key_to_index, self.vectors_.tokenizer
-        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase, trained_with)
+        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase, trained_with or self._fallback)
         split: Callable[[str], list[Any]] = partial(split_query, known=known, tokenizer=tokenizer)
         if trained_with is None and self.lowercase is None:
-            split = partial(_split_in_either_case, known, Tokenizer.of(self.tokenizer, False))
+            cased = Tokenizer.of(self.tokenizer, False, self._fallback)
+            split = partial(_split_in_either_case, known, cased)
         tokens = [split(text) if isinstance(text, str) else text for text in _texts(X)]
         return self.vectors_.compose_many(tokens, self.weighting, True, workers=self.workers)
 
@@ -250,7 +254,11 @@ def _split_in_either_case(known: Container[Any], tokenizer: Tokenizer, text: str
             for piece, core in zip(pieces, cores, strict=True)
         )
     tokens = split_query(text, known, tokenizer)
-    return [token if token in known else _lower_case(token) for token in tokens]
+    tokens = [token if token in known else _lower_case(token) for token in tokens]
+    if tokenizer.rule != "standard":
+        return tokens
+    # Their text may have had "well-known" as two words.
+    return [part for token in tokens for part in ([token] if token in known else PAPER(token))]
 
 
 def _lower_case(token: str) -> str:
@@ -260,7 +268,7 @@ def _lower_case(token: str) -> str:
 def _texts(X: Any) -> list[Any]:
     if isinstance(X, str | bytes):
         raise ValueError("Expected an iterable of texts, not one string. Put it in a list.")
-    if getattr(X, "ndim", 1) == 2:
+    if len(getattr(X, "shape", ())) == 2:
         if X.shape[1] != 1:
             raise ValueError(f"Expected one column of texts, not {X.shape[1]}.")
         X = np.asarray(X)[:, 0]

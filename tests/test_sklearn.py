@@ -1,9 +1,10 @@
 import joblib
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from conftest import LEE, SMALL
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
@@ -42,7 +43,7 @@ def test_fit_looks_for_no_terms_and_they_would_change_no_feature(texts):
 
 def test_inputs_and_models(model, model_path, lee):
     texts = ["The police, zorblax!", "zorblax", ""]
-    expected = model.compose_many(texts, ignore_missing=True)
+    expected = model.compose_many(texts, "weighted", ignore_missing=True)
     assert expected[0].any() and not expected[1:].any()
     for given in (model, model_path, model.wv, model.wv.to_keyedvectors()):
         vectorizer = clone(SumVectorizer(given)).fit(texts)
@@ -51,14 +52,22 @@ def test_inputs_and_models(model, model_path, lee):
             np.array(texts),
             pd.Series(texts, [7, 3, 5]),
             pd.DataFrame({"t": texts}),
+            pl.DataFrame({"t": texts}),
         ):
             assert_array_equal(vectorizer.transform(form), expected)
     assert_array_equal(
-        vectorizer.transform(lee[:3]), model.compose_many(lee[:3], ignore_missing=True)
+        vectorizer.transform(lee[:3]), model.compose_many(lee[:3], "weighted", ignore_missing=True)
     )
     for bad, message in (("a text", "one string"), (pd.Series(["a", None]), "Text 1 is")):
         with pytest.raises(ValueError, match=message):
             vectorizer.transform(bad)
+
+
+def test_the_default_mean_is_weighted_and_keeps_the_scale(model):
+    counts = np.array([model.wv.get_vecattr(word, "count") for word in ("the", "cricket")])
+    weights = 1e-3 / (1e-3 + counts / model.wv.expandos["count"].sum())
+    expected = np.average(model.wv[["the", "cricket"]], 0, weights)
+    assert_allclose(SumVectorizer(model).fit_transform(["the cricket"])[0], expected, atol=1e-5)
 
 
 def test_pandas_output(model):
@@ -92,7 +101,7 @@ def test_a_fitted_vectorizer_outlasts_changes_to_its_model(model_path, lee):
 def test_words_of_ready_tokens_are_found_as_written_or_in_lower_case():
     model = SumModel([["Sydney", "IL-6", "fire", "NUMBERs"]] * 9, **SMALL)
     found = SumVectorizer(model).fit([]).transform(["Sydney!", "(IL-6),", "FIRE.", "1990S"])
-    assert_array_equal(found, model.wv[["Sydney", "IL-6", "fire", "NUMBERs"]])
+    assert_allclose(found, model.wv[["Sydney", "IL-6", "fire", "NUMBERs"]], 1e-6)
 
 
 @pytest.mark.parametrize("tokenizer", ["technical", lambda text: text.strip("!").split()])
@@ -101,6 +110,6 @@ def test_a_tokenizer(tokenizer):
     vectorizer = clone(vectorizer).fit(["IL-6 binds\nIL-10"] * 9)
     assert sorted(vectorizer.vectors_.index_to_key) == ["IL-10", "IL-6", "binds"]
     for fitted in (vectorizer, SumVectorizer(vectorizer.model_).fit([])):
-        assert_array_equal(fitted.transform(["IL-6!"]), vectorizer.vectors_[["IL-6"]])
+        assert_allclose(fitted.transform(["IL-6!"]), vectorizer.vectors_[["IL-6"]], 1e-6)
     with pytest.raises(ValueError, match="would give other words"):
         SumVectorizer(vectorizer.model_, tokenizer="paper").fit([])

@@ -17,7 +17,7 @@ from sumparts.text.documents import DOCUMENTS
 @common.json_option
 def explain(model_path: str, first: str, second: str | None, topn: int, as_json: bool) -> None:
     """The contexts that make two words similar, or that say most about one."""
-    records = SumModel.load(model_path, mmap="r").explain(first, second, topn)
+    records = common.load_model(model_path, SumModel, mmap="r").explain(first, second, topn)
     if as_json:
         common.show_json(records)
         return
@@ -38,19 +38,20 @@ def explain(model_path: str, first: str, second: str | None, topn: int, as_json:
 @click.option(
     "--documents",
     type=click.Choice(DOCUMENTS),
-    default="lines",
-    help="What one document is: a line, a block between blank lines, or a file.",
+    help="What one document is: a line, a block between blank lines, or a file. By default it "
+    "is a file in a folder of four or more, and otherwise a line.",
 )
 @click.option("--min-count", default=10, help="Compare words seen this often in each corpus.")
 @click.option("-n", "--topn", default=20, type=click.IntRange(0), help="How many; 0 for all.")
 @click.option("--plot", metavar="FILE", help="Draw them too, as a .png, .svg or .pdf file.")
+@common.force_option
 @click.option("--workers", default=-1, help="Threads; -1 is every core.")
 @common.json_option
 def compare(
     model_path: str,
     first: str,
     second: str,
-    documents: str,
+    documents: str | None,
     min_count: int,
     topn: int,
     plot: str | None,
@@ -61,8 +62,8 @@ def compare(
     """The words whose use differs most between two files or folders."""
     if plot:
         pictures = common.pictures()
-        common.check_output(plot, [model_path, first, second])
-    model = SumModel.load(model_path, mmap="r", workers=workers)
+        common.check_output(plot, [model_path, first, second], kind="picture")
+    model = common.load_model(model_path, SumModel, mmap="r", workers=workers)
     corpus_a, corpus_b = (common.corpus_of([p], model=model, **reading) for p in (first, second))
     records = model.compare(corpus_a, corpus_b, min_count, documents)[: topn or None]
     if as_json:

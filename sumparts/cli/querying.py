@@ -16,8 +16,6 @@ from sumparts.cli import common
 from sumparts.cli.terms import load_terms
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
-from sumparts.runtime.files import local_path
-from sumparts.storage.container import Container
 
 
 @click.command()
@@ -43,9 +41,9 @@ def similar(
     """
     if terms and phrases:
         raise click.UsageError("--terms can't be used with --phrases.")
-    wv = load_terms(model_path) if terms else common.load_vectors(model_path)[0]
+    wv, model = (load_terms(model_path), None) if terms else common.load_vectors(model_path)
     if not phrases:
-        found = wv.most_similar(list(positive), list(negative), topn)
+        found = (model or wv).most_similar(list(positive), list(negative), topn)
     elif negative:
         raise click.UsageError("--negative can't be used with --phrases.")
     else:
@@ -82,6 +80,7 @@ def _with_pipes_saved(paths: Sequence[str]) -> Iterator[list[str]]:
 )
 @common.corpus_options
 @click.option("-o", "--output", metavar="MODEL", help="Save the model with the targets added.")
+@common.force_option
 @common.topn_option
 @common.json_option
 def infer(
@@ -97,7 +96,7 @@ def infer(
 
     It lists each target's nearest words. Nothing is trained, and MODEL is left as it is.
     """
-    model = SumModel.load(model_path)
+    model = common.load_model(model_path, SumModel)
     if output:
         common.check_output(output, corpus)
     with _with_pipes_saved(corpus if output else ()) as saved:
@@ -163,30 +162,4 @@ def evaluate(
     common.show_table([("set", "score", "95% interval", "coverage"), *rows])
 
 
-def _readable(value: Any) -> str:
-    return "-" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
-
-
-@click.command()
-@common.model_argument
-@common.json_option
-def info(model_path: str, as_json: bool) -> None:
-    """Show a model's settings and size, and how its training went."""
-    local = local_path(model_path)
-    facts = {
-        "format_version": Container.open(model_path).version,
-        "bytes": os.path.getsize(local) if local else None,
-        **SumModel.load(model_path, mmap="r").info(),
-    }
-    if as_json:
-        common.show_json(facts)
-        return
-    history = facts.pop("history")
-    common.show_table([(name, _readable(value)) for name, value in facts.items()])
-    if history:
-        rows = [list(map(_readable, epoch.values())) for epoch in history]
-        common.show()
-        common.show_table([list(history[0]), *rows])
-
-
-COMMANDS = (similar, infer, evaluate, info)
+COMMANDS = (similar, infer, evaluate)

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _RATE_GOING_ON = 0.5
 _TOKENS_FOR_FULL_RATE = 1e6
 _WORDS_COMPARED = 5_000  # the most frequent, which are enough to show how the vectors have moved
+_HALF_RANGE = 1e-3, 6e4
 _BYTES_PER_WORD = 150  # its place in `wv`
 
 
@@ -170,4 +171,6 @@ class FittedDecoder:
             wide = moved.astype(np.float64)
             undoing = np.linalg.pinv(wide.T @ wide, 1e-6, hermitian=True) @ (wide.T @ fitted)
             matrix = matrix @ undoing.T.astype(np.float32)
-        return OutputLayer(matrix.astype(np.float16), self.base)
+        # Very short or very long pretrained vectors give numbers that half precision can't hold.
+        fits_half = _HALF_RANGE[0] < np.abs(matrix).max(initial=0) < _HALF_RANGE[1]
+        return OutputLayer(matrix.astype(np.float16 if fits_half else np.float32), self.base)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sumparts.arrays import Array, Key, set_lengths, slices
+from sumparts.arrays import Array, Key, offsets_of, set_lengths, slices
 from sumparts.learning.ngram_regression import (
     LONGEST_WORD,
     MOST_NGRAMS,
@@ -71,6 +71,13 @@ class Spelling:
         matrix.sum_duplicates()
         sums, found = self._sums(matrix.indices, matrix.indptr)
         return sums * scales_for(found)[:, None]
+
+    def predict_apart(self, word: Key, others: Sequence[Key]) -> Array:
+        """A word's prediction in two rows: from n-grams that `others` have too, and the rest."""
+        own, theirs = (ngram_matrix(words, self.ngrams).indices for words in ([word], others))
+        shared, rest = np.intersect1d(own, theirs), np.setdiff1d(own, theirs)
+        sums, found = self._sums(np.append(shared, rest), offsets_of([len(shared), len(rest)]))
+        return sums * scales_for(found.sum(keepdims=True))
 
     def ngram_vectors(self, words: Sequence[Key]) -> Array:
         """Vectors from n-grams alone. As in fastText, each is the mean of its `bucket_vectors`."""

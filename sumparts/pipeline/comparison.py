@@ -36,6 +36,7 @@ _SIF_A = 1e-3
 _BYTES_PER_TOKEN = 12  # its id, and its share of the sample while that is sorted
 _MOST_UNKNOWN_SHARE = 0.25
 _LEAST_DEALS = 40  # with fewer ways to deal the documents, no p-value can be under 0.05
+_LEAST_FILES = 4  # on each side, which can be dealt in more ways than that
 
 
 class Change(TypedDict):
@@ -55,7 +56,7 @@ def compare(
     wv: PhraseVectors,
     corpora: tuple[Any, Any],
     min_count: int,
-    documents: str,
+    documents: str | None,
     resources: Resources,
 ) -> list[Change]:
     """A record for each word that both corpora have `min_count` times, most changed first."""
@@ -110,12 +111,19 @@ def compare(
 
 
 def _read(
-    state: ModelState, given: Any, name: str, documents: str, pool: Pool, resources: Resources
+    state: ModelState,
+    given: Any,
+    name: str,
+    documents: str | None,
+    pool: Pool,
+    resources: Resources,
 ) -> Array:
     """The ids of the trained words in a corpus, with a BREAK on each side of every document."""
     statistics = state.statistics
     corpus = Corpus.of(given, None, state.encoding)
     corpus = corpus.for_model(statistics.tokenizer, statistics.vocabulary.words)
+    if documents is None:
+        documents = "files" if len(corpus.files or ()) >= _LEAST_FILES else "lines"
     text = read_text(as_documents(corpus, documents), pool, resources.budget)
     if not text.tokens:
         raise ValueError(
@@ -195,7 +203,9 @@ def _nearest_words(
         )
 
     vectors = np.concatenate(pool.run(encode, slices(len(units), _WORDS_PER_TASK)))[compared]
-    candidates = np.flatnonzero(eligible)
+    candidates = np.flatnonzero(eligible & units.any(axis=1))
+    if not len(candidates):
+        return [[] for _ in compared]
     depth = min(_NEAREST_WORDS + 1, len(candidates))
     found = candidates[best_words(units[candidates], vectors, depth, pool)].tolist()
     return [

@@ -4,8 +4,10 @@ The encoder is linear, so a vector is a sum of parts: one for each context, and 
 A part's share is its piece of one unit vector, dotted with the other, averaged both ways.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import TypedDict
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Key
 from sumparts.counts.cooccurrence import row_reader
+from sumparts.learning.spelling import Spelling
 from sumparts.learning.terms import TermEncoder
 from sumparts.limits import whole_number
 from sumparts.queries.locks import GIVEN_FREQUENCY
@@ -23,8 +26,10 @@ from sumparts.storage.state import ModelState
 
 OTHER_CONTEXTS = "(other contexts)"
 SPELLING = "(spelling)"
+LOOKALIKES = "(lookalikes)"  # n-grams that a word shares with other words than the one compared
 PRETRAINED = "(pretrained)"
 REST = "(rest)"  # rounding, and whatever was locked or set by hand
+_REMAINDERS = OTHER_CONTEXTS, SPELLING, LOOKALIKES, PRETRAINED, REST
 
 
 class Share(TypedDict):
@@ -42,6 +47,13 @@ class _Parts:
     weights: Array
     remainders: dict[str, Array]
     counts: Array  # in each column
+
+    def plus(self, other: "_Parts", amount: float = 1.0, repeats: int = 1) -> "_Parts":
+        remainders = dict(self.remainders)
+        for name, remainder in other.remainders.items():
+            remainders[name] = remainders.get(name, 0) + amount * remainder
+        weights = self.weights + amount * other.weights
+        return _Parts(weights, remainders, self.counts + repeats * other.counts)
 
 
 def explain(
@@ -61,7 +73,7 @@ def explain(
             "The model has counted new words since it was trained. Call train first."
         )
     splitter = _Splitter(state, wv)
-    vectors, parts = zip(*map(splitter.split, targets), strict=True)
+    vectors, parts = zip(*map(splitter.split, targets, targets[::-1]), strict=True)
     lengths = [float(np.linalg.norm(vector)) or 1 for vector in vectors]
 
     by_column, remainders = np.zeros(splitter.width), dict[str, float]()
@@ -88,7 +100,7 @@ def explain(
         )
         for word in shown.tolist()
     ]
-    names = [name for name in (OTHER_CONTEXTS, SPELLING, PRETRAINED, REST) if name in remainders]
+    names = [name for name in _REMAINDERS if name in remainders]
     return records + [Share(context=name, share=remainders[name], counts=None) for name in names]
 
 
@@ -127,15 +139,23 @@ class _Splitter:
         keys = self.state.statistics.vocabulary.keys
         return self.wv.vectors[[self.wv.key_to_index[keys[word]] for word in words.tolist()]]
 
-    def split(self, target: Phrase) -> tuple[Array, _Parts]:
+    def split(self, target: Phrase, compared_with: Phrase) -> tuple[Array, _Parts]:
         """The vector of a word or a term, or any other phrase's mean, and its parts."""
-        tokens = self.wv.tokens(target)
+        tokens, others = self.wv.tokens(target), list(set(self.wv.tokens(compared_with)))
         if len(tokens) > 1 and key_of(tokens) in self.state.terms.rows:
-            return self._term(self.state.terms.rows[key_of(tokens)])
-        vector = self.wv.compose(target).astype(np.float64)
-        return vector, _combined(list(map(self._word, tokens)), [1 / len(tokens)] * len(tokens))
+            return self._term(self.state.terms.rows[key_of(tokens)], others)
+        vector, parts = self.wv.compose(target).astype(np.float64), self._nothing()
+        for token, repeats in Counter(tokens).items():
+            parts = parts.plus(self._word(token, others), repeats / len(tokens), repeats)
+        return vector, parts
 
-    def _term(self, row: int) -> tuple[Array, _Parts]:
+    def _nothing(self) -> _Parts:
+        return _Parts(np.zeros(self.width), {}, np.zeros(self.width))
+
+    def _remainder(self, name: str, vector: Array) -> _Parts:
+        return replace(self._nothing(), remainders={name: vector.astype(np.float64)})
+
+    def _term(self, row: int, others: list[Key]) -> tuple[Array, _Parts]:
         state, size = self.state, self.wv.vector_size
         vocabulary, counted = state.statistics.vocabulary, state.statistics.terms
         assert counted.window is not None
@@ -152,30 +172,38 @@ class _Splitter:
         company = np.bincount(ids, shares, len(vocabulary))
         weights = np.append(np.zeros(self.encoder.window.columns), company)
         sources = [encoded, replace(encoded, weights=weights)]
-        if words := [self._word(key) for key in term.tokens()[0] if key in vocabulary.keys]:
-            sources.append(_combined(words, [1.0] * len(words)))
+        if words := [self._word(key, others) for key in term.tokens()[0] if key in vocabulary.keys]:
+            sources.append(reduce(_Parts.plus, words))
         return vector, self._mixture(vector, sources)
 
-    def _word(self, key: Key) -> _Parts:
+    def _word(self, key: Key, others: list[Key]) -> _Parts:
         state, row = self.state, self.wv.key_to_index.get(key)
-        vector, nothing = self.wv[key].astype(np.float64), np.zeros(self.width)
-
-        def remainder(name: str, part: Array) -> _Parts:
-            return _Parts(nothing, {name: part.astype(np.float64)}, nothing)
-
+        vector = self.wv[key].astype(np.float64)
         try:
             word = state.statistics.vocabulary.keys.index(key)
         except ValueError:
             frequencies = self.wv.expandos.get(GIVEN_FREQUENCY)
             is_given = frequencies is not None and row is not None and frequencies[row] > 0
-            return remainder(SPELLING if row is None else PRETRAINED if is_given else REST, vector)
+            name = SPELLING if row is None else PRETRAINED if is_given else REST
+            return self._remainder(name, vector)
         sources = [self._encoded(self.read_counts(slice(word, word + 1)))]
         if self.wv.spelling:
-            sources.append(remainder(SPELLING, self.wv.spelling.predict([key])[0]))
+            sources.append(self._spelt(self.wv.spelling, key, others, sources[0]))
         if state.pretrained and word in state.pretrained.ids:
             given = state.pretrained.vectors[state.pretrained.ids.searchsorted(word)]
-            sources.append(remainder(PRETRAINED, given))
+            sources.append(self._remainder(PRETRAINED, given))
         return self._mixture(vector, sources)
+
+    def _spelt(self, spelling: Spelling, key: Key, others: list[Key], encoded: _Parts) -> _Parts:
+        """What n-grams added to a word. Only those that `others` have too count as spelling. The
+        rest were fitted to the word's own contexts, so as far as they echo those they count so."""
+        shared, unshared = spelling.predict_apart(key, others)
+        own = self._sum(encoded)
+        echo = float(unshared @ own / (own @ own or 1))
+        parts = self._remainder(SPELLING, shared).plus(encoded, echo)
+        if unshared.any():
+            parts = parts.plus(self._remainder(LOOKALIKES, unshared - echo * own))
+        return parts
 
     def _encoded(self, packed: tuple[Array, Array]) -> _Parts:
         weights, counts = np.zeros((2, self.width))
@@ -190,19 +218,12 @@ class _Splitter:
         whatever lengths, moves and locks came into it."""
         sums = np.array([self._sum(source) for source in sources])
         amounts = np.linalg.lstsq(sums.T, vector, rcond=None)[0]
-        mixed = _combined(sources, amounts.tolist())
+        mixed = self._nothing()
+        for source, amount in zip(sources, amounts.tolist(), strict=True):
+            mixed = mixed.plus(source, amount)
         mixed.remainders[REST] = mixed.remainders.get(REST, 0) + vector - amounts @ sums
         return replace(mixed, counts=sources[0].counts)
 
     def _sum(self, parts: _Parts) -> Array:
         used = np.flatnonzero(parts.weights)
         return sum(parts.remainders.values(), parts.weights[used] @ self.rows(used))
-
-
-def _combined(parts: list[_Parts], amounts: list[float]) -> _Parts:
-    remainders: dict[str, Array] = {}
-    for part, amount in zip(parts, amounts, strict=True):
-        for name, remainder in part.remainders.items():
-            remainders[name] = remainders.get(name, 0) + amount * remainder
-    weights = np.array(amounts) @ np.array([part.weights for part in parts])
-    return _Parts(weights, remainders, np.sum([part.counts for part in parts], axis=0))

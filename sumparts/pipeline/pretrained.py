@@ -1,5 +1,6 @@
 """Vectors that the user brings, by `pretrained=` or by putting them in `wv`, and their locks."""
 
+import copy
 import os
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,26 +21,23 @@ from sumparts.learning.pretrained import (
     moves_for,
 )
 from sumparts.queries.filling import fill, word_counts
-from sumparts.queries.locks import GIVEN_FREQUENCY, row_locks
+from sumparts.queries.locks import GIVEN_FREQUENCY, is_lower_case, move_locks, row_locks
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
 from sumparts.storage.state import ModelState
-from sumparts.storage.vector_files import as_local_file, read_vectors
-from sumparts.text.folders import is_model
-from sumparts.text.keys import words_of
+from sumparts.storage.vector_files import vectors_at
+from sumparts.text.keys import find_id, words_of
 
 _MARK_TOLERANCE = 1e-4
 _SHARED_WORDS_PER_DIMENSION = 2  # with fewer, the rotation fits them and says little of the rest
-_MOST_LOST_TO_CASE = 0.1
 
 
 def starting_vectors(pretrained: Any, vector_size: int | None) -> PhraseVectors:
     """A new model's `wv`, which holds a copy of the pretrained vectors."""
     source = getattr(pretrained, "wv", pretrained)
     if isinstance(source, str | os.PathLike):
-        with as_local_file(source) as path:
-            source = model_file.load(path).wv if is_model(path) else read_vectors(path)
+        source = vectors_at(source)
     if not isinstance(source, KeyedVectors):
         raise TypeError(
             "pretrained must be a KeyedVectors, a model, or the path of a file of vectors, "
@@ -77,8 +75,43 @@ def _check_finite(keys: list[Key], vectors: Array) -> None:
         )
 
 
-def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array]:
-    """Each word's row in `wv`, or -1, and whether someone other than the model put it there."""
+def respell_given_keys(wv: PhraseVectors, state: ModelState) -> None:
+    """Let given vectors answer to the corpus's spelling: "Paris" as "paris", and "7" as 7.
+
+    A key is renamed if queries will still find it, and otherwise its row is copied. It assigns new
+    objects, and leaves the old ones alone.
+    """
+    words, tokenizer = state.statistics.vocabulary.keys, state.statistics.tokenizer
+    in_corpus, are_ids = set(words), state.recipe.counting.data == "items"
+    if not (others := [key for key in wv.index_to_key if key not in in_corpus]):
+        return
+    if not are_ids and not is_lower_case(words):
+        return
+    lower_cases = tokenizer is not None and tokenizer.lowercase
+    frequencies = wv.expandos.get(GIVEN_FREQUENCY, np.zeros(len(wv)))
+    keys, rows, taken = list(wv.index_to_key), list(range(len(wv))), set(wv.key_to_index)
+    for key in others:  # of several spellings, the first is the most frequent
+        row, ours = wv.key_to_index[key], find_id(key, in_corpus) if are_ids else str(key).lower()
+        if ours is None or ours in taken:
+            continue
+        is_given_word = lower_cases and frequencies[row] > 0 and str(key).isalpha()
+        if ours not in in_corpus and not is_given_word:
+            continue
+        taken.add(ours)
+        if are_ids or (tokenizer is not None and tokenizer(str(key)) == [ours]):
+            keys[row] = ours
+        elif ours in in_corpus:
+            keys.append(ours)
+            rows.append(row)
+    if keys != wv.index_to_key:
+        move_locks(wv, np.array(rows))
+        vectors = wv.vectors[rows] if len(rows) > len(wv) else wv.vectors
+        fill(wv, keys, vectors, {name: values[rows] for name, values in wv.expandos.items()})
+
+
+def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array, Array]:
+    """Each word's row in `wv`, or -1; whether someone other than the model put a vector there; and
+    whether it is still what the model put there."""
     keys = state.statistics.vocabulary.keys
     rows = np.array([wv.key_to_index.get(key, -1) for key in keys], np.int64)
     present, changed = np.flatnonzero(rows >= 0), np.zeros(len(keys), bool)
@@ -86,9 +119,10 @@ def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array
     _check_finite([keys[word] for word in present.tolist()], vectors)
     marks = np.full((len(keys), 2), np.nan, np.float32)
     marks[: len(state.marks)] = state.marks
-    is_ours = (np.abs(marks_of(vectors) - marks[present]) < _MARK_TOLERANCE).all(axis=1)
-    changed[present] = ~is_ours & vectors.any(axis=1)  # zeros are how users write "no vector"
-    return rows, changed
+    is_ours = np.zeros(len(keys), bool)
+    is_ours[present] = (np.abs(marks_of(vectors) - marks[present]) < _MARK_TOLERANCE).all(axis=1)
+    changed[present] = ~is_ours[present] & vectors.any(axis=1)  # zeros mean "no vector"
+    return rows, changed, is_ours
 
 
 def marking_placeholders(state: ModelState, wv: KeyedVectors, placeholders: Array) -> ModelState:
@@ -108,7 +142,7 @@ def given_vectors(state: ModelState, wv: PhraseVectors) -> PhraseVectors:
     fresh.unknown_words = wv.unknown_words
     if state.encoder is not None and state.pretrained is None:
         return fresh
-    rows, changed = _rows_and_changes(state, wv)
+    rows, changed, _ = _rows_and_changes(state, wv)
     vectors, kept = np.array(wv.vectors, np.float32), np.ones(len(wv), bool)
     kept[rows[(rows >= 0) & ~changed]] = False
     if given := state.pretrained:
@@ -137,15 +171,11 @@ class Start:
     def of(cls, state: ModelState, wv: PhraseVectors) -> "Start":
         vocabulary, size = state.statistics.vocabulary, state.recipe.vector_size
         model_file.check_vectors(wv, [], size, "trained")
-        rows, changed = _rows_and_changes(state, wv)
+        respell_given_keys(wv := copy.copy(wv), state)
+        rows, changed, is_ours = _rows_and_changes(state, wv)
         moves = np.append(row_locks(wv), np.float32(1))[rows]
-        unset = np.flatnonzero((moves < 1) & ~changed)
-        if len(unset := unset[unset >= state.trained_words]):
-            warn(
-                f"vectors_lockf holds back {len(unset):,} words that have only their random "
-                f"starting vectors, such as {vocabulary.keys[unset[0]]!r}. Set it to 1 for them, "
-                "or they will mean nothing."
-            )
+        # A word that has only its starting vector has nothing to keep, so no lock holds it.
+        moves[state.trained_words :][is_ours[state.trained_words :]] = 1
         if state.encoder is None:
             has_space = changed.any() or len(wv) > (rows >= 0).sum()
         else:
@@ -156,7 +186,7 @@ class Start:
             contexts = min(len(state.statistics.context_ids), MOST_COLUMNS)
             working = alignment_bytes(len(vocabulary), contexts, size)
             if state.pretrained is None:
-                _warn_if_few_are_shared(vocabulary.keys, pretrained.ids, wv, size)
+                _warn_if_few_are_shared(len(vocabulary), len(pretrained.ids), size)
         else:
             moves[changed] *= moves_for(vocabulary.counts[changed])
         held = np.flatnonzero(moves < 1)
@@ -191,24 +221,10 @@ def _pretrained(
     return pretrained, length * growth_for(counts[ids], expected)
 
 
-def _warn_if_few_are_shared(keys: list[Key], shared: Array, wv: KeyedVectors, size: int) -> None:
-    in_corpus, problems = set(keys), []
-    if len(shared) < min(len(keys), _SHARED_WORDS_PER_DIMENSION * size):
-        problems.append(
-            f"Only {len(shared):,} of the corpus's {len(keys):,} words have a pretrained vector, "
-            f"which is too few to place the others in a space of {size} dimensions. Give vectors "
-            "that share more words with the corpus."
+def _warn_if_few_are_shared(words: int, shared: int, size: int) -> None:
+    if shared < min(words, _SHARED_WORDS_PER_DIMENSION * size):
+        warn(
+            f"Only {shared:,} of the corpus's {words:,} words have a pretrained vector, which is "
+            f"too few to place the others in a space of {size} dimensions. Give vectors that "
+            "share more words with the corpus."
         )
-    unused = {str(key).lower(): key for key in wv.index_to_key if key not in in_corpus}
-    lacking = [keys[word] for word in np.delete(np.arange(len(keys)), shared).tolist()]
-    pairs = [(key, unused[folded]) for key in lacking if (folded := str(key).lower()) in unused]
-    if len(pairs) > _MOST_LOST_TO_CASE * len(shared):
-        ours, theirs = pairs[0]
-        how = "case" if type(ours) is type(theirs) else "type"
-        problems.append(
-            f"{len(pairs):,} words of the corpus miss their pretrained vector only by their {how}, "
-            f"such as {ours!r} beside {theirs!r}. Write the tokens as the vectors' keys are written"
-            + (": RawText lower-cases unless it is given lowercase=False." * (how == "case") or ".")
-        )
-    if problems:
-        warn(" ".join(problems))

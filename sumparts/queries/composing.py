@@ -1,6 +1,5 @@
 """The vectors of phrases, as means of their words (eq. 7)."""
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -14,6 +13,7 @@ from sumparts.queries import lookup, unknown_words
 from sumparts.queries.filling import word_counts
 from sumparts.queries.lookup import Phrase, TokenVectors
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.warning import warn
 
 Weigher = Callable[[Array], Array]  # from rows to their weights
 
@@ -30,7 +30,8 @@ def compose(
     tokens = wv.tokens(phrase)
     ignore_missing = ignore_missing and any(lookup.has_vector(wv, token) for token in tokens)
     mean = np.empty((1, wv.vector_size), np.float32)
-    _fast.mean_rows(*_operands(wv, [tokens], _weigher(wv, weighting, sif_a), ignore_missing), mean)
+    weigh = _weigher(wv, weighting, sif_a)
+    _average(weighting, *_operands(wv, [tokens], weigh, ignore_missing), mean)
     return mean[0]
 
 
@@ -56,9 +57,18 @@ def compose_many(
             yield *_operands(wv, tokens, weigh, ignore_missing), means[rows]
 
     with Pool(workers if len(phrases) > _PHRASES_PER_TASK else 1) as pool:
-        for _ in pool.map(lambda task: _fast.mean_rows(*task), tasks()):
+        for _ in pool.map(lambda task: _average(weighting, *task), tasks()):
             pass
     return means
+
+
+def _average(
+    weighting: str | None, vectors: Array, ids: Array, offsets: Array, weights: Any, out: Array
+) -> None:
+    _fast.mean_rows(vectors, ids, offsets, weights, out)
+    if weighting == "weighted":
+        _fast.mean_rows(weights[:, None], ids, offsets, None, scales := np.empty_like(out[:, :1]))
+        out /= np.where(scales > 0, scales, 1)
 
 
 def _operands(
@@ -93,18 +103,19 @@ def _operands(
     return vectors, ids.values, ids.offsets, weights
 
 
+def check_weighting(weighting: Any) -> None:
+    if weighting not in (None, "sif", "weighted"):
+        raise ValueError(f"weighting must be None, 'sif' or 'weighted', not {weighting!r}.")
+
+
 def _weigher(wv: TokenVectors, weighting: str | None, sif_a: float) -> Weigher | None:
     """Nothing is cached, since counts can change in place."""
     if weighting is None:
         return None
-    if weighting != "sif":
-        raise ValueError(f"weighting must be None or 'sif', not {weighting!r}.")
+    check_weighting(weighting)
     counts = word_counts(wv)
     if counts is None:
-        warnings.warn(
-            "These vectors have no word counts, so frequencies are estimated from rank.",
-            stacklevel=4,
-        )
+        warn("These vectors have no word counts, so frequencies are estimated from rank.")
         counts = 1 / np.arange(1, len(wv.vectors) + 1)  # Zipf's law
     a, total = real_number("sif_a", sif_a, positive=True), counts.sum()
     return lambda rows: (a / (a + counts[rows] / total)).astype(np.float32)

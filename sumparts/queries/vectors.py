@@ -137,7 +137,8 @@ class PhraseVectors(TokenVectors, StorableVectors):
         Args:
             phrase: A string, or a list of tokens.
             weighting: None for the plain mean. `"sif"` suits sentences: it first multiplies each
-                word by a / (a + p), where p is the word's share of the corpus.
+                word by a / (a + p), where p is the word's share of the corpus. `"weighted"` then
+                divides by the mean of those weights, so that the result keeps the words' scale.
             ignore_missing: Whether to skip words that have no vector.
             sif_a: The a of `"sif"`. Lower values make frequent words count for less.
 

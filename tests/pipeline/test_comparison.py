@@ -67,3 +67,21 @@ def test_what_cannot_be_compared_is_said(model, halves):
         model.compare([[word.upper() for word in article] for article in first], second)
     with pytest.raises(RuntimeError, match="not trained"):
         SumModel().compare(first, second)
+
+
+def test_in_a_folder_each_file_is_a_document(model, lee, tmp_path):
+    for number, story in enumerate(lee[:80]):
+        (folder := tmp_path / "ab"[number % 2]).mkdir(exist_ok=True)
+        (folder / f"{number}.txt").write_text(" ".join(story).replace(" . ", " .\n"), "utf-8")
+    sides = RawText(tmp_path / "a"), RawText(tmp_path / "b")
+    by_file = model.compare(*sides, documents="files")
+    assert model.compare(*sides) == by_file != model.compare(*sides, documents="lines")
+
+
+def test_strings_can_be_cut_into_blocks(model, lee):
+    stories = [" ".join(story) for story in lee[:80]]
+    sides = stories[::2], stories[1::2]
+    blocks = (RawText.from_texts(["\n\n".join(side)]) for side in sides)
+    assert model.compare(*blocks, documents="blocks") == model.compare(
+        *map(RawText.from_texts, sides)
+    )

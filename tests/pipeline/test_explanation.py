@@ -83,3 +83,14 @@ def test_what_cannot_be_explained_is_said(own_model, tmp_path):
     own_model.build_vocab([["zorblax", "police"]] * 5, update=True)
     with pytest.raises(RuntimeError, match="Call train"):
         own_model.explain("police")
+
+
+def test_spelling_gets_credit_only_for_shared_ngrams(model):
+    assert by_context(model.explain("police", "army"))["(spelling)"] == 0
+    assert by_context(model.explain("israel", "israeli"))["(spelling)"] > 0.05
+
+
+def test_repeats_add_to_the_counts_and_change_no_share(model):
+    once, often = (model.explain("police fire " * repeats, "army") for repeats in (1, 5_000))
+    assert by_context(often) == pytest.approx(by_context(once), abs=1e-3)
+    assert often[0]["counts"][0] == pytest.approx(5_000 * once[0]["counts"][0])

@@ -8,7 +8,7 @@ from conftest import SMALL, assert_same, cosine
 from gensim.models import KeyedVectors
 from scipy.stats import ortho_group
 
-from sumparts import SumModel
+from sumparts import RawText, SumModel
 
 SIZE = SMALL["vector_size"]
 HIDDEN = ["police", "israeli", "fire", "minister", "taliban", "test", "workers"]
@@ -197,18 +197,51 @@ def test_explain_names_the_pretrained_remainder(adapted):
     assert adapted.explain("zorblax")[0]["context"] == "(pretrained)"
 
 
-def test_what_would_give_junk_is_said(text, given):
-    keys = [key for key in given.index_to_key if key.islower()]
-    shouted = keyed(map(str.upper, keys), given[keys])
-    with pytest.warns(
-        UserWarning, match="Only 1 of.* only by their case, such as 'the' beside 'THE'"
-    ):
-        assert np.isfinite(SumModel(text, pretrained=shouted, epochs=1).wv.vectors).all()
+def shouted(given):
+    keys = [key for key in given.index_to_key if key.isalpha() and key.isascii()]
+    return keyed(map(str.upper, keys), given[keys])
+
+
+def test_cased_vectors_serve_lower_case_tokens_and_keep_their_keys(text, given, truth):
+    wv = SumModel(text, pretrained=shouted(given), epochs=2).wv
+    assert_in_the_given_space(wv[HIDDEN], truth)
+    assert wv.similarity("government", "GOVERNMENT") > 0.9
+
+
+def test_cased_vectors_take_the_spelling_of_a_lower_casing_model(text, given, truth):
+    model = SumModel(RawText.from_texts(map(" ".join, text)), pretrained=shouted(given), epochs=2)
+    model.train()
+    assert_in_the_given_space(model.wv[HIDDEN], truth)
+    assert not any(str(key).isupper() for key in model.wv.index_to_key)
+    assert np.array_equal(model.wv[["zorblax", "ZORBLAX"]], given[["zorblax"] * 2])
+
+
+def test_locks_hold_only_the_words_that_were_given_a_vector(text, given, truth, tmp_path):
+    shouted(given).save_word2vec_format(tmp_path / "given.txt")
     model = SumModel(**SMALL)
     model.build_vocab(text)
+    model.wv.intersect_word2vec_format(f"{tmp_path}/given.txt")
+    model.wv["of"] = np.zeros(SIZE)  # as for padding
     model.wv.vectors_lockf[:] = 0
-    with pytest.warns(UserWarning, match="only their random starting vectors"):
-        model.train()
+    model.train()
+    assert_in_the_given_space(model.wv[HIDDEN], truth)
+    assert np.array_equal(model.wv["the"], given["the"]) and not model.wv["of"].any()
+
+
+def test_spelling_knows_the_words_that_only_the_given_vectors_have(lee, given):
+    wv = SumModel(lee[:30], pretrained=given, epochs=1, unknown_words="spell").wv
+    absent = [key for key in wv.index_to_key if len(key) > 7 and not wv.get_vecattr(key, "count")]
+    assert np.mean([wv.similarity(key + "like", key) for key in absent[:100]]) > 0.6
+
+
+@pytest.mark.parametrize("scale", [1e-7, 1e7])
+def test_words_are_predicted_at_any_scale(text, given, adapted, scale):
+    model = SumModel(text, pretrained=keyed(given.index_to_key, given.vectors * scale), epochs=2)
+    found, expected = (
+        dict(each.predict_output_word(["prime"], 3))
+        for each in (pickle.loads(pickle.dumps(model)), adapted)
+    )
+    assert found == pytest.approx(expected, rel=0.1)
 
 
 def test_bad_arguments_are_refused(given):

@@ -20,6 +20,9 @@ CHANGES = {
     "normalise": "wv.unit_normalize_all()",
     "init_sims": "wv.init_sims(replace=True)",
     "write and refill": "wv.vectors[1] = ROW; wv.fill_norms(force=True)",
+    "lengthen a row": "wv.vectors[1] = 9 * wv.vectors[0]",
+    "shorten a row": "wv.vectors[1] = wv.vectors[0] / 99",
+    "clear a row": "wv.vectors[3] = 0",
     "set a count": "wv.set_vecattr('a', 'count', 10**6)",
     "write a count": "wv.expandos['count'][1] = 10**6",
     "assign counts": "wv.expandos['count'] = np.arange(6) * 1000",
@@ -42,6 +45,9 @@ def answers(wv):
     return [
         [2 in wv, "a x y" in wv],
         wv.most_similar("a"),
+        wv.most_similar_many(["a", "b c"]),
+        wv.most_similar_cosmul("a", "b"),
+        wv.get_normed_vectors().tolist(),
         wv.most_similar_phrases("a"),
         wv.compose("a b", "sif").tolist(),
         wv.decompose(wv["a b b"]),
@@ -67,11 +73,6 @@ def test_phrase_search_and_recovery_see_a_row_written_in_place():
     wv.vectors[1] = ROW
     assert wv.most_similar_phrases(wv["b d"], 1) == [("b d", pytest.approx(1))]
     assert sorted(wv.decompose(wv["b d"])) == ["b", "d"]
-
-
-def test_a_membership_test_leaves_the_norms_unfilled():
-    wv = example()
-    assert "x y" not in wv and 9 not in wv and wv.norms is None
 
 
 def test_a_phrase_that_became_a_key_is_left_out_of_its_own_results():

@@ -47,6 +47,14 @@ def test_sif_weights():
     assert_allclose(wv.compose("a b", "sif"), [0.001 / 2, 0.5 / 2], rtol=1e-5)
 
 
+def test_counts_that_gensim_made_up_stay_unused_after_a_word_is_added():
+    wv = vectors_of({f"w{row}": [1, row] for row in range(30)})
+    wv.expandos["count"] = np.arange(30, 0, -1)
+    wv.add_vectors(["new"], [[1, 1]])
+    with pytest.warns(UserWarning, match="estimated from rank"):
+        wv.compose("w0 w9", "sif")
+
+
 def test_unknown_and_empty(model):
     for ask in (model.compose, model.__getitem__, model.most_similar, model.most_similar_phrases):
         with pytest.raises(KeyError, match="'zorblax'"):
@@ -79,8 +87,7 @@ def test_bad_vectors(model, vector):
 
 
 def test_queries_are_tokenised_as_the_corpus_was(model, small):
-    assert_array_equal(model["In 1999"], model.compose(["in", "NUMBER"]))
-    assert_array_equal(model["in NUMBER"], model["in 1999"])
+    assert_array_equal(model["In 1999"], model.compose(["in", "1999"]))
     assert model.most_similar("Police") == model.most_similar("police")
     assert "Police" not in small
     assert all(np.array_equal(model[" ".join(p)], model.compose(p)) for p in model.wv.phrases)
@@ -225,17 +232,12 @@ def test_unreadable_keys_are_refused_before_writing(tmp_path, key):
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
 
 
-def test_the_word_wins_over_a_joined_phrase():
+def test_a_joined_phrase_may_not_spell_a_word():
     wv = vectors_of({"a": [1], "b": [3], "a_b": [9]}, ["a b", "b a"])
-    with pytest.warns(UserWarning, match="a_b"):
-        plain = wv.to_keyedvectors(phrases=True)
-    assert type(plain) is KeyedVectors
-    assert dict(zip(plain.index_to_key, plain.vectors[:, 0], strict=True)) == {
-        "a": 1,
-        "b": 3,
-        "a_b": 9,
-        "b_a": 2,
-    }
+    with pytest.raises(ValueError, match="a_b"):
+        wv.to_keyedvectors(phrases=True)
+    plain = wv.to_keyedvectors(phrases=True, delimiter="~")
+    assert type(plain) is KeyedVectors and plain["a~b"] == 2
 
 
 def test_exported_vectors_load_without_sumparts(model, tmp_path):
@@ -246,7 +248,7 @@ def test_exported_vectors_load_without_sumparts(model, tmp_path):
     )
     assert float(subprocess.check_output([sys.executable, "-c", code, tmp_path / "v.kv"])) > 0.7
     model.wv.save(tmp_path / "own.kv")
-    assert_array_equal(PhraseVectors.load(tmp_path / "own.kv")["In 1999"], model["in NUMBER"])
+    assert_array_equal(PhraseVectors.load(tmp_path / "own.kv")["In 1999"], model["in 1999"])
 
 
 def test_soft_cosine_and_word_movers_distance(model):
