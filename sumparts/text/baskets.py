@@ -14,7 +14,7 @@ _LINES_CHECKED = 1_000
 def baskets_in(paths: Sequence[str], encoding: str) -> Iterator[list[str]]:
     """The rows of CSV or TSV files that have no header."""
     for path in paths:
-        rows = basket_rows(path, encoding)
+        rows = (row for row in basket_rows(path, encoding) if row and not _is_remark(row))
         first = list(islice(rows, _LINES_CHECKED))
         if _starts_with_header(first):
             raise ValueError(
@@ -24,6 +24,10 @@ def baskets_in(paths: Sequence[str], encoding: str) -> Iterator[list[str]]:
             )
         yield from first
         yield from rows
+
+
+def _is_remark(row: list[str]) -> bool:
+    return len(row) == 1 and row[0].startswith(("# ", "sep=", "```"))
 
 
 def _starts_with_header(rows: list[list[str]]) -> bool:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from sumparts.arrays import BREAK, Ragged
+from sumparts.arrays import BREAK, Key, Ragged
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus, TokenBlock
-from sumparts.text.keys import find_id, keys_of, plain_id, words_of
+from sumparts.text.keys import keys_of, one_spelling_each, plain_id, words_of
 
 _FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be told
 _MOST_FOR_ONE = 0.01  # no token counts as more of the corpus, so that no bestseller decides
@@ -32,15 +32,20 @@ def looks_like_ids(text: EncodedCorpus) -> bool:
 
 def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus:
     """The text with each id as the model has it. A new number takes the type of the model's."""
-    keys, known = keys_of(text.words), dict.fromkeys(keys_of(known_words))
+    keys, known = keys_of(text.words), keys_of(known_words)
+    by_plain_id, exact = {plain_id(key): key for key in reversed(known)}, set(known)
     number_type = next((type(key) for key in known if isinstance(plain_id(key), int)), None)
-    present, spelt = set(keys), []
-    for key in keys:
-        if (found := find_id(key, known)) is None:
-            plain = plain_id(key)
-            is_retyped = number_type and isinstance(plain, int)
-            found = number_type(plain) if is_retyped else find_id(plain, present)  # type: ignore[misc]
-        spelt.append(key if found is None else found)
+
+    def as_the_model_has(key: Key) -> Key:
+        plain = plain_id(key)
+        if number_type and isinstance(plain, int):
+            key = number_type(plain)
+        return by_plain_id.get(plain, key)
+
+    spelt = one_spelling_each(keys)
+    if known:  # an older model may hold two spellings, and then each stays itself
+        pairs = zip(keys, spelt, strict=True)
+        spelt = [key if key in exact else as_the_model_has(one) for key, one in pairs]
     if spelt == keys:
         return text
     places = {key: place for place, key in enumerate(dict.fromkeys(spelt))}

@@ -5,7 +5,7 @@ A string is its UTF-8; an integer is its digits after a byte that UTF-8 lacks.
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +16,10 @@ from sumparts.arrays import Key, Ragged
 INTEGER_MARK = b"\xff"
 
 _WRITTEN_INTEGER = re.compile(r"(0|-?[1-9][0-9]{0,99})(?:\.0)?")
+# What an editor or an input method puts for plain characters: no-break spaces, curly quotes, and
+# the wide forms of ASCII.
+_LOOKALIKES = str.maketrans("\xa0\u202f\u3000\u2018\u2019\u201c\u201d", "   ''\"\"")
+_LOOKALIKES |= {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 
 
 def as_integer(number: Any) -> int | None:
@@ -28,11 +32,22 @@ def as_integer(number: Any) -> int | None:
 
 def plain_id(key: Any) -> Key | None:
     """What all spellings of an id share: 7 for 7, "7", 7.0 and "7.0", and text with its accents
-    composed. "007" is another id. None for what is no id."""
+    composed and its spaces and quotes plain. "007" is another id. None for what is no id."""
     if not isinstance(key, str):
         return as_integer(key)
+    if not key.isascii():
+        key = unicodedata.normalize("NFC", key).translate(_LOOKALIKES)
     digits = _WRITTEN_INTEGER.fullmatch(key)
-    return int(digits[1]) if digits else unicodedata.normalize("NFC", key)
+    return int(digits[1]) if digits else key
+
+
+def one_spelling_each(keys: Sequence[Key]) -> list[Key]:
+    """`keys`, with the plainest of an id's spellings among them in place of the others."""
+    plain_keys, chosen = list(map(plain_id, keys)), dict[Key | None, Key]()
+    for key, plain in zip(keys, plain_keys, strict=True):
+        if (other := chosen.setdefault(plain, key)) != key:
+            chosen[plain] = min(key, other, key=lambda k: (k != plain, len(str(k)), str(k)))
+    return [chosen[plain] for plain in plain_keys]
 
 
 def find_id(key: Any, known: Container[Key]) -> Key | None:
@@ -43,7 +58,8 @@ def find_id(key: Any, known: Container[Key]) -> Key | None:
         return None
     spellings: list[Key] = [plain, str(plain), f"{plain}.0"]
     if isinstance(plain, str):
-        spellings = [plain, unicodedata.normalize("NFD", plain)]
+        forms: tuple[Any, ...] = ("NFC", "NFD")
+        spellings = [unicodedata.normalize(form, text) for text in (key, plain) for form in forms]
     return next((spelling for spelling in spellings if spelling in known), None)
 
 

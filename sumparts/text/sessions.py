@@ -1,6 +1,7 @@
 """`Sessions`: a table of events as a corpus."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from datetime import timedelta
 from importlib.util import find_spec
@@ -12,13 +13,13 @@ from sumparts.arrays import Array, Key
 from sumparts.runtime.extras import missing_extra
 from sumparts.runtime.warning import warn
 from sumparts.text.events import Events
-from sumparts.text.keys import as_integer, plain_id
+from sumparts.text.keys import as_integer, one_spelling_each, plain_id
 from sumparts.text.sources import checked_encoding
 from sumparts.text.tables import read_columns
 
 # What databases, spreadsheets, R and Python write for a missing value.
 _MISSING = frozenset(["", "NULL", "null", "\\N", "#N/A", "N/A", "n/a", "NaN", "nan", "NaT"])
-_MISSING |= {"<NA>", "None", "(null)", "undefined"}
+_MISSING |= {"<NA>", "None", "(null)", "undefined", "#DIV/0!", "#NAME?", "#REF!", "#VALUE!"}
 _ROUNDED = re.compile(r"-?\d(?:[.,]\d+)?[Ee]\+\d+")
 
 
@@ -149,7 +150,8 @@ def _as_ids(codes: Array, values: Any, name: str | int) -> tuple[Array, Array]:
 
     def as_key(value: Any) -> Key:
         if isinstance(value, str):
-            return str(plain_id(value))
+            plain = plain_id(value)
+            return str(plain) if isinstance(plain, int) else unicodedata.normalize("NFC", value)
         if (integer := as_integer(value)) is not None:  # an empty cell makes integers floats
             return integer
         if isinstance(value, float | np.floating):
@@ -161,8 +163,7 @@ def _as_ids(codes: Array, values: Any, name: str | int) -> tuple[Array, Array]:
 
     if values.dtype.kind not in "iu":
         keys = list(map(as_key, values.to_numpy() if values.dtype.kind == "f" else values.tolist()))
-        integers = {str(key): key for key in keys if isinstance(key, int)}
-        values = np.array([integers.get(str(key), key) for key in keys], object)
+        values = np.array(one_spelling_each(keys), object)
     places, distinct = pd.factorize(values, sort=True)
     return np.append(places, -1).astype(np.int32)[codes], np.array(distinct.tolist(), object)
 

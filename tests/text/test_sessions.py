@@ -108,6 +108,12 @@ def test_spellings_of_an_id_are_one_and_null_is_none():
     assert (sessions.users, list(sessions)) == ([7], [["caf\xe9", "caf\xe9", "8"]])
 
 
+def test_a_name_keeps_its_spelling_unless_a_plainer_one_occurs():
+    names = ["Jo\u2019s jam", "oat\xa0milk", "oat milk"]
+    found = list(Sessions(EVENTS[:3].assign(product=names), order=None))
+    assert found == [["Jo\u2019s jam", "oat milk", "oat milk"]]
+
+
 def test_an_offset_after_gmt_keeps_its_sign():
     times = ["May 01 2024 09:00 GMT+0200", "May 01 2024 08:00 GMT+0000"]
     assert list(Sessions(EVENTS[:2].assign(time=times))) == [["007", "oat milk"]]
