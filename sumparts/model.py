@@ -294,7 +294,7 @@ class SumModel(Recommending):
         Args:
             corpus_iterable: lists of tokens, or `RawText`.
             corpus_file: in its place, a file with a sentence on each line.
-            update: whether to add to the model's counts. Other text than it has needs this.
+            update: whether to add to the model's counts. A trained model needs this for new text.
             progress_per: accepted for gensim's sake, and not needed.
             keep_raw_vocab: accepted for gensim's sake, and not needed.
             trim_rule: a rule for this call. A model that has none keeps it.
@@ -304,7 +304,7 @@ class SumModel(Recommending):
 
         Raises:
             ValueError: if a first corpus is empty, or no word reaches `min_count`.
-            RuntimeError: for an update of a model that has no counts.
+            RuntimeError: for an update of a model that has no counts, or if `update` is needed.
 
         Example:
             >>> model = SumModel(min_count=1)
@@ -348,7 +348,7 @@ class SumModel(Recommending):
             keep_raw_vocab: accepted for gensim's sake, and not needed.
             corpus_count: how many sentences the text has, for `model.corpus_count`.
             trim_rule: a rule for this call. A model that has none keeps it.
-            update: whether to add to the model's vocabulary. A model that has text needs this.
+            update: whether to add to the model's vocabulary. A trained model needs this.
 
         Raises:
             TypeError: if a count is not a whole number.
@@ -538,7 +538,7 @@ class SumModel(Recommending):
 
     def _take_vocabulary(self, state: ModelState, update: bool, caller: str | None) -> None:
         before, after = (set(s.statistics.counted.corpora) for s in (self._state, state))
-        if caller and not update and not before <= after:
+        if caller and not update and self._state.encoder and not before <= after:
             raise RuntimeError(
                 f"{caller} would drop all that the model has learnt. To add to it, pass "
                 "update=True. To start afresh, make a new model."

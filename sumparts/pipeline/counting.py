@@ -93,6 +93,8 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         state = replace(state, corpus_count=whole.sentences, corpus_total_words=whole.tokens)
         if not old.tokens:
             state = replace(state, reading=corpus.reading | state.reading)
+            if corpus.raw_text and corpus.raw_text.tokenizer is None and corpus.tokenizer:
+                state = state.deciding(tokenizer=corpus.tokenizer.name)
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if not is_new:

@@ -15,7 +15,7 @@ from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
 from sumparts.pipeline import items
 from sumparts.pipeline.memory import Extras, run_need
-from sumparts.pipeline.pretrained import Start, marking_placeholders
+from sumparts.pipeline.pretrained import Start, marking_placeholders, respell_given_keys
 from sumparts.pipeline.spelling import SpellingStep, ngram_settings
 from sumparts.pipeline.terms import encode_terms
 from sumparts.queries.filling import replace_vectors
@@ -138,6 +138,7 @@ def _result(
 
 def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> None:
     """Put the result in the `wv` that the user holds. Keys that they added stay."""
+    respell_given_keys(wv, trained.state)
     statistics = trained.state.statistics
     vocabulary = statistics.vocabulary
     replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
