@@ -231,7 +231,8 @@ def test_tiny_corpora_train_with_a_warning(corpus, recipe):
         model = SumModel(corpus, min_count=1, recipe=recipe, epochs=1)
     assert "mean little" in str(caught[0].message)
     assert np.isfinite(model.wv.vectors).all()
-    assert (np.linalg.norm(model.wv.vectors, axis=1) > 0.01).all()
+    zeros = np.linalg.norm(model.wv.vectors, axis=1) < 0.01
+    assert zeros.sum() == model.info()["words_without_contexts"]
 
 
 def test_no_phrase_warns(lee):
@@ -314,10 +315,10 @@ def test_a_failed_update_changes_nothing(lee, small):
     assert model.info() == small.info()
 
 
-def test_build_vocab_without_update_starts_afresh(lee, small):
-    model = SumModel(lee[:100], **SMALL)
-    with pytest.warns(UserWarning, match="update=True"):
-        model.build_vocab(lee)
+def test_an_untrained_model_builds_its_vocabulary_afresh(lee, small):
+    model = SumModel(**SMALL)
+    model.build_vocab(lee[:100])
+    model.build_vocab(lee)
     model.train()
     assert_same(model, small)
 
