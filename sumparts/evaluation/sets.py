@@ -8,15 +8,16 @@ from dataclasses import dataclass
 
 from sumparts.evaluation import layouts
 from sumparts.evaluation.layouts import Layout, number_in
-from sumparts.runtime.files import PathLike, text_lines
-from sumparts.runtime.warning import warn
+from sumparts.runtime.files import PathLike, shown_name, text_lines
 from sumparts.text.sources import checked_encoding
 
 Pair = tuple[str, str, float]
 
 _MOST_TITLE_LINES = 10
 _DELIMITERS = "\t;,|"
-_HASHTAG_PAIR = re.compile(r"#\w[^\t,; ]*[\t,; ]+[^\t,; ]+[\t,; ]+-?[\d.,]+")
+_HASHTAG_PAIR = re.compile(
+    r"#\w+( +\S+ +-?[\d.,]+\s*$|[^\t,;|]*([\t,;|]).*\2 ?-?\d[\d.,]*\s*(\2|$))"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class _Line:
         return self.text.lstrip().startswith(":")
 
     def error(self, problem: object) -> ValueError:
-        where = f"{self.path}, line {self.number}"
+        where = f"{shown_name(self.path)}, line {self.number}"
         return ValueError(f"{where}: {problem}. The line is {self.text[:80]!r}.")
 
     def cells(self, delimiter: str) -> list[str]:
@@ -69,18 +70,12 @@ def _unquoted(cell: str) -> str:
 
 def _read_lines(path: PathLike, encoding: str) -> list[_Line]:
     """All but blank lines and comments. The file is read once, since it may be a pipe."""
-    lines, hashtags = [], []
+    lines = []
     for number, text in enumerate(text_lines(path, checked_encoding(encoding)), 1):
         text = unicodedata.normalize("NFC", text.rstrip("\r\n"))
-        if _HASHTAG_PAIR.fullmatch(text):
-            hashtags.append(number)
-        elif text.strip(" \xa0" + _DELIMITERS) and not text.lstrip().startswith("#"):
+        is_comment = text.lstrip().startswith("#") and not _HASHTAG_PAIR.match(text.lstrip())
+        if text.strip(" \xa0" + _DELIMITERS) and not is_comment:
             lines.append(_Line(path, number, text))
-    if hashtags:
-        warn(
-            f"{path}: Pairs that start with # were skipped as comments ({len(hashtags)} of them, "
-            f"from line {hashtags[0]}). If that word is a hashtag, put it in double quotes."
-        )
     return lines
 
 
@@ -97,7 +92,7 @@ def _parse_analogies(path: PathLike, lines: list[_Line]) -> list[Analogy]:
         else:
             questions.append(Analogy(section, words))
     if not questions:
-        raise ValueError(f"{path} has no analogies.")
+        raise ValueError(f"{shown_name(path)} has no analogies.")
     return questions
 
 
@@ -156,11 +151,11 @@ def _find_table(lines: list[_Line], delimiter: str) -> tuple[Layout, int, list[_
 
 def _parse_pairs(path: PathLike, lines: list[_Line]) -> list[Pair]:
     if not lines:
-        raise ValueError(f"{path} has no pairs.")
+        raise ValueError(f"{shown_name(path)} has no pairs.")
     delimiter = _delimiter(lines)
     layout, width, lines = _find_table(lines, delimiter)
     if not lines:
-        raise ValueError(f"{path} has a header, but no pairs.")
+        raise ValueError(f"{shown_name(path)} has a header, but no pairs.")
     pairs = []
     for line in lines:
         cells = line.cells(delimiter)
@@ -227,10 +222,10 @@ def read_pairs(path: PathLike, encoding: str = "utf-8") -> list[Pair]:
     """Read pairs of words, phrases or sentences, each with a score for how alike they are.
 
     Columns may be separated by tabs, commas, semicolons, bars or spaces, and lines that start
-    with `#` are comments. A file of two texts and a score needs no header. With more columns, add
-    a header that names three of them `word1`, `word2` and `score`. SimLex-999, Rare Words, BiRD,
-    the STS benchmark and Mitchell & Lapata's set are read as published. The last has a row for
-    each rater, and those are averaged.
+    with `#` are comments, unless they are a pair with a hashtag. A file of two texts and a score
+    needs no header. With more columns, add a header that names three of them `word1`, `word2` and
+    `score`. SimLex-999, Rare Words, BiRD, the STS benchmark and Mitchell & Lapata's set are read
+    as published. The last has a row for each rater, and those are averaged.
 
     Args:
         path: The file, which may be compressed or a pipe.

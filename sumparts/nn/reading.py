@@ -8,7 +8,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
-from sumparts.runtime.files import is_open_file, name_of, text_lines
+from sumparts.runtime.files import is_open_file, shown_name, text_lines
 from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.trees import MAX_SENTENCE_TOKENS
@@ -43,7 +43,7 @@ def is_file(data: Any) -> bool:
 def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any]]:
     """A file's lines or a collection's items, each after what an error calls its place."""
     if is_file(data):
-        name, lines = name_of(data), enumerate(text_lines(data, encoding), 1)
+        name, lines = shown_name(data), enumerate(text_lines(data, encoding), 1)
         return [(f"{name}, line {number}", line.rstrip("\r\n")) for number, line in lines]
     if not isinstance(data, Iterable) or isinstance(data, bytes | Mapping):
         raise TypeError(f"Expected a path or a list of {noun}s, not {data!r:.60}.")

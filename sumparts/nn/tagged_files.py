@@ -1,7 +1,7 @@
-"""Files with a token on each line: CoNLL-U, and plain columns such as CoNLL-2003's."""
+"""Files with a token on each line: CoNLL-U, or else plain columns."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
@@ -11,18 +11,12 @@ from conllu.models import Token, TokenList
 from conllu.parser import DEFAULT_FIELDS, parse_id_value
 
 from sumparts.nn.reading import placed, tokens_of
-from sumparts.runtime.files import inner_suffix, name_of
+from sumparts.nn.token_columns import Lines, column_sentences
+from sumparts.runtime.files import inner_suffix, shown_name
 
 LABEL_FIELDS = ("upos", "xpos", "feats", "deprel", "misc")
 
-Lines = list[tuple[str, str]]  # each after its place
-
 _FIRST_CONLLU_LINE = re.compile(r"(1|1-\d+|0\.1)(\t[^\t]*){9}")
-_NEW_DOCUMENT = "-DOCSTART-"
-_QUOTED = re.compile(r'"(?:[^"]|"")+"')  # as spreadsheets and pandas write some cells
-_EMPTY_ROW = re.compile(r'""(\t"")+')
-_TOKEN_COLUMNS = {"token", "tokens", "word", "words", "form", "text"}
-_LABEL_COLUMNS = {"label", "labels", "tag", "tags", "pos", "upos", "ner", "ner_tags"}
 
 
 @dataclass
@@ -50,14 +44,14 @@ class ConlluSentence:
 
     def text_with(self, name: str, labels: Sequence[Any]) -> str:
         for word, label in zip(self.words, labels, strict=True):
-            word[name] = " ".join(str(label).split())
+            word[name] = " ".join(str(label).split()) or "_"
         return "".join(f"{line}\n" for line in self.comments) + TokenList(self.rows).serialize()
 
 
 def is_conllu(source: Any, lines: Lines) -> bool:
     first = next((line for _, line in lines if line.strip() and line[0] != "#"), "")
     has_ids = any(line.startswith(("# sent_id =", "# text =")) for _, line in lines[:5])
-    is_named = inner_suffix(name_of(source)) == ".conllu"
+    is_named = inner_suffix(shown_name(source)) == ".conllu"
     return is_named or has_ids or bool(_FIRST_CONLLU_LINE.fullmatch(first.strip()))
 
 
@@ -101,55 +95,3 @@ def read_tagged(source: Any, name: str, encoding: str) -> list[tuple[list[str], 
     if is_conllu(source, lines):
         return [(s.tokens, [word[name] for word in s.words]) for s in conllu_sentences(lines)]
     return column_sentences(lines)
-
-
-def _cells(line: str) -> list[str]:
-    if "\t" not in line.strip():
-        return line.split()
-    cells = [cell.strip() for cell in line.strip().split("\t")]
-    return [cell[1:-1].replace('""', '"') if _QUOTED.fullmatch(cell) else cell for cell in cells]
-
-
-def _column_blocks(lines: Lines) -> list[Lines]:
-    """Without a header, and with a spreadsheet's empty rows made blank."""
-    lines = [
-        (place, "" if _EMPTY_ROW.fullmatch(line) else line)
-        for place, line in lines
-        if not line.startswith(_NEW_DOCUMENT)
-    ]
-    names = _cells(lines[0][1].lower()) if lines else []
-    has_header = _TOKEN_COLUMNS.intersection(names) and _LABEL_COLUMNS.intersection(names)
-    if has_header and names[-1] in _TOKEN_COLUMNS:
-        raise ValueError(f"{lines[0][0]}: The token must come first and its label last.")
-    return list(_blocks(lines[1:] if has_header else lines))
-
-
-def column_sentences(lines: Lines) -> list[tuple[list[str], list[str]]]:
-    blocks, width = _column_blocks(lines), 0
-    tables = [[_cells(line) for _, line in block] for block in blocks]
-    for block, rows in zip(blocks, tables, strict=True):
-        for (place, line), row in zip(block, rows, strict=True):
-            width = width or max(2, len(row))
-            if len(row) != width:
-                raise ValueError(
-                    f"{place}: Expected {width} columns between tabs or spaces, with the token "
-                    f"first and its label last, not {line!r:.60}."
-                )
-    is_numbered = width > 2 and all(row[0].isdigit() for rows in tables for row in rows)
-    return [
-        (
-            tokens_of([row[is_numbered] for row in rows], f"The sentence at {block[0][0]},"),
-            [row[-1] for row in rows],
-        )
-        for block, rows in zip(blocks, tables, strict=True)
-    ]
-
-
-def has_labels(lines: Lines, labels: Iterable[Any]) -> bool:
-    """Whether these are columns that end in those labels, and not a sentence on each line."""
-    names = set(map(str, labels))
-    rows = [
-        _cells(line) for _, line in lines if line.strip() and not line.startswith(_NEW_DOCUMENT)
-    ]
-    labelled = sum(len(row) > 1 and row[-1] in names for row in rows)
-    return len(set(map(len, rows))) == 1 and 2 * labelled > len(rows) > 1

@@ -20,6 +20,7 @@ from sumparts.nn.lexicon import Lexicon
 from sumparts.nn.model import Model, Vocabularies, commonest_share, in_batches, label_list, one_of
 from sumparts.nn.reading import folded, is_file, labels_of, pair_of, placed, to_predict, tokens_of
 from sumparts.nn.tagged_files import ConlluSentence
+from sumparts.nn.token_columns import column_tokens
 from sumparts.nn.training import Schedule
 from sumparts.runtime.saving import open_output
 from sumparts.runtime.warning import warn
@@ -212,14 +213,14 @@ class Tagger(Model):
         if is_file(given) and not isinstance(given, str):
             if tagged_files.is_conllu(given, items):
                 return [(found.tokens, found) for found in tagged_files.conllu_sentences(items)]
-            if tagged_files.has_labels(items, self.labels):
-                return [(tokens, None) for tokens, _ in tagged_files.column_sentences(items)]
+            if (columns := column_tokens(items, self.labels)) is not None:
+                return [(tokens, None) for tokens in columns]
         sentences = [tokens_of(item, place, known) for place, item in items]
         words = [item for _, item in items if isinstance(item, str) and item.strip()]
         if len(words) > 2 and all(len(word.split()) == 1 for word in words):
             warn(
                 f"Each of the {len(words):,} sentences is one word, so it is tagged without "
-                "context. Give a whole sentence on each line, or as each item of the list."
+                "context. To tag the words of one sentence, put their list in a list."
             )
         return [(tokens, None) for tokens in sentences]
 

@@ -28,9 +28,9 @@ class RawText:
             names, which the log counts. An open file is read from its start, and left open.
         encoding: The encoding of the files.
         column: The column to read, if the files are CSV, TSV, JSON, JSON Lines or Parquet.
-        tokenizer: ``"paper"``, ``"technical"``, ``"icu"``, ``"whitespace"``, a compiled regular
-            expression or a function: see `tokenize`. By default it is that of the model which
-            reads the text, and ``"paper"`` for a new model.
+        tokenizer: ``"standard"``, ``"paper"``, ``"technical"``, ``"icu"``, ``"whitespace"``, a
+            compiled regular expression or a function: see `tokenize`. By default it is that of
+            the model which reads the text, and ``"standard"`` for a new model.
         lowercase: Whether to lower-case the tokens. By default it is as for the model which
             reads the text, and True for a new model.
 

@@ -26,6 +26,7 @@ from sumparts.text.wrapping import SAMPLE_BYTES, wrapping_of
 
 BLOCK_BYTES = 1 << 22
 
+_UNSPACED_STOP = re.compile("\N{IDEOGRAPHIC FULL STOP}".encode())
 _LINE_END = re.compile(rb"[\r\n]")
 
 
@@ -174,6 +175,8 @@ def text_blocks(files: Iterable[TextFile]) -> Iterator[TextBlock]:
             cut = 0
             if size + len(chunk) >= BLOCK_BYTES:
                 cut = chunk.rfind(b"\n") + 1 or max(map(chunk.rfind, b"\r \t")) + 1
+                if not cut and file.tokenizer is not None:
+                    cut = max((end.end() for end in _UNSPACED_STOP.finditer(chunk)), default=0)
                 if not cut and size + len(chunk) > 2 * BLOCK_BYTES + MAX_TOKEN_BYTES:
                     raise too_long(file.path)
             if cut:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import IO, Any
 
+from sumparts.runtime.extras import missing_extra
 from sumparts.runtime.files import (
     Source,
     encoding_of,
@@ -159,7 +160,7 @@ def _reading_parquet(name: str) -> Iterator[None]:
     try:
         import pyarrow
     except ImportError as error:
-        raise ImportError(f"Reading {name} needs pyarrow. Run: pip install pyarrow") from error
+        raise missing_extra(f"Reading {name}", "pyarrow", "parquet") from error
     try:
         yield
     except (pyarrow.ArrowException, OSError) as error:

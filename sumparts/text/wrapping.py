@@ -11,19 +11,20 @@ from itertools import chain, pairwise
 SAMPLE_BYTES = 1 << 15  # a file's start decides for all of it, however it is then cut up
 
 _NARROWEST_BYTES, _WIDEST = 28, 200
+_FEWEST_LINES = 3
 _LONG_LINE = 1 << 12
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"
-_STOPS = ".!?\u2026\u3002\uff01\uff1f\u0964\u061f"
-_CLOSERS = "\"')]*_ \u2019\u201c\u201d\xbb\u300d\u300f\uff09"
+_STOPS = tuple(".!?\u2026\u3002\uff01\uff1f\u0964\u061f")
+_CLOSERS = "\"')]*_ \u2019\u201c\u201d\xab\xbb\u2018\u2039\u203a\u300d\u300f\uff09"
 _FIRST_WORD = re.compile(rf"[{_UNSPACED}]|\S{{0,{_WIDEST}}}")
 _PLAIN_WORD = re.compile(r"[^\s\d=:/_|\[\]{}<>]+")
 _INNER_STOP = re.compile(r"[^\W\d]{2}[.!?] +\w|\u3002\w")
 _LIST_ITEM = re.compile(r"([-*\u2022]|\d{1,2}[.)]) ")
-_NEEDS_NO_SPACE = re.compile(rf"\w-\n\w|.[{_UNSPACED}]\n[{_UNSPACED}]")
+_NEEDS_NO_SPACE = re.compile(rf"\w-\n\w|.[{_UNSPACED}]\n|..\n[{_UNSPACED}]")
 
 
 def _ends_sentence(line: str) -> bool:
-    return line.rstrip(_CLOSERS).endswith(tuple(_STOPS))
+    return line.rstrip(_CLOSERS).endswith(_STOPS)
 
 
 def _first_word(line: str) -> str:
@@ -44,7 +45,8 @@ class Wrapping:
         if not line or not following.strip() or len(line) > 2 * self.width:
             return False
         if not _ends_sentence(line):
-            return _with_next_word(line, following) > 0.7 * self.width
+            least = 0.7 * self.width
+            return len(line) > least or _with_next_word(line, following) > least
         is_indented = len(following) - len(following.lstrip()) > len(line) - len(line.lstrip())
         if _LIST_ITEM.match(following.lstrip()) or (is_indented and not self.has_blank_lines):
             return False
@@ -76,8 +78,10 @@ def wrapping_of(start: bytes) -> Wrapping | None:
         return None
     # ...at one margin...
     full = [pair for pair in cut if _with_next_word(*pair) > 0.9 * width]
-    if len(full) < 0.75 * len(cut):
+    if len(full) < 0.75 * len(cut) or 2 * sum("\t" in line.strip() for line, _ in full) > len(full):
         return None
+    if len(full) < _FEWEST_LINES and not full[0][0].lstrip('\ufeff \t"')[:1].isupper():
+        return None  # so few lines may fit by chance, if nothing shows where a sentence starts
     # ...and the next go on with ordinary words, where records begin alike or with a capital.
     words = [_first_word(following) for _, following in full]
     ordinary = [word for word in words if _PLAIN_WORD.fullmatch(word) and not word[0].isupper()]

@@ -91,10 +91,9 @@ def test_a_long_cell_is_read(tmp_path):
     assert read_pairs(path)[1] == ("x" * 200_000, "b", 2)
 
 
-def test_hashtags_are_not_dropped_in_silence(tmp_path):
-    (path := tmp_path / "set").write_text('#cat\tdog\t1\n"#cow"\tdog\t2\n')
-    with pytest.warns(UserWarning, match="line 1"):
-        assert read_pairs(path) == [("#cow", "dog", 2)]
+def test_a_pair_with_a_hashtag_is_no_comment(tmp_path):
+    (path := tmp_path / "set").write_text('#Made in May 2001\n#cat\ta dog\t1\n"#cow"\tdog\t2\n')
+    assert read_pairs(path) == [("#cat", "a dog", 1), ("#cow", "dog", 2)]
 
 
 @pytest.mark.parametrize(

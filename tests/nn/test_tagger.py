@@ -13,7 +13,7 @@ from sumparts.nn import Tagger
 from sumparts.nn.layers import Bidirectional
 from sumparts.nn.reading import split_like
 from sumparts.nn.spans import span_f1, spans_of
-from sumparts.nn.tagged_files import read_tagged
+from sumparts.nn.tagged_files import ConlluSentence, read_tagged
 
 TEST = tagged(60, 2)
 COLUMNS = "\n".join("".join(map("{} x {}\n".format, *sentence)) for sentence in TEST)
@@ -60,8 +60,13 @@ def test_files_as_people_save_them(tmp_path, text):
         'Token\tLabel\nsay\tO\n""""\tQ\n\t\n1\tN\n',
         '"say"\t"O"\n""""\t"Q"\n""\t""\n"1"\t"N"\n',
         '1\tsay\tO\n2\t"\tQ\n\n1\t1\tN\n',
+        'token\tlabel\tnotes\nsay\tO\task Ann\n"\tQ\t\n\n1\tN\tfine\n',
+        'Sentence #,Word,POS,Tag\nSentence: 1,say,V,O\n,"""",P,Q\nSentence: 2,1,C,N\n',
+        'My tags\n\nentity;word;comment\nO;say;\nQ;"""";x\n;;\nN;1;\n',
+        'say,O\n"""",Q\n,\n1,N\n',
+        's1 say O\ns1 " Q\ns2 1 N\n',
+        'say O s1\n" Q s1\n\n1 N s2\n',
     ],
-    ids=["header", "quoted", "numbered"],
 )
 def test_columns_as_spreadsheets_save_them(tmp_path, text):
     (tmp_path / "tags.tsv").write_text(text)
@@ -71,6 +76,8 @@ def test_columns_as_spreadsheets_save_them(tmp_path, text):
 
 def test_a_file_of_columns_is_tagged_a_sentence_at_a_time(tmp_path):
     (tmp_path / "tags").write_text(COLUMNS)
+    assert tagger().predict(tmp_path / "tags") == [labels for _, labels in TEST]
+    (tmp_path / "tags").write_text("\n\n".join("\n".join(tokens) for tokens, _ in TEST))
     assert tagger().predict(tmp_path / "tags") == [labels for _, labels in TEST]
     with pytest.warns(UserWarning, match="Each of the 3 sentences is one word"):
         tagger().predict(["mr", "a", "york"])
@@ -89,7 +96,11 @@ def test_sentences_may_be_lists_of_pairs():
         (ROW.format(1, "a", "O") + "2\tb\tO\n", "line 2: A CoNLL-U line has 10 fields"),
         (ROW.format(1, "a", "O") * 2, "line 2: Expected the word number 2"),
         (ROW.format(1, "a", "O") + ROW.format("x", "a", "O"), "line 2: Expected the word number"),
-        ("tag word\nO a\n", "line 1: The token must come first"),
+        ("word\tkind\tsize\tnote\na\tO\t1\tx\n", "line 1: It isn't clear which"),
+        ("a\tO\task Ann\nb\tO\tfine\n", "line 1: 'ask Ann' may be a note"),
+        ("NOUN dogs\nNOUN cats\nVERB bark\n", "line 1: The last column has more different"),
+        ("My tags\na\tO\nb\tO\n", "line 1: This has no tab"),
+        ("word,tag\na,\n", "line 2: Expected 2 columns"),
         ("a O\n\nb\n", "line 3: Expected 2 columns"),
     ],
 )
@@ -110,6 +121,10 @@ def test_writing_conllu_changes_only_the_labels(tmp_path):
     (tmp_path / "in.conllu").write_text(text.format("_", "X", "_"))
     tagger().write_conllu(tmp_path / "in.conllu", tmp_path / "out.conllu")
     assert (tmp_path / "out.conllu").read_text() == text.format("O", "O", "B-PER")
+
+
+def test_an_empty_label_is_written_as_an_underscore():
+    assert ROW.format(1, "a", "_") in ConlluSentence.of(["a"]).text_with("upos", [""])
 
 
 def test_plain_text_becomes_conllu():

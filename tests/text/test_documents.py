@@ -35,6 +35,11 @@ def test_each_document_is_an_item(
     assert fingerprint(read) == fingerprint(Corpus.of([d.split() for d in expected.split("|")]))
 
 
+def test_strings_in_memory_are_the_lines_of_a_file():
+    read = as_documents(Corpus.of(RawText.from_texts(["a", "b", "", "c"])), "blocks")
+    assert fingerprint(read) == fingerprint(Corpus.of([["a", "b"], ["c"]]))
+
+
 def test_a_choice_that_cannot_be_followed_is_refused():
     with pytest.raises(ValueError, match="needs files"):
         as_documents(Corpus.of([["a"]]), "blocks")

@@ -3,6 +3,7 @@
 import gzip
 import http.server
 import io
+import sys
 import threading
 import zipfile
 from functools import partial
@@ -17,6 +18,8 @@ from gensim.models.word2vec import LineSentence, PathLineSentences
 from reading import pipe, read
 
 from sumparts import RawText
+from sumparts.runtime.files import shown_name
+from sumparts.text import sources
 from sumparts.text.corpus import Corpus
 from sumparts.text.sources import TextFile
 from sumparts.text.tokenizer import PAPER
@@ -63,8 +66,9 @@ def test_urls(tmp_path, monkeypatch):
         site = f"http://127.0.0.1:{server.server_port}"
         assert every_reader(lambda: f"{site}/a.gz?signed=1") == [ROWS] * 4
         assert read(RawText(f"{site}/a.zip")) == ROWS
-        with pytest.raises(OSError, match="absent"):
-            read(RawText(f"{site}/absent"))
+        with pytest.raises(OSError, match="absent") as error:
+            read(RawText(f"{site}/absent?key=secret"))
+        assert "secret" not in str(error.value)
         server.shutdown()
 
 
@@ -124,6 +128,7 @@ def test_a_folders_other_files_are_skipped_and_counted(tmp_path, caplog, model):
     [
         (PNG, "an image"),
         (b"\xff\xd8\xff\xe0", "an image"),
+        (rb"{\rtf1\ansi a}", "an RTF"),
         (b"%PDF-1.4\n1 0 obj", "a PDF"),
         (zipped({"[Content_Types].xml": ""}), "Word or Excel"),
         (gzip.compress(b"a", mtime=0), r"gzip.*\.gz"),
@@ -190,3 +195,55 @@ def test_what_is_no_column_of_strings():
     assert list(corpus) == [["a"]]
     with pytest.raises(RuntimeError, match="read already"):
         list(corpus)
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"),
+    [
+        ("https://ann:secret@example.org/a.txt?secret#secret", "https://example.org/a.txt"),
+        ("https://example.org:80/a@b.txt", "https://example.org:80/a@b.txt"),
+        ("s3://key:sec/ret@bucket/why?.txt", "s3://bucket/why?.txt"),
+        ("notes/a@b?c=d.txt", "notes/a@b?c=d.txt"),
+    ],
+)
+def test_a_shown_name_has_no_secret(given, shown):
+    assert shown_name(given) == shown
+
+
+def test_a_name_that_text_shares_is_judged_by_content(tmp_path):
+    members = {"my corpus.pt": TEXT.encode(), "weights.pt": zipped({"a": "no"})}
+    for name, content in members.items():
+        (tmp_path / name).write_bytes(content)
+    assert read(RawText(tmp_path)) == read(RawText(io.BytesIO(zipped(members)))) == ROWS
+    assert read(RawText((tmp_path / "my corpus.pt").as_uri())) == ROWS
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        '<html><head><title/><script src="a"/></head><body><p>good café</p>bad film</body></html>',
+        "<html><center>good café</center><center>bad film</center>",
+        "<mediawiki><page><ns>0</ns><redirect/><revision><text>#OMDIRIGERING</text></revision>"
+        "</page><page><ns>0</ns><revision><text>good [[café]]\nbad film</text></revision></page>"
+        "<page><ns>1</ns><revision><text>talk</text></revision></page></mediawiki>",
+    ],
+    ids=["xhtml", "center", "redirect"],
+)
+def test_markup(page):
+    assert read(RawText(io.StringIO(page))) == ROWS
+
+
+def test_zstandard_with_its_longest_windows(tmp_path):
+    zstd = pytest.importorskip(
+        f"{'compression' if sys.version_info >= (3, 14) else 'backports'}.zstd"
+    )
+    packer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: 28})
+    (tmp_path / "a.zst").write_bytes(packer.compress(TEXT.encode()) + packer.flush())
+    assert read(RawText(tmp_path)) == ROWS
+
+
+def test_unspaced_text_is_cut_after_a_sentence(monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 100)
+    *blocks, _ = sources.text_blocks(RawText(io.StringIO("天气很好。" * 99)).files())
+    assert len(blocks) > 9
+    assert all(block.decode().endswith("。") for block in blocks)

@@ -7,6 +7,8 @@ import json
 import tracemalloc
 
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +16,7 @@ from reading import pipe, read
 
 from sumparts import RawText
 from sumparts.text import json_records
-from sumparts.text.tables import column_cells
+from sumparts.text.tables import basket_rows, column_cells, column_names, read_columns, table_rows
 
 
 def cells(content, name="t.csv", column="text"):
@@ -146,3 +148,74 @@ def test_an_endless_cell_is_refused_cheaply(tmp_path, name, start):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 40e6
+
+
+@pytest.mark.parametrize("form", ["csv", "tsv", "jsonl", "parquet", "pandas", "polars", "arrow"])
+def test_every_kind_of_table_gives_the_same_rows(tmp_path, form):
+    data = {"User": ["a", None, "c"], "note": ["x", "y", "z"], "item": ["007", "tea", None]}
+    frame, table = pd.DataFrame(data), tmp_path / f"t.{form}"
+    if form in ("csv", "tsv"):
+        frame.to_csv(table, sep="," if form == "csv" else "\t", index=False)
+    elif form == "jsonl":
+        frame.to_json(table, orient="records", lines=True)
+    elif form == "parquet":
+        frame.to_parquet(table)
+    else:
+        table = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "arrow": pa.table}[form](data)
+    assert column_names(table) == list(data)
+    assert list(table_rows(table, ["item", "user"])) == [("007", "a"), ("tea", ""), ("", "c")]
+    items, users = read_columns(table, ["item", "user"])
+    assert (items[0], users.isna().tolist()) == ("007", [False, True, False])
+    with pytest.raises(ValueError, match="no column 'x'; its columns are 'User', 'note', 'item'"):
+        read_columns(table, ["item", "x"])
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("id,text\r\r\n1,a\r\r\n\r\n2,b\r\r\n", ["a", "b"]),
+        ("id,text\n1,a\rb\n,\n3,c\n", ["a b", "", "c"]),
+        ('id,text\r1,"a\nb"\r2,c\r3,d\r', ["a\nb", "c", "d"]),
+        ("id,text\n1,a\n\ufeffid,text\n2,b\n", ["a", "b"]),
+        ("text\na\n\nb\n", ["a", "", "b"]),
+        ("id,text\n1,a,\n2,b,\n", ["a", "b"]),
+        ('{"Text": "a"}\n{"id": 1}\n{"text": "b"}\n', ["a", "", "b"]),
+    ],
+)
+def test_no_row_shifts(content, expected):
+    assert cells(content) == expected
+
+
+@pytest.mark.parametrize("last", ["", '"fine"'])
+def test_row_names_without_a_heading_are_refused(last):
+    with pytest.raises(ValueError, match="line 2: more cells than columns"):
+        cells(f'"who"\t"text"\t"note"\n"1"\t"Ann"\t"good"\t{last}\n')
+
+
+def test_files_without_a_header():
+    for header in ("", "user\titem\tstars\n"):
+        rows = table_rows(io.StringIO(header + "7\ttea, green\t5\n8\tjam\t1\n"), [1, 0])
+        assert list(rows) == [("tea, green", "7"), ("jam", "8")]
+    baskets = basket_rows(io.StringIO('rye bread, tea,,\n\njam\n"figs, dried",tea\n'))
+    assert list(baskets) == [["rye bread", "tea"], ["jam"], ["figs, dried", "tea"]]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.tsv", "t.json", "t.jsonl", "piped"])
+def test_a_table_without_a_column_is_refused(tmp_path, name):
+    content = "who,text\nAnn,a\n" if name.endswith("sv") else '{"who": "Ann", "text": "a"}'
+    (tmp_path / name).write_text(content)
+    with pytest.raises(ValueError, match="Its columns are 'who', 'text'"):
+        read(RawText(tmp_path / name))
+
+
+def test_a_line_break_in_a_cell_is_a_space():
+    table = RawText(io.StringIO('id,text\n1,"a\r\nb"\n'), column="text")
+    assert read(table) == read(RawText.from_texts(["a\r\nb"])) == [["a", "b"]]
+
+
+def test_a_parquet_folder(tmp_path):
+    for folder in ("shop=x", "_delta_log"):
+        (tmp_path / folder).mkdir()
+        pd.DataFrame({"text": ["a"]}).to_parquet(tmp_path / folder / "0.parquet")
+    assert read(RawText(tmp_path, column="text")) == [["a"]]
+    assert [list(column) for column in read_columns(tmp_path, ["shop", "text"])] == [["x"], ["a"]]
