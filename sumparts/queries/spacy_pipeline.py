@@ -1,36 +1,39 @@
 """Writing vectors as a spaCy pipeline, which loads where sumparts is not installed.
 
 spaCy splits text by its own rules, and looks each token up as it is. So the pipeline lists the
-spellings that spaCy will produce ("1990", "n't", "Mr.") as more keys for our vectors' rows.
+spellings that spaCy will produce ("n't", "Mr.", "iPhone") as more keys for our vectors' rows.
+spaCy could look words up in lower case, but it drops that setting whenever it saves a pipeline.
 """
 
-import json
-import os
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from collections.abc import Container, Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.queries.export import key_strings
+from sumparts.runtime.extras import missing_extra
 from sumparts.runtime.files import PathLike, local_path
-from sumparts.runtime.saving import draft_folder
-from sumparts.runtime.warning import warn
-from sumparts.text.tokenizer import NUMBER, PAPER, Tokenizer
+from sumparts.runtime.saving import replacing
+from sumparts.text.rules import UNSPACED_RUN
+from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 
-_ENTRIES = {"config.cfg", "meta.json", "tokenizer", "vocab"}  # of a pipeline with no components
 _MOST_NUMBERED_WORDS = 200
 _TWO_DIGITS = [f"{number:02}" for number in range(100)]
+_LONGEST_ABBREVIATION = 4
 
 
 def _blank_pipeline(language: str) -> Any:
     try:
         import spacy
     except ImportError as error:
-        raise ImportError('This format needs spaCy. Run: pip install "sumparts[spacy]"') from error
+        raise missing_extra("This format", "spaCy", "spacy") from error
+    # For Chinese, Japanese and Thai, spaCy's default is a segmenter that can't be told our words.
+    by_rules = {"nlp": {"tokenizer": {"@tokenizers": "spacy.Tokenizer.v1"}}}
     try:
-        return spacy.blank(language)
+        return spacy.blank(language, config=by_rules if language in ("zh", "ja", "th") else {})
     except ImportError as error:
         raise ValueError(
             f"spaCy can't make a pipeline for the language {language!r}. Give a code such as "
@@ -78,87 +81,95 @@ def _other_spellings(
     yield from ((key.replace("'", "’"), row) for key, row in rows.items() if "'" in key)
     if not any(map(str.isdecimal, rows)):  # or else NUMBER is only a word in capitals
         yield from _numbers(rows)
-    yield from _pieces(rows, nlp, tokenizer if tokenizer and tokenizer.is_builtin else PAPER)
+    yield from _pieces(
+        rows, nlp, tokenizer if tokenizer and tokenizer.is_builtin else default_for(rows)
+    )
 
 
 def _capitalised(word: str) -> list[str]:
     start, hyphen, rest = word.partition("-")
-    return [word, word.capitalize(), word.title(), word.upper(), start.upper() + hyphen + rest]
+    cases = [word.capitalize(), word.title(), word.upper(), start.upper() + hyphen + rest]
+    return [word, *cases, start + hyphen + rest.capitalize(), start + hyphen + rest.upper()]
 
 
-def _keep_terms_whole(keys: list[str], nlp: Any, ignores_case: bool) -> None:
-    """spaCy would split words that we have a vector for, such as "tnf-alpha" and "3.5mg"."""
-    if not hasattr(nlp.tokenizer, "rules"):  # Chinese and Japanese have other kinds of tokenizer
+def _with_inner_capitals(word: str, known: Container[str]) -> Iterator[str]:
+    """The usual shapes of names and abbreviations, since the model can't say which was written."""
+    if not word.isalnum():
         return
+    yield word[0] + word[1:].capitalize()  # iPhone
+    if len(word) <= _LONGEST_ABBREVIATION + 2:
+        yield word[:-1].upper() + word[-1]  # DVDs
+    for cut in range(1, len(word)):
+        start, end = word[:cut], word[cut:]
+        if len(end) <= _LONGEST_ABBREVIATION and cut <= 3:
+            yield start + end.upper()  # mRNA
+        if end in known or (len(end) <= 2 and (cut <= 2 or start in known)) or start == "mc":
+            yield start.capitalize() + end.capitalize()  # YouTube, NaCl
+            if len(end) <= 3:
+                yield start.capitalize() + end.upper()  # MySQL
+
+
+def _keep_words_whole(words: list[str], nlp: Any, ignores_case: bool) -> None:
+    """spaCy would split words that we have a vector for, such as "tnf-alpha", "3.5mg" and "wed"."""
     rules = dict(nlp.tokenizer.rules)
-    for key in keys:
-        is_term = key[:1].isalnum() and key[-1].isalnum() and not key.isalpha()
-        if is_term and "'" not in key and key not in rules and len(nlp.tokenizer(key)) > 1:
-            cases = _capitalised(key) if ignores_case else [key]
+    for word in words:
+        is_word = re.fullmatch(r"[#@]?\w([^\s']*[\w+#])?", word)
+        if is_word and (word in rules or not word.isalpha()) and len(nlp.tokenizer(word)) > 1:
+            cases = _capitalised(word) if ignores_case else [word]
             rules |= {spelling: [{"ORTH": spelling}] for spelling in cases}
     nlp.tokenizer.rules = rules
 
 
-def _folder_to_write(path: PathLike) -> Path:
-    local = local_path(path)
-    if local is None:
-        raise ValueError(f"A spaCy pipeline is a folder on this machine, so it can't go to {path}.")
-    folder = Path(os.path.realpath(local))
-    if folder.exists() and not (folder.is_dir() and set(os.listdir(folder)) <= _ENTRIES):
-        raise ValueError(
-            f"{path} exists, and is not an earlier export that could be replaced. "
-            "Name a new folder for the spaCy pipeline."
-        )
-    return folder
+def _split_without_spaces(words: list[str], nlp: Any) -> None:
+    """Splits off "l'", and splits Chinese and its like by taking the longest word that we know."""
+    tokenizer = nlp.tokenizer
+    if elided := [word[:-1] for word in words if word[-1] == "'" and word[:-1].isalpha()]:
+        prefixes = rf"^(?i:{'|'.join(elided)})['’](?=(?i:[aehiouy])|[^\W\x00-\x7f])"
+        tokenizer.prefix_search = _either(prefixes, tokenizer.prefix_search).search
+    if unspaced := sorted(filter(UNSPACED_RUN.fullmatch, words), key=lambda w: (w[0], -len(w))):
+        # Grouped by their first letter, or the search would try every word at every place.
+        groups = groupby(unspaced, lambda word: word[0])
+        known = [f"{first}(?:{'|'.join(word[1:] for word in group)})" for first, group in groups]
+        letter = f"[{''.join(sorted(set(''.join(unspaced))))}]"
+        # spaCy ignores a match at the very start, so the second pattern ends that word.
+        infixes = f"(?={letter})(?:{'|'.join(known)})|(?<={letter})(?!{letter})|[，。、；：！？]"
+        tokenizer.infix_finditer = _either(infixes, tokenizer.infix_finditer).finditer
 
 
-def _look_up_in_lower_case(settings: Path) -> None:
-    """This finds "mRNA" too. spaCy reads the setting but never writes it, so a pipeline that is
-    saved again has only the usual capitalised spellings, which are keys for that reason."""
-    from spacy.attrs import LOWER
-
-    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"attr": int(LOWER)}))
-
-
-def _write(nlp: Any, folder: Path, ignores_case: bool) -> None:
-    """An earlier export is replaced only once the new one is whole."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with draft_folder(folder) as drafts:
-        nlp.to_disk(drafts / "new")
-        if ignores_case:
-            _look_up_in_lower_case(drafts / "new" / "vocab" / "vectors.cfg")
-        if folder.exists():
-            folder.rename(drafts / "old")
-        (drafts / "new").rename(folder)
+def _either(pattern: str, method: Any) -> re.Pattern[str]:
+    """`pattern`, or else the one that spaCy has a method of."""
+    return re.compile(f"{pattern}|{method.__self__.pattern}")
 
 
 def save_spacy(
-    kv: KeyedVectors, path: PathLike, tokenizer: Tokenizer | None, language: str = "en"
+    kv: KeyedVectors, path: PathLike, tokenizer: Tokenizer | None, language: str | None = None
 ) -> None:
     """`tokenizer` is the one that made the keys, or None if the corpus came as tokens."""
-    folder, nlp = _folder_to_write(path), _blank_pipeline(language)
+    if local_path(path) is None:
+        raise ValueError(f"A spaCy pipeline is a folder on this machine, so it can't go to {path}.")
+    rows = {key: row for row, key in enumerate(key_strings(kv)) if key}
+    words = [key for key in rows if NUMBER not in key]
+    nlp = _blank_pipeline(
+        language or ("en" if 2 * sum(map(str.isascii, words)) >= len(words) else "xx")
+    )
     from spacy.vectors import Vectors
 
-    keys = key_strings(kv)
-    rows = {key: row for row, key in enumerate(keys) if key}
-    words = [key for key in rows if NUMBER not in key]
-    if language == "en" and 2 * sum(map(str.isascii, words)) < len(words):
-        warn(
-            "Most of the words don't look English, but the pipeline will split text by spaCy's "
-            "English rules. Name the language, as in --language zh."
-        )
     ignores_case = all(word == word.lower() for word in words)
     for spelling, row in list(_other_spellings(rows, nlp, tokenizer)):
         rows.setdefault(spelling.lower() if ignores_case else spelling, row)
     if ignores_case:
+        known = {word for word in words if len(word) > 2}
         for word, row in list(rows.items()):
-            rows |= {spelling: row for spelling in _capitalised(word) if spelling not in rows}
-    if tokenizer:
-        _keep_terms_whole(words, nlp, ignores_case)
+            cases = [*_capitalised(word), *_with_inner_capitals(word, known)]
+            rows |= {spelling: row for spelling in cases if spelling not in rows}
+    if hasattr(nlp.tokenizer, "rules"):  # Korean and Vietnamese have other kinds of tokenizer
+        _split_without_spaces(words, nlp)
+        _keep_words_whole(words, nlp, ignores_case)
 
     vectors = Vectors(strings=nlp.vocab.strings, data=np.ascontiguousarray(kv.vectors, np.float32))
     # spaCy names a row by the last key that was given for it, so our own keys go last.
     for key, row in reversed(rows.items()):
         vectors.add(nlp.vocab.strings.add(key), row=row)
     nlp.vocab.vectors = vectors
-    _write(nlp, folder, ignores_case)
+    with replacing(path, folder=True) as draft:
+        nlp.to_disk(draft)

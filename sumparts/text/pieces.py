@@ -23,6 +23,7 @@ _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
 _PLAIN_LETTER = regex.compile(r"(?![\u1100-\u11ff])\p{L}")
 _PLAIN_SYMBOL = regex.compile(r"[\p{P}\p{S}\p{No}]")
 _SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}"
+_AFTER_SPACING = Tokenizer("technical", lowercase=False)
 
 
 def _as_lines(pieces: Ragged) -> bytes:
@@ -54,25 +55,33 @@ def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | N
     line_of = np.arange(len(pieces))
     if tokenizer.rule == "icu":
         return _icu_lines(_as_lines(pieces).decode(), tokenizer.lowercase), line_of
-    wide = _wide_characters(pieces)
     if tokenizer.rule == "whitespace":
+        wide = _wide_characters(pieces)
         found = {space: " " for space in _WIDE_SPACES if space in wide}
         if tokenizer == AS_WRITTEN and not found and "\ufeff" not in wide:
             return None
         text = _replaced(_as_lines(pieces).decode(), found | {"\ufeff": ""})
         return (text.lower() if tokenizer.lowercase else text).encode(), line_of
+    return _split_lines(pieces, tokenizer)
 
+
+def _split_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array]:
+    line_of, wide = np.arange(len(pieces)), _wide_characters(pieces)
     technical, respellings = tokenizer.rule != "paper", _respellings(tokenizer)
     codes = np.frombuffer(wide.encode("utf-16-le"), np.uint16)
     for code in np.unique(codes[respellings.take(codes) == _NOT_LOOKED_AT]).tolist():
         respellings[code] = _respelling(chr(code), tokenizer)
     data, offsets, left = _fast.respell(pieces.values, pieces.offsets, respellings, technical)
     lines = _fast.tokenize_plain(data, offsets, technical, tokenizer.lowercase).tobytes()
-    if tokenizer.rule == "standard":
-        lines = rules.split_elisions(lines)
+    others = [piece.decode() for piece in pieces.take(left).strings()]
     line_of[left] = len(pieces) + np.arange(len(left))
-    others = (" ".join(tokenizer(piece.decode())) + "\n" for piece in pieces.take(left).strings())
-    return lines + "".join(others).encode(), line_of
+    if tokenizer.rule == "standard" and others:  # with spaces in them, most are plain too
+        spaced = (rules.with_spaces(piece, tokenizer.lowercase).encode() for piece in others)
+        more_lines, more_line_of = _split_lines(Ragged.of_bytes(spaced), _AFTER_SPACING)
+        lines, line_of[left] = lines + more_lines, len(pieces) + more_line_of
+    else:
+        lines += "".join(" ".join(tokenizer(piece)) + "\n" for piece in others).encode()
+    return rules.split_elisions(lines) if tokenizer.rule == "standard" else lines, line_of
 
 
 @cache

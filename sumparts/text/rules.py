@@ -128,14 +128,15 @@ def split_technical(text: str, lowercase: bool) -> list[str]:
 
 
 def split_standard(text: str, lowercase: bool) -> list[str]:
-    text = normalized(text, lowercase, "standard")
-    tokens = _matches(_TECHNICAL_TOKEN, text if text.isascii() else _with_spaces(text))
+    text = with_spaces(text, lowercase)
+    tokens = _matches(_TECHNICAL_TOKEN, text)
     return split_elisions(" ".join(tokens).encode()).decode().split() if "'" in text else tokens
 
 
-def _with_spaces(text: str) -> str:
-    """Spaces around the words of Chinese, Japanese, Thai, Lao, Khmer and Burmese."""
-    parts = UNSPACED_RUN.split(text)
+def with_spaces(text: str, lowercase: bool) -> str:
+    """Normalised, with spaces around the words of Chinese, Japanese, Thai and their like."""
+    text = normalized(text, lowercase, "standard")
+    parts = [text] if text.isascii() else UNSPACED_RUN.split(text)
     if runs := parts[1::2]:
         parts[1::2] = " ".join(WordBreaker("\n".join(runs), "und")).split("\n")
     return " ".join(parts)

@@ -34,7 +34,7 @@ from sumparts.text.vocabulary import Vocabulary
 
 TEXT = "Zoë’s café opened in 1999.\nIt wasn't “naïve”, she said.\n"
 TOKENS = [
-    ["zoë", "'s", "café", "opened", "in", "NUMBER", "."],
+    ["zoë", "'s", "café", "opened", "in", "1999", "."],
     ["it", "wasn't", "“", "naïve", "”", ",", "she", "said", "."],
 ]
 texts = st.lists(
@@ -56,8 +56,8 @@ texts = st.lists(
         ("", ""),
     ],
 )
-def test_tokenize(text, tokens):
-    assert tokenize(text) == tokens.split()
+def test_the_papers_tokenizer(text, tokens):
+    assert tokenize(text, "paper") == tokens.split()
 
 
 @given(texts)

@@ -1,15 +1,14 @@
-"""A model keeps the way in which its text was read, and says when that doesn't suit the text."""
+"""A model keeps the way in which its text was read."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from conftest import HAS_ICU, LEE
 from numpy.testing import assert_array_equal
 from reading import pipe
 
-from sumparts import RawText, SumModel
+from sumparts import DocumentModel, RawText, SumModel
 from sumparts.cli import main
 
 TINY = {"vector_size": 4, "epochs": 0, "workers": 1, "min_count": 1}
@@ -38,7 +37,7 @@ class Filtered(RawText):
         return (tokens for tokens in super().__iter__() if len(tokens) > 1)
 
 
-@pytest.mark.parametrize("rule", ["technical", re.compile(r"[\w-]+")])
+@pytest.mark.parametrize("rule", ["standard", "technical", re.compile(r"[\w-]+")])
 @pytest.mark.parametrize("kind", [RawText, Filtered])
 def test_updates_inference_and_queries_use_the_saved_tokenizer(rule, kind):
     SumModel(kind.from_texts(OLD, rule, lowercase=False), **TINY).save("m")
@@ -81,7 +80,7 @@ def test_raw_text_on_ready_tokens_warns_only_if_words_would_change(recwarn):
     assert not messages(recwarn, "ready tokens")
     model = SumModel(map(str.split, OLD), **TINY)
     model.train(RawText.from_texts(NEW))
-    assert "'IL-6' as ['il', '-', 'NUMBER']" in messages(recwarn, "ready tokens")[0]
+    assert "'IL-6' as ['il-6']" in messages(recwarn, "ready tokens")[0]
     assert not model.wv.tokenizes
 
 
@@ -121,26 +120,17 @@ def test_vectors_from_compressed_files_and_pipes(capsys):
         assert main(["similar", write("v", [header, "a 1 2"]), "a"]) == 1
 
 
-def test_merged_terms_are_warned_of_however_the_text_is_read(recwarn):
-    with ThreadPoolExecutor(2) as executor, pipe("\n".join(GENES).encode()) as path:
-        SumModel(RawText(write("a", GENES)), executor=executor, **TINY)
-        SumModel(RawText(path), **TINY)
-    found = messages(recwarn, "merges")
-    assert len(found) == 2
-    assert all(re.search("16 distinct.*'IL-0' and 'IL-1'.*technical", text) for text in found)
+def test_numbered_terms_and_chinese_words_are_learnt_by_default():
+    words = SumModel(RawText.from_texts(GENES + CHINESE), **TINY).wv.index_to_key
+    assert {"il-6", "il-7", "p53", "2001", "我们", "公园"} <= set(words)
 
 
-@pytest.mark.parametrize("tokenizer", ["paper", "technical", "whitespace", str.split, None])
-def test_unsegmented_text_is_warned_of(tokenizer):
-    corpus = RawText.from_texts(CHINESE, tokenizer) if tokenizer else map(str.split, CHINESE[:2])
-    with pytest.warns(UserWarning, match="unsegmented.*图书馆.*icu"):
-        SumModel(corpus, **TINY)
+def test_the_papers_recipe_reads_with_the_papers_tokenizer():
+    for rule, word in ((None, "pNUMBER"), ("standard", "p53")):
+        model = SumModel(RawText.from_texts(GENES, rule), recipe="paper", **TINY)
+        assert model.wv.tokens("P53") == [word]
 
 
-def test_text_that_is_read_well_gets_no_such_warning(recwarn):
-    SumModel(**TINY).build_vocab(RawText(LEE))
-    SumModel(RawText.from_texts(GENES, "technical"), **TINY)
-    if HAS_ICU:
-        SumModel(RawText.from_texts(CHINESE, "icu"), **TINY)
-    SumModel([CHINESE[:2]] * 9, **TINY)  # the names of two products
-    assert not messages(recwarn, "tokenizer=")
+def test_documents_keep_the_digits_of_the_words_that_they_are_given():
+    words = SumModel(RawText.from_texts(GENES), **TINY)
+    assert DocumentModel(["p52 rose", "p53 rose"], words=words).most_similar("p53")[0][0] == 1
