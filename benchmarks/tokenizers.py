@@ -82,7 +82,7 @@ def main(argv: list[str] | None = None) -> None:
     header = ["tokenizer", f"merged, of {len(terms):,} terms", "kept whole", "MB a CPU second"]
     Section(arguments.out, "tokenizers-terms").table(header, rows).write()
 
-    rules = {"paper": "paper", "list (each character)": list, "icu": "icu"}
+    rules = {"standard": "standard", "paper": "paper", "list (each character)": list, "icu": "icu"}
     if find_spec("jieba"):
         rules["jieba.lcut"] = import_module("jieba").lcut
     scores = [[name, f"{segmentation_f1(sentences, Tokenizer(rules[name])):.3f}"] for name in rules]

@@ -102,7 +102,9 @@ def guess_tags(words: Ragged) -> Array:
     maybe = np.flatnonzero((first == ord("N")) & (lengths >= 6))
     is_number[maybe] = (data[starts[maybe, None] + np.arange(6)] == list(b"NUMBER")).all(axis=1)
     tags[is_number] = Tag["NUMBER"]
-    tags[words.any(words.values == ord("-"))] = Tag["ADJECTIVE"]
+    # "well-known" and "30-year" describe something, but "il-6" and "1914-18" don't.
+    ends_in_digit = data[stops - 1] - np.uint8(ord("0")) < 10
+    tags[words.any(words.values == ord("-")) & ~ends_in_digit] = Tag["ADJECTIVE"]
     # Beyond ASCII, these first bytes cover the punctuation, symbol and emoji blocks.
     is_letter = ((first | 32) - np.uint8(ord("a")) < 26) | (first > 0xC2)
     is_letter &= ~np.isin(first, (0xE2, 0xEF, 0xF0))

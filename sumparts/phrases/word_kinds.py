@@ -1,5 +1,6 @@
 """What each word can be in a term, from the English lexicon or else from spelling and frequency."""
 
+import re
 from enum import Enum, IntEnum
 
 import numpy as np
@@ -70,6 +71,7 @@ _CONNECTOR_SHARE = 3e-3
 _COMMON_SHARE = 5e-4
 _LEAST_TOP_SHARE = 0.02  # of the most frequent token, if stop words have not been removed
 _WORDS_JUDGED = 2_000
+_ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
 _ID_MARKS = frozenset("0123456789_ ")
 
 
@@ -135,7 +137,9 @@ def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
         for kind, names in _ENGLISH_TAGS.items():
             by_tag[[Tag[name] for name in names.split()]] = kind
         kinds[words] = by_tag[tag_words(vocabulary.words)[words]]
-        kinds[words & _has_digit(vocabulary.words)] = Kind.SYMBOL
+        for word in np.flatnonzero(words & _has_digit(vocabulary.words)).tolist():
+            is_ordinal = _ORDINAL.fullmatch(str(vocabulary.keys[word]))
+            kinds[word] = Kind.ADJECTIVE if is_ordinal else Kind.SYMBOL
         listed = {
             word: kind
             for kind, some in _ENGLISH_WORDS.items()

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.text.diagnosis import NumberedTerms
 from sumparts.text.keys import key_to_bytes, to_utf8
 from sumparts.text.pieces import token_lines
 from sumparts.text.sources import TextBlock, TextFile, too_long
@@ -29,7 +28,6 @@ class TokenIds:
     words: Ragged
     counts: Array
     blank_sentences: int = 0
-    merged_terms: NumberedTerms = field(default_factory=NumberedTerms)
 
 
 def number_text(block: TextBlock) -> TokenIds:

@@ -62,6 +62,9 @@ def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | N
             return None
         text = _replaced(_as_lines(pieces).decode(), found | {"\ufeff": ""})
         return (text.lower() if tokenizer.lowercase else text).encode(), line_of
+    if tokenizer.rule == "standard" and (pieces.values == ord("\x1b")).any():
+        plain = rules.TERMINAL_COLOUR.sub(" ", _as_lines(pieces).decode())
+        pieces = Ragged.of_bytes(plain.encode().split(b"\n")[:-1])
     return _split_lines(pieces, tokenizer)
 
 

@@ -83,6 +83,7 @@ UNSPACED_RUN = regex.compile(rf"({_UNSPACED_LETTER}[{_UNSPACED_LETTER}\p{{M}}]*+
 _ELIDED = "[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|be|co|da|de|ne|que|su)ll|un|quest|nessun|senz"
 _ELISION = regex.compile(rf"'(?<=(?<!\S)(?i:{_ELIDED})')(?=[aehiouyAEHIOUY0-9\x80-\xff])".encode())
 
+TERMINAL_COLOUR = regex.compile(r"\x1b\[[0-9;]*[mK]")
 _MANY_MARKS = regex.compile(r"\p{M}{32,}")
 
 
@@ -96,7 +97,7 @@ def normalized(text: str, lowercase: bool, rule: str) -> str:
     if rule != "standard":
         respelled = _HYPHENS_RESPELLED if rule == "technical" else RESPELLED
         return composed(text.translate(respelled), lowercase)
-    text = composed(text.translate(_FOLDED), False)
+    text = composed(TERMINAL_COLOUR.sub(" ", text).translate(_FOLDED), False)
     # Python's lower case of the Turkish İ is an i with a second dot.
     return composed(text.replace("İ", "i"), True) if lowercase else text
 

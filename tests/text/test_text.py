@@ -146,7 +146,7 @@ def test_wikipedia_dump_loses_markup_and_keeps_the_rest():
         for line in RawText(datapath("bgwiki-latest-pages-articles-shortened.xml.bz2"))
         for t in line
     ]
-    assert {"календар", "NUMBER", ",", "в"} <= set(tokens)
+    assert {"календар", "1582", ",", "в"} <= set(tokens)
     assert not {"mediawiki", "revision", "contributor"} & set(tokens)
 
 
@@ -181,13 +181,13 @@ def test_a_column(tmp_path, name, options, before):
         rows = [["id", " Text", "x"], [1, TEXT, "no"], [], [2, "", "no"], [3, 'a; "b"', "no"]]
         csv.writer(file, **options).writerows(rows)
     corpus = RawText(tmp_path / name, column="text")
-    assert read(corpus) == list(corpus) == [*TOKENS, ["a", ";", '"', "b", '"']]
+    assert read(corpus) == list(corpus) == [TOKENS[0] + TOKENS[1], ["a", ";", '"', "b", '"']]
 
 
 def test_json_lines_and_unquoted_tsv(tmp_path):
     records = [{"id": 0}, {"text": TEXT}, {"text": None}, {"text": 12}]
     (tmp_path / "t.jsonl").write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, records)), "utf-8")
-    assert read(RawText(tmp_path / "t.jsonl", column="text")) == [*TOKENS, ["NUMBER"]]
+    assert read(RawText(tmp_path / "t.jsonl", column="text")) == [TOKENS[0] + TOKENS[1], ["12"]]
     (tmp_path / "t.tsv").write_text('text\tid\n"open\t1\nnext\t2\n')
     assert read(RawText(tmp_path / "t.tsv", column="text")) == [['"', "open"], ["next"]]
 

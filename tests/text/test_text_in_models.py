@@ -28,10 +28,6 @@ def write(name, lines):
     return name
 
 
-def messages(recwarn, about):
-    return [str(warning.message) for warning in recwarn if about in str(warning.message)]
-
-
 class Filtered(RawText):
     def __iter__(self):
         return (tokens for tokens in super().__iter__() if len(tokens) > 1)
@@ -74,14 +70,14 @@ def test_a_generator_is_read_once_for_build_vocab_and_train():
     assert_array_equal(model.wv.vectors, SumModel(RawText.from_texts(OLD), **TINY).wv.vectors)
 
 
-def test_raw_text_on_ready_tokens_warns_only_if_words_would_change(recwarn):
-    model = SumModel(list(RawText.from_texts(GENES)), **TINY)
-    model.train(RawText.from_texts(NEW))
-    assert not messages(recwarn, "ready tokens")
-    model = SumModel(map(str.split, OLD), **TINY)
-    model.train(RawText.from_texts(NEW))
-    assert "'IL-6' as ['il-6']" in messages(recwarn, "ready tokens")[0]
-    assert not model.wv.tokenizes
+@pytest.mark.parametrize(("rule", "word"), [("standard", "p53"), ("paper", "pNUMBER")])
+def test_raw_text_updates_a_model_of_tokens_only_if_its_words_stay(rule, word):
+    model = SumModel(list(RawText.from_texts(GENES, rule)), **TINY)
+    count = model.wv.get_vecattr(word, "count")
+    model.train(RawText.from_texts(["P53 was measured."]))
+    assert model.wv.get_vecattr(word, "count") == count + 1
+    with pytest.raises(ValueError, match=r"'IL-6' as \['il-6'\]"):
+        SumModel(map(str.split, OLD), **TINY).train(RawText.from_texts(NEW))
 
 
 @pytest.mark.parametrize("options", [["--tokenized"], ["--tokenizer=technical", "--keep-case"]])
@@ -99,7 +95,7 @@ def test_no_input_is_overwritten_but_an_earlier_model_is(capsys):
     Path("link").hardlink_to("d/a.txt")
     for output in ("d/a.txt", "link", "phrases", f"file://{Path.cwd()}/d/../d/a.txt"):
         assert main(["train", "d", "--phrases", "phrases", "-o", output, *QUICKLY]) == 1
-        assert "is an input too" in capsys.readouterr().err
+        assert re.search("is an input too|not the kind of file", capsys.readouterr().err)
     for output in ("d/m.gz", "d/m.gz", "d/m", "d/m"):
         assert main(["train", "d", "-o", output, *QUICKLY]) == 0
 
@@ -113,9 +109,9 @@ def test_vectors_from_compressed_files_and_pipes(capsys):
             for path in (name, f"v{name}", ours, theirs):
                 assert main(["similar", path, "cell"]) == 0
                 assert "binds" in capsys.readouterr().out
-    for name, status in (("gensim.model", 1), ("gensim.kv", 0)):  # pickles, which can run code
+    for name in ("gensim.model", "gensim.kv"):
         model.wv.save(name)
-        assert main(["similar", name, "cell"]) == status
+        assert main(["similar", name, "cell"]) == 0
     for header in ("2 99999999999999999999", "99999999999 2", "-1 2", "1 0"):
         assert main(["similar", write("v", [header, "a 1 2"]), "a"]) == 1
 

@@ -25,7 +25,7 @@ ACROSS_SPACES = re.compile(r"New York|\w+")
 RULES = [*NAMED_RULES, ACROSS_SPACES, str.split]
 PARTS = [*"aSe1_.,:/+-#@%&'()!\x01", "++", "'s", "http://", "www.", "1e", "a" * 15, "b" * 62]
 ascii_pieces = st.lists(st.sampled_from(PARTS), max_size=12).map("".join)
-OTHERS = [*" \n\r\xa0\ufeffİΣé中文\u0301\u0307ﬃＡ１µ’ｶﾞกั⼀ﷺ", "l'", "Qu'", "New York"]
+OTHERS = [*" \n\r\xa0\ufeffİΣé中文\u0301\u0307ﬃＡ１µ’ｶﾞกั⼀ﷺ", "l'", "Qu'", "\x1b[0m", "New York"]
 texts = st.lists(st.sampled_from([*PARTS, *OTHERS])).map("".join)
 
 
@@ -70,6 +70,7 @@ def test_rules(tokenizer, lowercase, text, tokens):
         ("Oﬃce ﬂow Ĳs ＩＬ-６ 5µg ﻻ x²", "office flow ijs il-6 5μg لا x ²"),
         ("İzmir I\u0307ZMİR ırmak", "izmir izmir ırmak"),
         ("L’eau (d'été) jusqu'à aujourd'hui", "l' eau ( d' été ) jusqu' à aujourd'hui"),
+        ("\x1b[1;32mINFO\x1b[0m ready", "info ready"),
         ("dell'acqua un'ora", "dell' acqua un' ora"),
         ("I'll o'clock O'Neil ma'am c'mon all's", "i'll o'clock o'neil ma'am c'mon all 's"),
     ],
@@ -89,8 +90,8 @@ def test_kernel_agrees_with_the_patterns(pieces, rule, lowercase):
 @given(st.lists(texts, max_size=4), st.sampled_from(RULES), st.booleans(), st.integers(4, 64))
 def test_every_path_gives_the_same_tokens(strings, rule, lowercase, block):
     tokenizer = Tokenizer(rule, lowercase)
-    lines = [line for text in strings for line in re.split("[\r\n]", text)]
-    corpus = RawText.from_texts(strings, rule, lowercase)
+    lines = [re.sub("[\r\n]", " ", text) for text in strings]
+    corpus = RawText.from_texts(lines, rule, lowercase)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "BLOCK_BYTES", block)
         assert read(corpus) == list(corpus) == list(filter(None, map(tokenizer, lines)))

@@ -9,7 +9,8 @@ from sumparts import RawText, tokenize
 def test_merged_terms():
     terms = numbered_terms(["IL-6 il-10 p53 cell 12"] * 5 + ["p21"])
     assert terms == ["il-6", "il-10", "p53"]
-    assert merged_and_whole(terms, tokenize) == (2, 0)
+    assert merged_and_whole(terms, tokenize) == (0, 3)
+    assert merged_and_whole(terms, lambda term: tokenize(term, "paper")) == (2, 0)
 
 
 def test_segmentation_f1():
