@@ -277,13 +277,14 @@ def for_items(recipe: Recipe, because: str = "") -> Recipe:
     if recipe.counting.data == "items":
         return recipe
     defaults = RECIPES.get(recipe.name, RECIPES["tuned"]).flat()
-    recipe = _keeping(recipe, [name for name, _ in recipe.flat().items() - defaults.items()])
+    recipe = keeping(recipe, [name for name, _ in recipe.flat().items() - defaults.items()])
     name = "items" if recipe.name == "tuned" else recipe.name
     changes = settings_for_items(recipe)
     return recipe.changed(name=name, data="items", items_because=because, **changes)
 
 
-def _keeping(recipe: Recipe, names: Iterable[str]) -> Recipe:
+def keeping(recipe: Recipe, names: Iterable[str]) -> Recipe:
+    """`recipe`, noting that the user gave these settings."""
     kept = _FOR_ITEMS.keys() & {*recipe.kept_for_items.split(), *names}
     return replace(recipe, kept_for_items=" ".join(sorted(kept)))
 
@@ -300,5 +301,5 @@ def choose_recipe(recipe: str | Recipe, **settings: Any) -> Recipe:
     # A window that is wider than any sentence is how gensim's users ask for baskets.
     if whole_number("window", given.get("window", 1), 1) > limits.MAX_WINDOW:
         given.setdefault("ordered", False)
-    recipe = _keeping(recipe, given).changed(**given)
+    recipe = keeping(recipe, given).changed(**given)
     return recipe if recipe.counting.ordered else for_items(recipe)

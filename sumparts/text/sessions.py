@@ -108,6 +108,14 @@ class Sessions:
         events = self.events
         return events.user_keys[events.users[events.offsets[:-1]]].tolist()
 
+    def __setstate__(self, pickled: dict[str, Any]) -> None:
+        if "_offsets" in pickled:  # release 0.2 kept no users, so each sequence gets its own
+            items, lengths = pickled["_items"], np.diff(pickled["_offsets"])
+            names = np.array([f"sequence {number}" for number in range(len(lengths))], object)
+            users, rows = np.repeat(np.arange(len(lengths)), lengths), np.arange(len(items))
+            pickled = {"events": Events(names, pickled["_keys"], users, items, None, rows, None)}
+        self.__dict__.update(pickled)
+
     def __len__(self) -> int:
         return len(self.events.offsets) - 1
 

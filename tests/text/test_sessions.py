@@ -114,6 +114,13 @@ def test_a_name_keeps_its_spelling_unless_a_plainer_one_occurs():
     assert found == [["Jo\u2019s jam", "oat milk", "oat milk"]]
 
 
+def test_an_older_pickle_keeps_its_sequences():
+    sessions = Sessions.__new__(Sessions)
+    arrays = np.array(["a", 7], object), np.array([1, 0, 1]), np.array([0, 2, 3])
+    sessions.__setstate__(dict(zip(("_keys", "_items", "_offsets"), arrays, strict=True)))
+    assert list(sessions) == [[7, "a"], [7]]
+
+
 def test_an_offset_after_gmt_keeps_its_sign():
     times = ["May 01 2024 09:00 GMT+0200", "May 01 2024 08:00 GMT+0000"]
     assert list(Sessions(EVENTS[:2].assign(time=times))) == [["007", "oat milk"]]
