@@ -1,5 +1,4 @@
 import copy
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -26,8 +25,6 @@ LEE = datapath("lee_background.cor")
 DATA = Path(__file__).parent / "data"
 TINY_TEXT = [line.split() for line in (DATA / "format-1.txt").read_text("utf-8").splitlines()]
 SMALL = {"vector_size": 24, "epochs": 2, "workers": 2}
-HAS_ICU = sys.version_info >= (3, 11)
-needs_icu = pytest.mark.skipif(not HAS_ICU, reason="icu4py needs Python 3.11")
 
 
 @pytest.fixture(params=_fast.instruction_sets())

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import matplotlib
 import pytest
-from conftest import HAS_ICU, LEE
+from conftest import LEE
 from matplotlib import pyplot
 
 import sumparts
@@ -69,8 +69,6 @@ def users_folder(tmp_path, monkeypatch):
 def test_the_examples_of_a_page(users_folder, page):
     if any(re.search(r"sumparts[. ]nn\b", example) for _, example in examples(page)):
         pytest.importorskip("torch")
-    if not HAS_ICU and any("icu" in re.findall(r"\w+", example) for _, example in examples(page)):
-        pytest.skip("icu4py needs Python 3.11")
     namespace = {"__name__": "__main__"}
     for language, example in examples(page):
         if language == "python":

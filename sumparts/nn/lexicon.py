@@ -27,6 +27,10 @@ class Lexicon:
         self.wv, self.from_fasttext, self.size = wv, from_fasttext, wv.vector_size
         self._guesses: dict[Key, Array] = {}
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The remembered guesses are users' text."""
+        return vars(self) | {"_guesses": {}}
+
     @classmethod
     def of(cls, given: Any) -> "Lexicon":
         """From vectors, or a model that has them. Later changes to them don't reach this copy."""

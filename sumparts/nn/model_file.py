@@ -16,7 +16,7 @@ from sumparts.learning.spelling import Spelling
 from sumparts.nn.lexicon import Lexicon
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.files import head_of, name_of, open_input
+from sumparts.runtime.files import head_of, open_input, shown_name
 from sumparts.runtime.saving import open_output
 from sumparts.storage.opening import MAGIC, what_else_it_is
 from sumparts.text.ngrams import Ngrams
@@ -66,7 +66,7 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
     """The header, the vectors and the weights. Whatever goes wrong in using them names the file."""
     if not (hasattr(source, "read") or hasattr(source, "__fspath__") or isinstance(source, str)):
         raise TypeError(f"Expected a path, a URL or an open file, not {source!r:.60}.")
-    name = name_of(source)
+    name = shown_name(source)
     with open_input(source) as file:
         if (start := head_of(file))[8:10] != b'{"':
             hint = "It holds word or document vectors." if start.startswith(MAGIC) else ""

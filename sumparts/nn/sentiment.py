@@ -178,8 +178,11 @@ class TreeSentiment(Model):
         return [example.words]
 
     def _collect(self, examples: list[Tree]) -> Vocabularies:
+        words = [folded(word) for tree in examples for word in tree.words]
+        # A word that occurs once may be private, unless the vectors have it already.
+        repeated, lexicon = set(frequent(words, 2)), self._lexicons[0]
         return {
-            "words": frequent((folded(word) for tree in examples for word in tree.words), 1),
+            "words": [w for w in frequent(words, 1) if w in repeated or lexicon.row(w) is not None],
             "labels": label_list(label for tree in examples for label in tree.labels),
         }
 

@@ -17,7 +17,7 @@ from sumparts.nn.model import Model, Vocabularies, in_batches, one_of
 from sumparts.nn.reading import composed, folded, is_file, pair_of, placed, to_predict, tokens_of
 from sumparts.nn.training import Schedule
 from sumparts.nn.translation_network import TranslationNetwork
-from sumparts.runtime.files import name_of
+from sumparts.runtime.files import shown_name
 from sumparts.runtime.guard import reads
 from sumparts.runtime.warning import warn
 
@@ -249,7 +249,7 @@ def _aligned(data: Any, encoding: str) -> list[tuple[tuple[str, Any], tuple[str,
     shorter, longer = sorted(sides, key=len)
     for place, extra in longer[len(shorter) :]:
         if tokens_of(extra, place):  # blank lines at the end of one file do no harm
-            names = [name_of(side) if is_file(side) else "the list" for side in data]
+            names = [shown_name(side) if is_file(side) else "the list" for side in data]
             raise ValueError(
                 f"{place} has no counterpart: {names[0]} has {len(sides[0]):,} lines, and "
                 f"{names[1]} has {len(sides[1]):,}. The two must be aligned line by line."

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import twins
 import twins_counting
-from conftest import needs_icu
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -76,7 +75,7 @@ def assert_split_as_one_by_one(strings, tokenizer):
 
 
 @pytest.mark.parametrize("lowercase", [True, False])
-@pytest.mark.parametrize("rule", ["paper", "technical", pytest.param("icu", marks=needs_icu)])
+@pytest.mark.parametrize("rule", ["paper", "technical", "icu"])
 @settings(max_examples=20)
 @given(st.lists(st.text(AWKWARD, min_size=1, max_size=7), min_size=30, max_size=60))
 def test_pieces_are_split_as_one_by_one(rule, lowercase, strings):
