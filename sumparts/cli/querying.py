@@ -14,6 +14,7 @@ import click
 from sumparts import evaluation
 from sumparts.cli import common
 from sumparts.cli.terms import load_terms
+from sumparts.documents.model import DocumentModel
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
 
@@ -145,7 +146,7 @@ def evaluate(
     With none, it uses the English sets that come with gensim, and the phrases that the model kept
     out of its training.
     """
-    wv, model = common.load_vectors(model_path)
+    wv, model = common.load_vectors(model_path, DocumentModel)
     tested: list[Any] = model.validation_phrases if model and not sets else []
     if phrases:
         tested = read_phrase_list(phrases, encoding)

@@ -21,7 +21,14 @@ from sumparts.learning.pretrained import (
     moves_for,
 )
 from sumparts.queries.filling import fill, word_counts
-from sumparts.queries.locks import GIVEN_FREQUENCY, is_lower_case, move_locks, row_locks
+from sumparts.queries.locks import (
+    GIVEN_COUNT,
+    GIVEN_FREQUENCY,
+    is_lower_case,
+    move_locks,
+    row_locks,
+)
+from sumparts.queries.unknown_words import COUNT_IF_UNKNOWN
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.warning import warn
 from sumparts.storage import model_file
@@ -61,6 +68,7 @@ def starting_vectors(pretrained: Any, vector_size: int | None) -> PhraseVectors:
     counts = word_counts(source) if is_whole else None
     attributes = {
         "count": np.zeros(len(keys), np.int64),  # in the model's own text
+        GIVEN_COUNT: np.full(len(keys), COUNT_IF_UNKNOWN if counts is None else counts, np.int64),
         GIVEN_FREQUENCY: frequencies_of(counts, len(keys)),
     }
     wv = PhraseVectors(size)

@@ -1,8 +1,9 @@
 """`CosineVectors`: what the vectors of words, terms and documents have in common."""
 
 import copy
+import math
 from collections.abc import Callable, Collection, Iterable
-from functools import wraps
+from functools import reduce, wraps
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,14 @@ from sumparts import _fast
 from sumparts.arrays import Array, Key, slices
 from sumparts.learning.retrieval import highest
 from sumparts.runtime.guard import publishing, reads
-from sumparts.runtime.pool import Pool, worker_count
+from sumparts.runtime.pool import Pool
 
 _NUMBERS_PER_TASK = 1 << 22  # fewer are read before a thread has started
 
 
 def unit(vector: Array) -> Array:
-    return vector / (np.linalg.norm(vector) or 1)
+    wide = vector.astype(np.float64)  # whose square neither overflows nor vanishes
+    return vector / (math.sqrt(wide.dot(wide)) or 1)
 
 
 def cosines_to(vector: Array, vectors: Array) -> Array:
@@ -27,16 +29,18 @@ def cosines_to(vector: Array, vectors: Array) -> Array:
     direction = np.ascontiguousarray(unit(vector), np.float32)
     if direction.shape != vectors.shape[1:]:
         raise ValueError(f"A vector of shape {vector.shape} doesn't fit rows of {vectors.shape}.")
-    if not direction.any():
+    if not np.count_nonzero(direction):
         return np.full(len(vectors), -np.inf, np.float32)
     cosines = np.empty(len(vectors), np.float32)
 
     def measure(rows: slice) -> None:
         _fast.row_cosines(np.ascontiguousarray(vectors[rows], np.float32), direction, cosines[rows])
 
-    tasks = slices(len(vectors), max(1, _NUMBERS_PER_TASK // len(direction)))
-    with Pool(min(len(tasks), worker_count(-1)) if len(tasks) > 2 else 1) as pool:
-        pool.run(measure, tasks)
+    if vectors.size <= 2 * _NUMBERS_PER_TASK:
+        measure(slice(None))
+    else:
+        with Pool(-1) as pool:
+            pool.run(measure, slices(len(vectors), max(1, _NUMBERS_PER_TASK // len(direction))))
     return cosines
 
 
@@ -119,17 +123,22 @@ class CosineVectors(KeyedVectors):
     def fill_norms(self, force: bool = False) -> None:
         """As in gensim, but never needed."""
 
-    @reads
     def __getitem__(self, keys: Any) -> Array:
         if isinstance(keys, str) or not isinstance(keys, Iterable):
             return self.get_vector(keys)
+        return self._stacked(keys)
+
+    @reads
+    def _stacked(self, keys: Iterable[Any]) -> Array:
         return np.vstack([self.get_vector(key) for key in keys])
 
     @reads
     def get_vector(self, key: Any, norm: bool = False) -> Array:
         """As in gensim."""
-        vector = self.vectors[self.get_index(key)]
-        vector = unit(vector) if norm else vector
+        return self._row(self.get_index(key), norm)
+
+    def _row(self, row: int, norm: bool) -> Array:
+        vector = unit(self.vectors[row]) if norm else self.vectors[row]
         vector.setflags(write=False)
         return vector
 
@@ -162,14 +171,15 @@ class CosineVectors(KeyedVectors):
 
     def _direction_of(self, positive: Any, negative: Any = None) -> tuple[Array, set[int]]:
         parts, left_out = self._parts_of(positive, negative)
-        return np.sum([weight * vector for vector, weight in parts], axis=0), left_out
+        return reduce(np.add, [weight * vector for vector, weight in parts]), left_out
 
     def _ranked(self, scores: Array, topn: Any, left_out: Collection[int], first: int = 0) -> Any:
         """`scores` are of the rows from `first` on. As in gensim, topn=None asks for them all."""
         if topn is None:
             return _or_zero(scores)
         best = best_rows(scores, max(0, topn), {row - first for row in left_out})
-        return [(self.index_to_key[first + row], float(scores[row])) for row in best]
+        keys = [self.index_to_key[first + row] for row in best]
+        return list(zip(keys, scores[best].tolist(), strict=True))
 
     @reads
     def most_similar(

@@ -12,6 +12,8 @@ from sumparts.text.tokenizer import NUMBER
 
 # The attribute that holds a given word's share of the text that its vector came from.
 GIVEN_FREQUENCY = "pretrained_frequency"
+# How often that text had it, which weighs it when spelling is learnt. Older models lack it.
+GIVEN_COUNT = "pretrained_count"
 
 
 def row_locks(wv: KeyedVectors) -> Array:

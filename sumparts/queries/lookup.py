@@ -83,7 +83,7 @@ class TokenVectors(CosineVectors):
 
     def _rows_in_query(self, key: Any) -> list[int]:
         """The row of a key, or those of a phrase's words."""
-        if (row := find_row(self, key)) is not None:
+        if (row := self.get_index(key, -1)) >= 0:
             return [row]
         return [
             row for row in rows_of_phrases(self, [self.tokens(key)]).values.tolist() if row >= 0

@@ -10,7 +10,7 @@ from sumparts.arrays import Array, Key
 from sumparts.phrases.terms import TermList
 from sumparts.queries.caches import fingerprint
 from sumparts.queries.filling import fill
-from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.locks import GIVEN_COUNT
 from sumparts.queries.lookup import Phrase, Same
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.guard import reads
@@ -94,8 +94,8 @@ def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
     result = view_as(TermVectors, wv)
     result.__dict__.pop("vectors_lockf", None)
     attributes = {"count": np.concatenate([word_counts, trained.counts[chosen]])}
-    if (given := wv.expandos.get(GIVEN_FREQUENCY)) is not None:
-        attributes[GIVEN_FREQUENCY] = np.pad(given, (0, len(rows)))
+    if (given := wv.expandos.get(GIVEN_COUNT)) is not None:
+        attributes[GIVEN_COUNT] = np.pad(given, (0, len(rows)))
     vectors = np.concatenate([wv.vectors, vectors], dtype=np.float32)
     fill(result, [*wv.index_to_key, *rows], vectors, attributes)
     return result

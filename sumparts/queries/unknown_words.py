@@ -12,7 +12,7 @@ from sumparts.learning.encoder import typical_length
 from sumparts.learning.ngram_regression import Design
 from sumparts.learning.spelling import Spelling, SpellingFit
 from sumparts.queries.filling import word_counts
-from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.locks import GIVEN_COUNT
 from sumparts.queries.lookup import TokenVectors
 from sumparts.queries.near_spellings import NearSpellings
 from sumparts.runtime.blas import serial_blas
@@ -26,7 +26,7 @@ _SUGGESTIONS = 3
 _SAMPLED_KEYS = 200
 _LEAST_AGREEMENT = 0.4  # a fit's own words have about 0.8
 _MOST_FITTED_KEYS = 200_000
-_COUNT_IF_UNKNOWN = 40
+COUNT_IF_UNKNOWN = 40
 
 # A near spelling's pull on an unknown word, beside its n-grams' pull of 1
 _PULLS = np.array([0, 1.0, 0.3])  # by the number of edits
@@ -60,7 +60,7 @@ class Speller:
 
 def _trained_spelling(wv: TokenVectors) -> Spelling | None:
     """Training's spelling model, unless there are pretrained words that it never saw."""
-    given, counts = wv.expandos.get(GIVEN_FREQUENCY), word_counts(wv)
+    given, counts = wv.expandos.get(GIVEN_COUNT), word_counts(wv)
     if given is not None and counts is not None and given[counts[: len(given)] == 0].any():
         return None
     return wv.spelling
@@ -101,9 +101,9 @@ def _fitted_now(wv: TokenVectors) -> Spelling:
     """For vectors that came without a spelling model. They stay as they are."""
     logger.info("Learning what spelling says about these vectors, for unknown words.")
     rows, counts = slice(_MOST_FITTED_KEYS), word_counts(wv)
-    counts = np.full(len(wv.vectors), _COUNT_IF_UNKNOWN) if counts is None else counts.clip(1)
-    if (given := wv.expandos.get(GIVEN_FREQUENCY)) is not None:
-        counts[np.flatnonzero(given)] += _COUNT_IF_UNKNOWN
+    counts = np.full(len(wv.vectors), COUNT_IF_UNKNOWN) if counts is None else counts.clip(1)
+    if (given := wv.expandos.get(GIVEN_COUNT)) is not None:
+        counts = counts + given
     with Pool(-1) as pool, serial_blas():
         vectors = np.asarray(wv.vectors[rows], np.float32)
         fit = SpellingFit(Design.of(wv.index_to_key[rows], ngrams_of(wv)), counts[rows], vectors)

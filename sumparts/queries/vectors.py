@@ -119,7 +119,7 @@ class PhraseVectors(TokenVectors, StorableVectors):
     def get_vector(self, key: Any, norm: bool = False) -> Array:
         """As in gensim. A phrase gets the mean of its words."""
         if not isinstance(key, str) or key in self.key_to_index or self.has_index_for(key):
-            return super().get_vector(key, norm)
+            return self._row(self.get_index(key), norm)
         is_blank_token = self.unknown_words == "spell" and not self.tokens(key)
         mean = self.compose([key] if is_blank_token else key)
         return unit(mean) if norm else mean

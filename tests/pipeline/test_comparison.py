@@ -81,7 +81,7 @@ def test_in_a_folder_each_file_is_a_document(model, lee, tmp_path):
 def test_strings_can_be_cut_into_blocks(model, lee):
     stories = [" ".join(story) for story in lee[:80]]
     sides = stories[::2], stories[1::2]
-    blocks = (RawText.from_texts(["\n\n".join(side)]) for side in sides)
+    blocks = (RawText.from_texts("\n\n".join(side).split("\n")) for side in sides)
     assert model.compare(*blocks, documents="blocks") == model.compare(
         *map(RawText.from_texts, sides)
     )

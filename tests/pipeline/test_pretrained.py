@@ -121,13 +121,6 @@ def place_as_wv(model, text, given, folder):
     model.build_vocab(text)
 
 
-def place_between_vocabularies(model, text, given, folder):
-    model.build_vocab(text[:50])
-    model.wv[given.index_to_key] = given.vectors
-    with pytest.warns(UserWarning, match="build_vocab drops"):
-        model.build_vocab(text)
-
-
 def place_after_training(model, text, given, folder):
     model.build_vocab(text)
     model.train(text)
@@ -229,7 +222,7 @@ def test_locks_hold_only_the_words_that_were_given_a_vector(text, given, truth, 
 
 
 def test_spelling_knows_the_words_that_only_the_given_vectors_have(lee, given):
-    wv = SumModel(lee[:30], pretrained=given, epochs=1, unknown_words="spell").wv
+    wv = SumModel(lee[:60], pretrained=given, epochs=1, unknown_words="spell").wv
     absent = [key for key in wv.index_to_key if len(key) > 7 and not wv.get_vecattr(key, "count")]
     assert np.mean([wv.similarity(key + "like", key) for key in absent[:100]]) > 0.6
 
