@@ -86,7 +86,8 @@ class SumModel(Recommending):
         compute_loss: accepted for gensim's sake. The losses are always computed.
         encoding: the encoding of `corpus_file`.
         recipe: the set of defaults: ``"tuned"``, ``"items"`` for products, songs or the nodes of a
-            graph, or ``"paper"`` for the paper's model exactly.
+            graph, or ``"paper"`` for the paper's model exactly. `Sessions`, ``ordered=False`` and
+            tokens that look like ids all mean ``"items"``.
         learning_rate: how far a step moves the vectors, beside their length. Lower it if training
             diverges. Default: 0.5, or 0.4 for items.
         phrase_negatives: how many other words a phrase's own words must outscore in each step.

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.recipes import keeping
 from sumparts.runtime.guard import publishing
 from sumparts.runtime.resources import Resources
 from sumparts.storage.state import ModelState
@@ -38,7 +39,7 @@ class Setting:
                 )
             if self.name == "context_size":
                 changes["contexts"] = "capped"
-        model._state = replace(state, recipe=state.recipe.changed(**changes))
+        model._state = replace(state, recipe=keeping(state.recipe, changes).changed(**changes))
         if self.name == "vector_size" and model.wv.vector_size != value:
             unknown_words, model.wv = model.unknown_words, PhraseVectors(model.vector_size)
             model.unknown_words = unknown_words
