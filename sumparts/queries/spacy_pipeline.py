@@ -103,7 +103,11 @@ def _with_inner_capitals(word: str, known: Container[str]) -> Iterator[str]:
         start, end = word[:cut], word[cut:]
         if len(end) <= _LONGEST_ABBREVIATION and cut <= 3:
             yield start + end.upper()  # mRNA
-        if end in known or (len(end) <= 2 and (cut <= 2 or start in known)) or start == "mc":
+        if (
+            end in known
+            or (len(end) <= 2 and (cut <= 2 or start in known))
+            or start in ("mc", "mac")
+        ):
             yield start.capitalize() + end.capitalize()  # YouTube, NaCl
             if len(end) <= 3:
                 yield start.capitalize() + end.upper()  # MySQL

@@ -19,7 +19,7 @@ from sumparts import SumModel, chunk, extract_phrases, tokenize
             "NP a well - known author|VP will report|NP the plan",
         ),
         ("the city's 3 largest banks are small", "NP the city|NP 's 3 largest banks|VP are"),
-        ("a well-known p53 mutant is IL-6", "NP a well-known p53 mutant|VP is|NP il-6"),
+        ("a well-known p53 protein is IL-6", "NP a well-known p53 protein|VP is|NP il-6"),
         ("they paid $3.5 billion", "NP they|VP paid|NP $ 3.5 billion"),
         ("in the zorblaxian glorps, we waited", "NP the zorblaxian glorps|NP we|VP waited"),
         ("", ""),
