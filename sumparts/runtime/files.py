@@ -122,7 +122,7 @@ def _decompressed(stream: Any, compression: str) -> Any:
         from compression import zstd
     else:
         from backports import zstd
-    window = {zstd.DecompressionParameter.window_log_max: _LARGEST_ZSTD_WINDOW}
+    window = {int(zstd.DecompressionParameter.window_log_max): _LARGEST_ZSTD_WINDOW}
     return zstd.ZstdFile(stream, options=window)
 
 
@@ -237,7 +237,8 @@ def text_lines(source: Source, encoding: str) -> Iterator[str]:
         parts = chain([first := next(parts, "")], parts)
         if _ends_lines_with_returns(first):
             parts = map(io.IncrementalNewlineDecoder(None, translate=True).decode, parts)
-        held, length, unbroken = [], 0, 0
+        held: list[str] = []
+        length = unbroken = 0
         for part in parts:
             *lines, rest = part.split("\n")
             if lines:

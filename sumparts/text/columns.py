@@ -69,4 +69,5 @@ class TextColumn(TextFile):
         return False
 
     def chunks(self) -> Iterator[bytes]:
-        return as_lines(map(on_one_line, present_strings(self.texts)), BLOCK_BYTES)
+        texts = present_strings(self.texts)
+        return as_lines(map(on_one_line, texts) if self.unwraps else texts, BLOCK_BYTES)

@@ -121,7 +121,8 @@ class RawText:
                 "once, as gensim's models do, give from_texts a list."
             )
         if self._texts is not None:
-            return [TextColumn("RawText.from_texts", tokenizer=tokenizer, texts=self._texts)]
+            name = "RawText.from_texts"
+            return [TextColumn(name, tokenizer=tokenizer, unwraps=True, texts=self._texts)]
         return text_files(self.paths, self.encoding, tokenizer, self.column, unwraps=True)
 
     def __iter__(self) -> Iterator[list[str]]:
