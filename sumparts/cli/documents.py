@@ -123,7 +123,7 @@ def embed(
     text = RawText(paths, encoding, column)
     tags, documents = _whole_files(text) if whole_files else (None, text)
     if model:
-        vectors = common.load_model(model, DocumentModel, "r", **resources).encode(documents)
+        vectors = common.load_model(model, DocumentModel, mmap="r", **resources).encode(documents)
     else:
         if "words" in settings:
             settings["words"] = common.load_vectors(settings["words"], DocumentModel)[0]
@@ -197,7 +197,7 @@ def search(
     """
     if column and not paths:
         raise click.UsageError("--column is a column of --text. Name the files too.")
-    docs = common.load_model(model_path, DocumentModel, "r")
+    docs = common.load_model(model_path, DocumentModel, mmap="r")
     found = docs.most_similar(" ".join(query), topn)
     if not found and len(docs.dv):
         raise ValueError("The query has no words.")

@@ -506,7 +506,8 @@ class DocumentModel:
             RuntimeError: If the model is not trained.
 
         Example:
-            >>> DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16).save("wine")
+            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
+            >>> docs.save(file := io.BytesIO())
         """
         self._trained()
         model_file.save(self._state, path)
@@ -569,8 +570,9 @@ class DocumentModel:
             ValueError: If the file is damaged, or holds another kind of model.
 
         Example:
-            >>> DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16).save("wine")
-            >>> DocumentModel.load("wine")
+            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
+            >>> docs.save(file := io.BytesIO())
+            >>> DocumentModel.load(io.BytesIO(file.getvalue()))
             DocumentModel<documents=4000, vector_size=16>
         """
         model = cls()

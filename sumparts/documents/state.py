@@ -114,7 +114,9 @@ def train(
     if vocabulary is None:
         assert given is not None and state.encoder is not None and state.progress is not None
         whole, stored = None, [given]
-        start = training.later_start(given, state.encoder, state.progress, settings.seed, resources)
+        start = training.later_start(
+            given, state.encoder, state.progress, state.corpus_count, settings.seed, resources
+        )
     else:
         if given is not None and not given.tags and given.fingerprint == vocabulary.fingerprint:
             given = None  # they keep their numbers, even if they were shuffled

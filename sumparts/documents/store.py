@@ -114,8 +114,8 @@ class DocumentStore:
     def adopt(self, draft: "DocumentStore") -> None:
         """Take its documents. `dv` stays the same object, since users hold on to it."""
         with publishing(self, self.dv):
-            vars(self.dv).update(vars(draft.dv))
-            vars(self).update(_buffer=draft._buffer, _filled=draft._filled)
+            self.dv.__dict__.update(vars(draft.dv))
+            self._buffer, self._filled = draft._buffer, draft._filled
             self._forks_seen = draft._forks_seen
 
     def attribute(self, name: str, length: int) -> Array:

@@ -112,6 +112,7 @@ class Start:
     progress: Progress
     members: Members
     sample: Ragged
+    pace: float = 1.0  # a factor of the rates
 
 
 def _survey(collection: Collection, more: Ragged, seed: int, resources: Resources) -> Survey:
@@ -159,6 +160,7 @@ def later_start(
     collection: Collection,
     encoder: DocumentEncoder,
     progress: Progress,
+    first_documents: int,
     seed: int,
     resources: Resources,
 ) -> Start:
@@ -170,7 +172,9 @@ def later_start(
     rows = encoder.rows_of(found.tokens)
     head_of = np.append(np.where(rows < 0, UNKNOWN, heads[rows]), UNKNOWN).astype(np.int32)
     sample = Ragged(head_of[found.sample.values.clip(-1)], found.sample.offsets)
-    return Start(encoder, progress, Members(encoder.table, heads, 1), sample)
+    # At full pace, a small batch would pull the rows away from all the other documents.
+    pace = min(1.0, len(collection) / max(1, min(BATCH, first_documents)))
+    return Start(encoder, progress, Members(encoder.table, heads, 1), sample, pace)
 
 
 def run_epochs(
@@ -182,7 +186,8 @@ def run_epochs(
     """
     need = Need(0, 32 * BATCH * settings.vector_size, "to train on the passages")
     with serial_blas(), resources.pool(need) as pool:
-        ranker = Ranker(start.encoder.table, start.sample, start.progress, settings.seed, pool)
+        paced = replace(start.progress, rates=start.progress.rates * np.float32(start.pace))
+        ranker = Ranker(start.encoder.table, start.sample, paced, settings.seed, pool)
         ends = [math.ceil(epoch * ranker.steps_an_epoch) for epoch in range(settings.epochs + 1)]
         progress, loss = replace(start.progress, squares=ranker.squares), 0.0
         yield "on_train_begin", progress, loss

@@ -11,8 +11,8 @@ from sumparts.queries.cosines import CosineVectors, as_list, best_rows, cosines_
 from sumparts.queries.storable import StorableVectors
 from sumparts.runtime.guard import reads
 
-_WORDS_OWN_COSINE = 0.8  # with a word's vector. By chance, only a few dimensions come so near
-_FEW_DIMENSIONS = 64
+_WORDS_OWN_COSINE = 0.65  # that a word, or a sum of two, has with some word; a text's stays lower
+_FEW_DIMENSIONS = 100  # in fewer, chance comes that near
 
 
 class DocumentVectors(CosineVectors, StorableVectors):
@@ -42,17 +42,25 @@ class DocumentVectors(CosineVectors, StorableVectors):
 
     def check_query(self, vector: Array) -> None:
         """Refuse a vector from `wv`, which has a space of its own even where the sizes agree."""
-        wv = self.words and self.words()
+        wv = self.words() if self.words else None
         if wv is None or vector.shape != (wv.vector_size,):
             return
         if wv.vector_size == self.vector_size:
             least = _WORDS_OWN_COSINE if self.vector_size >= _FEW_DIMENSIONS else 1 - 1e-6
-            if self.vector_size < 4 or not (cosines_to(vector, wv.vectors) > least).any():
+            to_a_word = cosines_to(vector, wv.vectors).max(initial=-1)
+            if (
+                self.vector_size < 4
+                or to_a_word < least
+                or self._nearest_cosine(vector) >= to_a_word
+            ):
                 return
         raise ValueError(
             "That is a vector from wv, which can't be compared with documents. To find a word's "
             "documents, call the model's most_similar('word'), or pass infer_vector(['word'])."
         )
+
+    def _nearest_cosine(self, vector: Array) -> float:
+        return float(cosines_to(vector, self.vectors).max(initial=-1))
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "words"}

@@ -243,7 +243,7 @@ def test_attachments_are_skipped_and_checksums_are_not(trained, split):
 
 
 def test_a_word_vector_is_no_query(trained):
-    for vector in (trained.wv["police"], trained.wv.get_vector("fire", norm=True)):
+    for vector in (trained.wv["police"], trained.wv["police fire"]):
         for call in (trained.most_similar, trained.dv.most_similar):
             with pytest.raises(ValueError, match="from wv"):
                 call([vector])
