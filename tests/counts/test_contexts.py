@@ -76,7 +76,7 @@ def test_a_few_items_that_keep_to_themselves_among_text(lee):
     ("recipe", "cure"), [("tuned", "Leave context_size out"), ("paper", "recipe='tuned'")]
 )
 def test_a_cap_stays_and_warns(recipe, cure):
-    with pytest.warns(UserWarning, match=f"300 of the 1,300 words.*'rare0_0'.*random.*{cure}"):
+    with pytest.warns(UserWarning, match=f"300 of the 1,300 words.*'rare0_0'.*zeros.*{cure}"):
         model = SumModel(CATALOGUE, recipe=recipe, context_size=1_000, **QUICK | {"epochs": 0})
     assert (model.info()["contexts"], model.info()["words_without_contexts"]) == (1_000, 300)
 
