@@ -55,13 +55,17 @@ def _write_parquet(vectors: Array, file: IO[bytes], paths: list[str] | None) -> 
             writer.write_table(pyarrow.Table.from_arrays(columns, schema=schema))
 
 
-def _whole_files(text: RawText) -> tuple[list[str], Iterator[TaggedDocument]]:
-    """A file's tag is its path below this folder or, from elsewhere, below the one they share."""
+def _whole_files(text: RawText, paths: Sequence[str]) -> tuple[list[str], Iterator[TaggedDocument]]:
+    """A file's tag is its path as typed, unless that is absolute or leads out of this folder.
+
+    Then it is the path below the folder that the files share.
+    """
     files = list({file.path: file for file in text.files()}.values())
     local = [os.path.abspath(file.path) for file in files if "://" not in file.path]
     shared = os.path.commonpath([os.path.dirname(path) for path in local]) if local else ""
     here = Path.cwd()
-    start = here if here.name and Path(shared).is_relative_to(here) else shared
+    as_typed = not any(map(os.path.isabs, paths)) and Path(shared).is_relative_to(here)
+    start = here if as_typed else shared
     names = [
         shown_name(file.path) if "://" in file.path else os.path.relpath(file.path, start)
         for file in files
@@ -121,7 +125,7 @@ def embed(
         raise click.UsageError(f"--model is trained already, so leave out --{name}.")
     _check_outputs(output, save, [*paths, *filter(None, [model, options["words"]])])
     text = RawText(paths, encoding, column)
-    tags, documents = _whole_files(text) if whole_files else (None, text)
+    tags, documents = _whole_files(text, paths) if whole_files else (None, text)
     if model:
         vectors = common.load_model(model, DocumentModel, mmap="r", **resources).encode(documents)
     else:
