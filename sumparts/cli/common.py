@@ -99,7 +99,8 @@ def load_model(path: str, *kinds: type, mmap: str | None = None, **resources: An
             return kv if isinstance(kv, PhraseVectors) else PhraseVectors.from_keyedvectors(kv)
         can_map = file == existing_path(path) and not is_compressed(file)
         # If it is of no known kind, the first class says what is wrong with it.
-        return (kind or kinds[0]).load(file, mmap if can_map else None, **resources)
+        kind = kind or kinds[0]
+        return kind.load(file, mmap if can_map else None, **resources)
 
 
 def load_vectors(path: str, *other_kinds: type) -> tuple[PhraseVectors, SumModel | None]:
