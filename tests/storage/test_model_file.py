@@ -213,11 +213,13 @@ def test_other_files(tiny, tmp_path, model):
         SumModel.load(path)
 
 
-def test_counts_are_read_only_when_training_needs_them(tiny, tmp_path):
+def test_damaged_counts_are_found_on_loading_or_when_mapped_on_training(tiny, tmp_path):
     content = bytearray(tiny)
     content[header_of(tiny)[0]["arrays"]["counts.0.groups"]["at"]] ^= 1
     (path := tmp_path / "m").write_bytes(content)
-    model = SumModel.load(path)
+    with pytest.raises(ValueError, match="m is damaged"):
+        SumModel.load(path)
+    model = SumModel.load(path, mmap="r")
     assert model.most_similar("cat")
     with pytest.raises(ValueError, match="m is damaged"):
         model.train()
