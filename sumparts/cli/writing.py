@@ -85,7 +85,7 @@ def export(
             warn(f"--phrases adds nothing, since {model_path} holds no phrases.")
         plain = wv.to_keyedvectors(phrases, delimiter)
     if form == "spacy":
-        save_spacy(plain, output, wv.tokenizer, language or "en")
+        save_spacy(plain, output, wv.tokenizer, language)
     elif form == "gensim":
         save_gensim(plain, output)
     elif form == "numpy":

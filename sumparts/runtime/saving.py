@@ -108,7 +108,7 @@ def _copy_permissions(old: Path, draft: Path) -> None:
 
 
 @contextmanager
-def draft_folder(target: Path) -> Iterator[Path]:
+def _draft_folder(target: Path) -> Iterator[Path]:
     folder = target.with_name(f"{DRAFT_PREFIX}{target.name[:32]}-{secrets.token_hex(6)}")
     # On Windows, a file made in a private folder would stay private after its move.
     folder.mkdir(0o777 if _ON_WINDOWS else 0o700)
@@ -131,7 +131,7 @@ def replacing(path: PathLike, folder: bool = False) -> Iterator[str]:
         return
     target = Path(os.path.realpath(local))
     with together() as batch, _naming(path):
-        drafts = batch.folders.enter_context(draft_folder(target))
+        drafts = batch.folders.enter_context(_draft_folder(target))
         yield str(drafts / target.name)
         for file in filter(Path.is_file, drafts.rglob("*")):
             with open(file, "rb+") as handle:

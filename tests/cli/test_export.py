@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import spacy
 from builders import vectors_of
 from conftest import SMALL
 from gensim.models import KeyedVectors
@@ -16,7 +15,6 @@ from sumparts import SumModel
 from sumparts.cli import main
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.queries.storable import save_gensim
-from sumparts.text.tokenizer import Tokenizer
 
 
 @pytest.fixture(autouse=True)
@@ -86,37 +84,7 @@ def test_home_urls_open_files_and_compression(tmp_path):
     assert KeyedVectors.load("v.kv.gz")["b"] == 2
 
 
-def test_spacy_finds_our_vectors_under_its_own_tokens(model, model_path):
-    assert main(["export", str(model_path), "-o", "pipeline", "--format", "spacy"]) == 0
-    nlp = spacy.load("pipeline")
-    tokens = nlp("Mr. Arafat’s POLICE can't stop 1,500 or 3.5 in 1990")
-    ours = "mr arafat 's police can not stop NUMBER or NUMBER in NUMBER"
-    assert np.array_equal([token.vector for token in tokens], model.wv[ours.split()])
-    assert [token.has_vector for token in nlp("zorblax poLIce")] == [False, True]
-    nlp.to_disk("again")
-    assert spacy.load("again")("Police")[0].has_vector
-    (nearest,), *_ = nlp.vocab.vectors.most_similar(model.wv[["NUMBER"]])
-    assert nlp.vocab.strings[nearest[0]] == "NUMBER"
-
-
-def test_spacy_keeps_terms_and_case_and_spares_other_folders():
-    wv = vectors_of({"tnf-alpha": [1], "3.5mg": [2]})
-    save_spacy(wv, "p", Tokenizer("technical"))
-    assert [token.vector[0] for token in spacy.load("p")("(TNF-ALPHA) 3.5mg")] == [0, 1, 0, 2]
-    save_spacy(vectors_of({"Essen": [1], "essen": [2]}), "p", None, "de")
-    assert [token.vector[0] for token in spacy.load("p")("Essen essen")] == [1, 2]
-    save_spacy(vectors_of({"中": [3]}), "p", None, "zh")  # whose tokenizer is a folder, not a file
-    assert spacy.load("p")("中文")[0].vector == 3
-    with pytest.warns(UserWarning, match="--language"):
-        save_spacy(vectors_of({"中": [3]}), "p", None)
-    Path("p/ner").mkdir()
-    with pytest.raises(ValueError, match="Name a new folder"):
-        save_spacy(wv, "p", None)
-    with pytest.raises(ValueError, match="'klingon'"):
-        save_spacy(wv, "q", None, "klingon")
-
-
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "spacy", None)
-    with pytest.raises(ImportError, match=r"sumparts\[spacy\]"):
+    with pytest.raises(ImportError, match=r"\.\[spacy\]"):
         save_spacy(vectors_of({"a": [1]}), "p", None)

@@ -74,3 +74,15 @@ def test_the_projectors_labels_are_no_formulas():
     assert main(["export", "words", "-o", "v.tsv"]) == 0
     labels = Path("v_metadata.tsv").read_text().split()
     assert sorted(labels) == ["'=sum(a1)", "-", "-5", "red", "tea"]
+
+
+def test_only_an_exported_pipeline_is_replaced_by_another():
+    pytest.importorskip("spacy")
+    export = ["export", "words", "--format", "spacy", "-o"]
+    assert [main([*export, "pipeline"]) for _ in range(2)] == [0, 0]
+    Path("pipeline/notes.txt").write_text("mine")
+    assert main([*export, "pipeline"]) == 1
+    assert main([*export, ".", "--force"]) == 1
+    assert Path("pipeline/notes.txt").exists()
+    assert main([*export, "pipeline", "--force"]) == 0
+    assert not Path("pipeline/notes.txt").exists()
