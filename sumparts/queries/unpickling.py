@@ -22,7 +22,7 @@ from sumparts.runtime.files import local_path, open_input, shown_name
 _HOMES = {
     "PhraseVectors": "sumparts.queries.vectors.PhraseVectors",
     "TermVectors": "sumparts.queries.terms.TermVectors",
-    "DocumentVectors": "sumparts.documents.store.DocumentVectors",
+    "DocumentVectors": "sumparts.documents.vectors.DocumentVectors",
     "KeyedVectors": "gensim.models.KeyedVectors",
     "Word2VecKeyedVectors": "gensim.models.KeyedVectors",
     "Doc2VecKeyedVectors": "gensim.models.KeyedVectors",

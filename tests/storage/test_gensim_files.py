@@ -12,6 +12,8 @@ from gensim.models.doc2vec import TaggedDocument
 from gensim.test.utils import common_texts
 
 from sumparts import DocumentModel, PhraseVectors, SumModel
+from sumparts.queries.storable import StorableVectors
+from sumparts.queries.terms import TermVectors
 from sumparts.storage.vector_files import vectors_at
 
 SMALL = {"vector_size": 4, "min_count": 1, "workers": 1}
@@ -103,3 +105,12 @@ def test_a_zip_must_hold_one_file(tmp_path):
 def test_the_words_of_an_old_document_model():
     path = DATA / "documents-1.model"
     assert np.array_equal(vectors_at(path).vectors, DocumentModel.load(path).wv.vectors)
+
+
+def test_each_class_of_vectors_comes_back_as_itself(tmp_path, wv):
+    docs = DocumentModel(["a red wine", "a white wine"] * 5, vector_size=8, epochs=0)
+    for saved in (wv, TermVectors.from_keyedvectors(wv), docs.dv):
+        saved.save(tmp_path / "v.kv", sep_limit=1)
+        loaded = StorableVectors.load(tmp_path / "v.kv", mmap="r")
+        assert (type(loaded), loaded.index_to_key) == (type(saved), saved.index_to_key)
+        assert np.array_equal(loaded.vectors, saved.vectors)
