@@ -8,6 +8,7 @@ from sumparts.recipes import Recipe
 from sumparts.runtime.warning import warn
 
 _FEW_TOKENS = 10_000
+_FEW_LONELY = 0.002  # of the words: any large text has so many without a neighbour
 _SHORT_SENTENCE = 1.25  # tokens, on average
 
 
@@ -74,7 +75,7 @@ def _no_company(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
             "each line, or in each list."
         )
     lonely, keys = empty_rows(statistics.count_blocks), statistics.vocabulary.keys
-    if short or not len(lonely):
+    if short or len(lonely) < _FEW_LONELY * len(keys):
         return
     examples = ", ".join(f"{keys[word]!r:.40}" for word in lonely[:3])
     start = f"{len(lonely):,} of the {len(keys):,} words, such as {examples}, have vectors of zeros"

@@ -261,6 +261,10 @@ def test_given_settings_hold_and_a_fresh_start_decides_again():
     assert model._state.recipe == SumModel(learning_rate=0.5)._state.recipe
     assert "items" not in model.info()["decided"] and not model.wv.whole_keys
     assert SumModel(ordered=False, learning_rate=0.5).learning_rate == 0.5
+    model = SumModel(workers=1)
+    model.min_count = 5
+    model.build_vocab(journeys(2_000))
+    assert (model.recipe, model.min_count) == ("items", 5)
 
 
 def numbered(text):
