@@ -108,6 +108,9 @@ class CosineVectors(KeyedVectors):
     """
 
     vectors: Array
+    index_to_key: list[Any]
+    key_to_index: dict[Any, int]
+    expandos: dict[str, Array]
 
     @property
     def norms(self) -> Array:

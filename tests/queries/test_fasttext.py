@@ -22,7 +22,7 @@ def in_fasttext(path):
 @pytest.fixture(scope="module", params=[{}, {"min_n": 1, "max_n": 4, "bucket": 5_000}])
 def exported(request, lee, tmp_path_factory):
     wv = SumModel(lee, subwords=True, **SMALL, **request.param).wv
-    wv.add_vectors(["new york", "größe", 7], wv.vectors[:3])
+    wv.add_vectors(["new york", "größe", 70_007], wv.vectors[:3])
     wv.set_vecattr("größe", "count", 10**6)
     save_fasttext(wv, path := tmp_path_factory.mktemp("fasttext") / "lee.bin")
     return wv, path
@@ -44,6 +44,6 @@ def test_vectors_with_no_counts_or_spelling_model(tmp_path):
     vector_of = in_gensim(tmp_path / "v.bin")
     assert_allclose([vector_of("river"), vector_of("mountain")], wv.vectors, atol=1e-5)
     assert vector_of("riverbank").argmax() == 0
-    with pytest.raises(ValueError, match="NUL"):
+    with pytest.raises(ValueError, match="read back"):
         save_fasttext(vectors_of({"a\0": [1]}), tmp_path / "nul.bin")
     assert not (tmp_path / "nul.bin").exists()
