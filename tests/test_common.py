@@ -19,6 +19,7 @@ from gensim.models import KeyedVectors
 
 import sumparts
 from sumparts import DocumentModel, RawText, SumModel
+from sumparts.text.trees import Tree
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -93,7 +94,7 @@ KINDS = {
     "sentiment": neural(
         "TreeSentiment",
         tree_of,
-        lambda model: model.predict_proba(QUERY),
+        lambda model: model.network([Tree.from_string(tree_of(QUERY))]).detach().numpy(),
     ),
     "translator": neural(
         "Translator",

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from sumparts.nn.lexicon import Lexicon
-from sumparts.nn.reading import folded, plain
+from sumparts.nn.reading import folded, plain, split_like
 
 _COMMON_WORDS = 20_000
 _LONGEST_PREFIX, _LONGEST_SUFFIX = 3, 5
@@ -51,6 +51,9 @@ class WordInput(nn.Module):
         scales = (variances / variances.mean().clamp(1e-12) + 0.05) ** -_WHITENING
         self.register_buffer("mean", mean)
         self.register_buffer("whitening", axes * scales @ axes.T)
+
+    def split(self, text: str) -> list[str]:
+        return split_like(text, self.ids, self.lexicon.tokenizer)
 
     def given(self, tokens: Sequence[str]) -> Tensor:
         """The given vectors, with entries of about 1 whatever made them. Zeros stay zeros."""

@@ -14,7 +14,7 @@ from sumparts.queries import unknown_words
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.text.ngrams import Ngrams
-from sumparts.text.tokenizer import PAPER
+from sumparts.text.tokenizer import PAPER, Tokenizer
 
 _MOST_REMEMBERED = 200_000
 
@@ -23,7 +23,10 @@ class Lexicon:
     """A token gets the first that exists of: its own vector, its lower case's, the mean of its
     parts' (`well-known`, `3.5`), its spelling's, and zeros."""
 
+    tokenizer = Tokenizer("technical", lowercase=False)  # of stored models that name none
+
     def __init__(self, wv: PhraseVectors, from_fasttext: bool = False) -> None:
+        self.tokenizer = Tokenizer(lowercase=False)
         self.wv, self.from_fasttext, self.size = wv, from_fasttext, wv.vector_size
         self._guesses: dict[Key, Array] = {}
 

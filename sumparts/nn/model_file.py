@@ -20,8 +20,9 @@ from sumparts.runtime.files import head_of, open_input, shown_name
 from sumparts.runtime.saving import open_output
 from sumparts.storage.opening import MAGIC, what_else_it_is
 from sumparts.text.ngrams import Ngrams
+from sumparts.text.tokenizer import Tokenizer
 
-VERSION = 1
+VERSION = 2
 
 _HEADER, _CHECKSUM = "sumparts.nn", "crc32"
 _SPELLING_TYPES = {"buckets": np.int32, "table": np.float16, "mean": np.float32}
@@ -51,6 +52,7 @@ def write(
         ngrams = astuple(spelling.ngrams) if spelling else None
         described.append(
             {"keys": wv.index_to_key, "ngrams": ngrams, "fasttext": lexicon.from_fasttext}
+            | {"tokenizer": lexicon.tokenizer.rule}
         )
     # An array, since safetensors limits its own metadata to less than a large vocabulary needs.
     text = json.dumps({"version": VERSION, **header, "lexicons": described})
@@ -121,4 +123,6 @@ def _lexicon(described: dict[str, Any], arrays: Mapping[str, Array], prefix: str
         if not (fits and ((buckets >= 0) & (buckets < ngrams.bucket)).all()):
             raise ValueError("its n-grams don't fit their settings")
         wv.spelling = Spelling(ngrams, buckets, table, mean)
-    return Lexicon(wv, described["fasttext"])
+    lexicon = Lexicon(wv, described["fasttext"])
+    lexicon.tokenizer = Tokenizer(described.get("tokenizer", Lexicon.tokenizer.rule), False)
+    return lexicon

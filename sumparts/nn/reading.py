@@ -4,7 +4,7 @@ import math
 import os
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +15,6 @@ from sumparts.text.trees import MAX_SENTENCE_TOKENS
 
 Sentence = str | Iterable[str]
 
-_WORDS_AND_PUNCTUATION = Tokenizer("technical", lowercase=False)
 _CLITIC = re.compile(r"(.+?)(n't|'\w+)", re.IGNORECASE)
 _MOST_REJOINED = 4
 _MOST_CHARACTERS = 1_000_000
@@ -50,20 +49,20 @@ def placed(data: Any, noun: str, encoding: str = "utf-8") -> list[tuple[str, Any
     return [(f"{noun.capitalize()} {number}", item) for number, item in enumerate(data, 1)]
 
 
-def split_like(text: str, ranks: Mapping[str, int]) -> list[str]:
+def split_like(text: str, ranks: Mapping[str, int], tokenizer: Tokenizer) -> list[str]:
     """Split text as the training data was, as far as its words and their frequency ranks show."""
     tokens: list[str] = []
     for piece in text.split():
-        for token in _rejoined(piece, ranks):
+        for token in _rejoined(piece, ranks, tokenizer):
             found, rank = _CLITIC.fullmatch(plain(token)), ranks.get(folded(token), math.inf)
             is_split = found and ranks.get(found[2].lower(), math.inf) < rank
             tokens += found.groups() if found and is_split else [token]
     return tokens
 
 
-def _rejoined(piece: str, known: Container[str]) -> Iterator[str]:
+def _rejoined(piece: str, known: Container[str], tokenizer: Tokenizer) -> Iterator[str]:
     """The words and punctuation of `piece`, joined again where training had `Mrs.` or `...`."""
-    parts = [piece] if folded(piece) in known else _WORDS_AND_PUNCTUATION(piece)
+    parts = [piece] if folded(piece) in known else tokenizer(piece)
     start = 0
     while start < len(parts):
         stops = range(min(start + _MOST_REJOINED, len(parts)), start + 1, -1)
@@ -72,12 +71,14 @@ def _rejoined(piece: str, known: Container[str]) -> Iterator[str]:
         start = stop
 
 
-def tokens_of(sentence: Any, place: str, known: Mapping[str, int] | None = None) -> list[str]:
-    """A sentence's tokens. With no `known` words to go by, a string is split at white space."""
+def tokens_of(
+    sentence: Any, place: str, split: Callable[[str], list[str]] = str.split
+) -> list[str]:
+    """A sentence's tokens, checked."""
     if isinstance(sentence, str):
         if len(sentence) > _MOST_CHARACTERS:
             raise ValueError(f"{place} is past the limit of {_MOST_CHARACTERS:,} characters.")
-        tokens = sentence.split() if known is None else split_like(sentence, known)
+        tokens = split(sentence)
     else:
         tokens = list(sentence) if isinstance(sentence, Iterable) else [sentence]
         if not all(isinstance(token, str) for token in tokens):

@@ -156,7 +156,7 @@ class TreeSentiment(Model):
                 return _tree(item, place)
         elif start and start[2]:
             return _tree(item, place)
-        return tokens_of(item, place, self.network.words.ids)
+        return tokens_of(item, place, self.network.words.split)
 
     def _with_trees(self, sentences: list[Any]) -> list[Any]:
         """Trees stay as they are, tokens get one, and an empty sentence becomes an empty list."""

@@ -144,7 +144,7 @@ class Tagger(Model):
         Raises:
             ValueError: If there are more than 1,000.
         """
-        return tokens_of(text, "The sentence", self._trained().words.ids)
+        return tokens_of(text, "The sentence", self._trained().words.split)
 
     def write_conllu(self, sentences: Any, path: Any, *, encoding: str = "utf-8") -> None:
         """Label sentences, and write them as CoNLL-U, in UTF-8.
@@ -209,13 +209,13 @@ class Tagger(Model):
         return network.tag([tokens for tokens, _ in examples]), [labels for _, labels in examples]
 
     def _untagged(self, given: Any, encoding: str) -> list[tuple[list[str], ConlluSentence | None]]:
-        known, items = self._trained().words.ids, to_predict(given, encoding)
+        split, items = self._trained().words.split, to_predict(given, encoding)
         if is_file(given) and not isinstance(given, str):
             if tagged_files.is_conllu(given, items):
                 return [(found.tokens, found) for found in tagged_files.conllu_sentences(items)]
             if (columns := column_tokens(items, self.labels)) is not None:
                 return [(tokens, None) for tokens in columns]
-        sentences = [tokens_of(item, place, known) for place, item in items]
+        sentences = [tokens_of(item, place, split) for place, item in items]
         words = [item for _, item in items if isinstance(item, str) and item.strip()]
         if len(words) > 2 and all(len(word.split()) == 1 for word in words):
             warn(

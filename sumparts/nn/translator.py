@@ -20,6 +20,7 @@ from sumparts.nn.translation_network import TranslationNetwork
 from sumparts.runtime.files import shown_name
 from sumparts.runtime.guard import reads
 from sumparts.runtime.warning import warn
+from sumparts.text.tokenizer import Tokenizer
 
 Pair = tuple[list[str], list[str]]
 
@@ -148,12 +149,15 @@ class Translator(Model):
         return [[token for _ in some for token in next(found)] for some in parts]
 
     def _sources(self, sentences: Any, encoding: str) -> list[list[str]]:
-        known = self._trained().source.ids
-        return [tokens_of(item, place, known) for place, item in to_predict(sentences, encoding)]
+        split = self._trained().source.split
+        return [tokens_of(item, place, split) for place, item in to_predict(sentences, encoding)]
 
     def _read(self, data: Any, encoding: str, training: bool = False) -> list[Pair]:
         pairs, half_empty, aligned = [], [], _aligned(data, encoding)
-        sources, targets = (_split([pair[side] for pair in aligned]) for side in (0, 1))
+        sources, targets = (
+            _split([pair[side] for pair in aligned], lexicon.tokenizer)
+            for side, lexicon in enumerate(self._lexicons)
+        )
         for ((place, _), (target_place, _)), source, target in zip(
             aligned, sources, targets, strict=True
         ):
@@ -214,11 +218,14 @@ def _translate(network: Any, sources: list[list[str]], beam_size: int) -> list[l
     )
 
 
-def _split(sentences: list[tuple[str, Any]]) -> list[list[str]]:
+def _split(sentences: list[tuple[str, Any]], tokenizer: Tokenizer) -> list[list[str]]:
     """One side's tokens. Text that someone has tokenised keeps its tokens, such as `mr.`."""
     text = "\n".join(sentence for _, sentence in sentences if isinstance(sentence, str))
     is_raw = len(_ATTACHED_PUNCTUATION.findall(text)) > len(_SPACED_PUNCTUATION.findall(text))
-    return [tokens_of(sentence, place, {} if is_raw else None) for place, sentence in sentences]
+    return [
+        tokens_of(sentence, place, tokenizer if is_raw else str.split)
+        for place, sentence in sentences
+    ]
 
 
 def _parts(source: list[str], longest: int, ends: Sequence[str]) -> list[list[str]]:

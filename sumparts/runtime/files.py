@@ -68,9 +68,6 @@ def shown_name(source: Source) -> str:
     return _URL_SECRETS.sub("", name) if _URL.match(name) else name
 
 
-name_of = shown_name
-
-
 def _file_name(path: PathLike) -> PurePath:
     name = os.fspath(path).lower()
     return PurePath(urlsplit(name).path if name.startswith(("http://", "https://")) else name)

@@ -65,6 +65,13 @@ def test_files_of_version_1_still_load(task, sentence, expected):
     assert TASKS[task][0].load(DATA / f"nn-1-{task}.safetensors").predict(sentence) == expected
 
 
+def test_a_model_keeps_the_tokeniser_that_it_was_made_with():
+    old = Tagger.load(io.BytesIO(saved(Tagger.load(DATA / "nn-1-tagger.safetensors"))))
+    new = Tagger.load(io.BytesIO(saved(made_up.tagger())))
+    assert old.tokens("我们喜欢音乐") == ["我们喜欢音乐"]
+    assert new.tokens("我们喜欢音乐") == ["我们", "喜欢", "音乐"]
+
+
 def test_the_spelling_model_is_saved_too(small):
     model = Tagger(small, hidden_size=4).fit([("the police", "A B")] * 9, epochs=1, **QUICK)
     loaded = Tagger.load(io.BytesIO(saved(model)))
@@ -89,7 +96,7 @@ def test_accents_and_apostrophes_may_be_typed_either_way(task):
 
 def test_wrong_files_are_named(tmp_path, monkeypatch):
     path, content = tmp_path / "model", saved(made_up.tagger())
-    monkeypatch.setattr(model_file, "VERSION", 2)
+    monkeypatch.setattr(model_file, "VERSION", model_file.VERSION + 1)
     newer = saved(made_up.tagger())
     monkeypatch.undo()
     middle = len(content) // 2

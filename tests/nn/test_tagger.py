@@ -14,6 +14,7 @@ from sumparts.nn.layers import Bidirectional
 from sumparts.nn.reading import split_like
 from sumparts.nn.spans import span_f1, spans_of
 from sumparts.nn.tagged_files import ConlluSentence, read_tagged
+from sumparts.text.tokenizer import Tokenizer
 
 TEST = tagged(60, 2)
 COLUMNS = "\n".join("".join(map("{} x {}\n".format, *sentence)) for sentence in TEST)
@@ -137,7 +138,7 @@ def test_plain_text_becomes_conllu():
 def test_text_is_split_as_in_training():
     def split(*by_frequency):
         ranks = {word: rank for rank, word in enumerate(by_frequency)}
-        return " ".join(split_like("(Mr. Li doesn’t go...)", ranks))
+        return " ".join(split_like("(Mr. Li doesn’t go...)", ranks, Tokenizer(lowercase=False)))
 
     assert split("mr.", "n't", "...") == "( Mr. Li does n't go ... )"
     assert split("n't", "doesn't") == "( Mr . Li does n't go . . . )"
