@@ -15,6 +15,7 @@ from sumparts.arrays import Array
 from sumparts.evaluation import Recall, phrase_recall
 from sumparts.evaluation.tasks import as_phrase_vectors
 from sumparts.queries.vectors import Phrase
+from sumparts.runtime.extras import missing_extra
 from sumparts.runtime.printing import printable
 from sumparts.text.trees import Tree
 
@@ -24,7 +25,7 @@ try:
     from matplotlib.ticker import MaxNLocator
     from matplotlib.transforms import Bbox
 except ImportError as error:
-    raise ImportError('Pictures need matplotlib. Run: pip install "sumparts[plot]"') from error
+    raise missing_extra("Drawing", "matplotlib", "plot") from error
 
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$" is a word like any other
 _MOST_CHANGES = 30

@@ -1,5 +1,6 @@
 """Small neural models that start from word vectors. They need the extra `nn`."""
 
+from sumparts.runtime.extras import missing_extra
 from sumparts.text.trees import Tree
 
 try:
@@ -8,9 +9,7 @@ try:
     from sumparts.nn.tagger import Tagger
     from sumparts.nn.translator import Translator
 except ImportError as error:
-    raise ImportError(
-        f"sumparts.nn needs PyTorch and three small libraries ({error}). "
-        'Run: pip install "sumparts[nn]"'
-    ) from error
+    libraries = f"PyTorch and three small libraries ({error})"
+    raise missing_extra("sumparts.nn", libraries, "nn") from error
 
 __all__ = ["Embedding", "Tagger", "Translator", "Tree", "TreeSentiment"]

@@ -68,7 +68,8 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
     if budget.limit and budget.spare(least) < _TIGHT_BYTES and _is_quick_to_read(corpus):
         survey = read_text(corpus, Pool(), MemoryBudget(), keep_ids=False)
         if survey.tokens:
-            _grown_vocabulary(state, survey, call, budget)  # to refuse with the true need
+            planned = state if old.tokens else items.decided(state, corpus, survey, None)
+            _grown_vocabulary(planned, survey, call, budget)  # to refuse with the true need
     with resources.pool(least) as pool:
         counter: Counter
         if resources.executor is None:

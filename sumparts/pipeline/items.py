@@ -60,7 +60,7 @@ def prepared(
     """The state with the recipe that suits the corpus, a counter of what is to be counted, and
     whether there is any. That is None unless the corpus is a table, whose events tell."""
     if not state.statistics.tokens:
-        state = _decided(state, corpus, counter.text, checkpoint)
+        state = decided(state, corpus, counter.text, checkpoint)
     if state.recipe.counting.data != "items":
         return state, counter, None
     finds_phrases = state.phrase_source in ("chunks", "collocations")
@@ -75,7 +75,7 @@ def prepared(
     return state, counter, None
 
 
-def _decided(
+def decided(
     state: ModelState, corpus: Corpus, text: EncodedCorpus, checkpoint: PathLike | None
 ) -> ModelState:
     """The one rule for whether a model's first corpus is of items."""

@@ -15,7 +15,7 @@ def test_the_command_starts_without_torch_and_the_error_names_the_extra():
         "sys.exit(main(['nn', 'predict', 'model']))"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.returncode == 1 and done.stderr.endswith('pip install "sumparts[nn]"\n')
+    assert done.returncode == 1 and done.stderr.endswith('pip install ".[nn]"\n')
 
 
 @pytest.fixture
