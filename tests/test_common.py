@@ -94,7 +94,7 @@ KINDS = {
     "sentiment": neural(
         "TreeSentiment",
         tree_of,
-        lambda model: model.network([Tree.from_string(tree_of(QUERY))]).detach().numpy(),
+        lambda model: model.network([Tree.from_string(tree_of(QUERY))])[0].detach().numpy(),
     ),
     "translator": neural(
         "Translator",
