@@ -14,6 +14,7 @@ from unittest import mock
 
 from benchmarks.corpora import Prepared
 from benchmarks.replay import Event, Work
+
 from sumparts import SumModel
 from sumparts.learning.matrix import Matrix
 from sumparts.runtime import pool
