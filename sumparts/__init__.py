@@ -5,6 +5,8 @@ from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from sumparts import old_pickles
+
 if not find_spec("sumparts._fast"):
     raise ImportError(
         f"This is sumparts' source folder, {__path__[0]}, which isn't compiled. Start Python in "
@@ -13,22 +15,24 @@ if not find_spec("sumparts._fast"):
 
 if TYPE_CHECKING:
     from sumparts.documents.model import DocumentModel
+    from sumparts.items.sessions import Sessions
     from sumparts.model import SumModel
     from sumparts.phrases.chunker import chunk
     from sumparts.pipeline.extraction import extract_phrases
+    from sumparts.queries.fasttext import save_fasttext
     from sumparts.queries.vectors import PhraseVectors
     from sumparts.text.rawtext import RawText
-    from sumparts.text.sessions import Sessions
     from sumparts.text.tokenizer import tokenize
 
 _MODULE_OF = {
     "DocumentModel": "documents.model",
     "PhraseVectors": "queries.vectors",
     "RawText": "text.rawtext",
-    "Sessions": "text.sessions",
+    "Sessions": "items.sessions",
     "SumModel": "model",
     "chunk": "phrases.chunker",
     "extract_phrases": "pipeline.extraction",
+    "save_fasttext": "queries.fasttext",
     "tokenize": "text.tokenizer",
 }
 __all__ = [
@@ -39,9 +43,12 @@ __all__ = [
     "SumModel",
     "chunk",
     "extract_phrases",
+    "save_fasttext",
     "tokenize",
 ]
 __version__ = version("sumparts")
+
+old_pickles.answer_for_gone_modules()
 
 
 def __getattr__(name: str) -> Any:

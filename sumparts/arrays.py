@@ -1,5 +1,6 @@
 """The array shapes that the steps pass to each other."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ from sumparts import _fast
 
 Array = NDArray[Any]
 Key = str | int
+PathLike = str | os.PathLike[str]
 
 BREAK = -1  # the id that ends a sentence
 UNKNOWN = -2  # the id of a word outside the vocabulary

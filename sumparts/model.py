@@ -6,38 +6,35 @@ from dataclasses import replace
 from functools import partial, update_wrapper
 from typing import Any
 
-from sumparts import _legacy
-from sumparts.arrays import Array, Key
+from sumparts.analysis import comparison, explanation
+from sumparts.arrays import Array, Key, PathLike
+from sumparts.items import capability as items
+from sumparts.items.methods import Recommending
 from sumparts.phrases.collection import PhraseList, phrase_source
-from sumparts.phrases.glossary import term_source
 from sumparts.pipeline import (
-    comparison,
     counting,
     diagnosis,
-    explanation,
     gensim_arguments,
     given_vocabulary,
     inference,
-    items,
     pickling,
     training,
 )
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
 from sumparts.pipeline.memory import Extras, expected_need
 from sumparts.pipeline.one_shot import LastCorpus
-from sumparts.pipeline.pretrained import given_vectors, starting_vectors
-from sumparts.pipeline.recommending import Recommending
-from sumparts.pipeline.term_queries import TERM_QUERIES, ask
-from sumparts.queries.terms import TermVectors, compositionality, words_and_terms
+from sumparts.pretrained.capability import with_marks_on
+from sumparts.pretrained.given import given_vectors, starting_vectors
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
-from sumparts.runtime.files import PathLike
+from sumparts.resources import Resources
 from sumparts.runtime.guard import changes, publishing, reads
-from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
-from sumparts.storage import model_file
-from sumparts.storage.pretrained import with_marks_on
-from sumparts.storage.state import ModelState
+from sumparts.state import ModelState
+from sumparts.storage import model_file, release_1_pickles
+from sumparts.terms.glossary import term_source
+from sumparts.terms.methods import TERM_QUERIES, ask
+from sumparts.terms.vectors import TermVectors, compositionality, words_and_terms
 from sumparts.text.corpus import Corpus, Sentences, read_as_before
 from sumparts.text.sources import checked_encoding
 from sumparts.text.vocabulary import TrimRule
@@ -910,7 +907,7 @@ class SumModel(Recommending):
         self.__dict__.update(pickled)
         if contents := self.__dict__.pop("_contents", None):
             self.wv = contents.wv
-            self._state = with_marks_on(_legacy.state_of(contents), self.wv)
+            self._state = with_marks_on(release_1_pickles.state_of(contents), self.wv)
         else:
             self._state = pickling.unpickled_state(pickled["_state"])
         self._resources, self._last_corpus = Resources(**pickled["_resources"]), LastCorpus()

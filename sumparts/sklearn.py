@@ -38,7 +38,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         tokenizer: How strings are split: see `tokenize`. By default it is the model's own, or
             else ``"standard"``. For a model file that was trained with a function, pass it here.
         lowercase: Whether tokens are lower-cased. By default it is as in the model's own text.
-            For vectors that were trained on ready tokens, the default looks for each word as it
+            For vectors trained on pre-tokenised text, the default looks for each word as it
             is written, and then in lower case.
         vector_size: As for `SumModel`. This and the rest, but for `workers`, are used only when
             `model` is None.

@@ -6,12 +6,12 @@ import sys
 
 import numpy as np
 import pytest
-import twins
-from builders import hellinger, normal
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from support import twins
+from support.builders import hellinger, normal
 
 from sumparts import _fast, tokenize
 from sumparts.arrays import Ragged, offsets_of

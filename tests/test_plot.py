@@ -4,8 +4,8 @@ from xml.dom import minidom
 
 import matplotlib
 import pytest
-from builders import vectors_of
 from matplotlib import pyplot
+from support.builders import vectors_of
 
 from sumparts import evaluation, plot
 

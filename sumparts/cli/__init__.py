@@ -7,7 +7,6 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from pkgutil import iter_modules
 from typing import Any
 
 import click
@@ -15,22 +14,41 @@ import click
 from sumparts import __version__
 from sumparts.runtime.printing import printable
 
+# Each subcommand is the function of its name in this module, which is imported only if it is used.
+_MODULE_OF = {
+    "train": "cli.training",
+    "demo": "cli.training",
+    "info": "cli.info",
+    "similar": "cli.querying",
+    "infer": "cli.querying",
+    "evaluate": "cli.querying",
+    "export": "cli.writing",
+    "plot": "cli.writing",
+    "terms": "terms.command",
+    "recommend": "items.command",
+    "explain": "analysis.command",
+    "compare": "analysis.command",
+    "embed": "documents.command",
+    "search": "documents.command",
+    "nn": "cli.nn",
+}
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULE_OF)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _MODULE_OF.get(cmd_name)
+        return getattr(import_module(f"sumparts.{module}"), cmd_name) if module else None
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "show_default": True}
+)
 @click.version_option(__version__)
 def command() -> None:
     """Train word vectors on your own text, and query, score and export them."""
-
-
-def _add_subcommands() -> None:
-    """Each module of this package lists its own, in a tuple named COMMANDS."""
-    modules = [import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__)]
-    for module in modules:
-        for subcommand in getattr(module, "COMMANDS", ()):
-            command.add_command(subcommand)
-
-
-_add_subcommands()
 
 
 def _say(kind: str, message: object) -> None:

@@ -12,15 +12,11 @@ import click
 
 from sumparts.cli.outputs import check_output as check_output
 from sumparts.cli.outputs import force_option as force_option
+from sumparts.files.opening import existing_path, inner_suffix, is_compressed
+from sumparts.files.saving import open_output
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.files import (
-    existing_path,
-    inner_suffix,
-    is_compressed,
-)
 from sumparts.runtime.printing import printable
-from sumparts.runtime.saving import open_output
 from sumparts.storage.vector_files import as_local_file, kind_of, read_vectors
 from sumparts.text.corpus import Corpus
 from sumparts.text.rawtext import RawText
@@ -69,7 +65,7 @@ def corpus_of(
         raise click.UsageError("--tokenized text is split already, so leave out --tokenizer.")
     paths = [existing_path(path) for path in paths]
     if model is not None and not (model.wv.tokenizes or tokenizer or tokenized):
-        note = "The model was trained on ready tokens, so this text is read as --tokenized."
+        note = "The model was trained on pre-tokenised text, so this text is read as --tokenized."
         click.echo(f"note: {note}", err=True)
         tokenized = True
     if not tokenized:

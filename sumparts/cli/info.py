@@ -7,8 +7,8 @@ import click
 
 from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
+from sumparts.files.container import Container
 from sumparts.model import SumModel
-from sumparts.storage.container import Container
 from sumparts.storage.vector_files import as_local_file
 
 
@@ -38,6 +38,3 @@ def info(model_path: str, as_json: bool) -> None:
         rows = [list(map(_readable, epoch.values())) for epoch in history]
         common.show()
         common.show_table([list(history[0]), *rows])
-
-
-COMMANDS = (info,)

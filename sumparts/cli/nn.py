@@ -10,8 +10,8 @@ import click
 
 from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
-from sumparts.runtime.files import existing_path, open_input
-from sumparts.runtime.saving import open_output
+from sumparts.files.opening import existing_path, open_input
+from sumparts.files.saving import open_output
 
 _CLASSES = {"sentiment": "TreeSentiment", "tagger": "Tagger", "translator": "Translator"}
 _ONLY_FOR = {
@@ -169,6 +169,3 @@ def score(model_path: str, paths: tuple[str, ...], **options: Any) -> None:
         settings["given_trees"] = False
     measure = model.span_f1 if settings.pop("spans", False) else model.score
     common.show(f"{measure(_data(task, paths, 'DATA'), **settings):.4g}")
-
-
-COMMANDS = (nn,)

@@ -9,9 +9,9 @@ from importlib import import_module
 import click
 from numpy.lib import format as npy
 
-from sumparts.runtime.files import local_path, open_input
+from sumparts.files.opening import local_path, open_input
 from sumparts.storage.vector_files import kind_of
-from sumparts.text.folders import is_model, walk
+from sumparts.text.readers.folders import is_model, walk
 
 _FORCE = "sumparts.force"
 _NUMBERS = re.compile(rb"(?=.*[.e])(?:(?:^|\t)-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf))+")

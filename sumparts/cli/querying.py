@@ -13,10 +13,10 @@ import click
 
 from sumparts import evaluation
 from sumparts.cli import common
-from sumparts.cli.terms import load_terms
 from sumparts.documents.model import DocumentModel
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
+from sumparts.terms.command import load_terms
 
 
 @click.command()
@@ -161,6 +161,3 @@ def evaluate(
         for name, s in scores.items()
     ]
     common.show_table([("set", "score", "95% interval", "coverage"), *rows])
-
-
-COMMANDS = (similar, infer, evaluate)

@@ -8,14 +8,15 @@ import click
 from click.core import ParameterSource
 
 from sumparts import _fast
-from sumparts.cli import common, items
+from sumparts.cli import common
 from sumparts.cli.common import show
-from sumparts.cli.terms import terms_argument
+from sumparts.files.opening import existing_path, inner_suffix
+from sumparts.items import command as items
 from sumparts.model import SumModel
 from sumparts.phrases.collection import METHODS, read_phrase_list
 from sumparts.recipes import RECIPES
 from sumparts.runtime.extras import missing_extra
-from sumparts.runtime.files import existing_path, inner_suffix
+from sumparts.terms.command import terms_argument
 from sumparts.text.rawtext import RawText
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
@@ -181,6 +182,3 @@ def demo() -> None:
 def _retrieved(model: SumModel, phrase: str) -> str:
     found = model.retrieve_words(model.compose(phrase), len(phrase.split()))
     return ", ".join(word for word, _ in found)
-
-
-COMMANDS = (train, demo)

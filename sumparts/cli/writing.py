@@ -3,14 +3,14 @@
 import click
 
 from sumparts.cli import common
-from sumparts.cli.terms import load_terms
 from sumparts.documents.model import DocumentModel
+from sumparts.files.opening import inner_suffix
 from sumparts.queries import export as formats
 from sumparts.queries.fasttext import save_fasttext
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.queries.storable import save_gensim
-from sumparts.runtime.files import inner_suffix
 from sumparts.runtime.warning import warn
+from sumparts.terms.command import load_terms
 
 _FORMATS = ("text", "binary", "gensim", "numpy", "projector", "spacy", "fasttext")
 _FORMAT_BY_SUFFIX = {".bin": "binary", ".kv": "gensim", ".npy": "numpy", ".tsv": "projector"}
@@ -135,6 +135,3 @@ def plot(
     else:
         ax = (pictures.recall_by_length if kind == "recall" else pictures.training_curves)(model)
     common.save_picture(ax, output)
-
-
-COMMANDS = (export, plot)

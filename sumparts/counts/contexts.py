@@ -2,7 +2,7 @@
 
 The counts have a column for every word. In text, the frequent words describe all the others, and
 more columns would only cost time. But a rare product may be bought with nothing frequent at all,
-so a word that depends on rare company has that company added.
+so a word that depends on rare contexts has those added.
 """
 
 import numpy as np
@@ -14,7 +14,7 @@ from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 
 MOST_COLUMNS = 1 << 17  # training's time and memory grow with them, so past this contexts share
-_MOST_UNUSED_SHARE = 0.2  # of a word's counts; beyond it, the word depends on rare company
+_MOST_UNUSED_SHARE = 0.2  # of a word's counts; beyond it, the word depends on rare contexts
 
 
 def choose_contexts(
@@ -26,14 +26,14 @@ def choose_contexts(
     pool: Pool,
     budget: MemoryBudget,
 ) -> Array:
-    """The sorted ids of the `size` most frequent words, of the company that other words depend on,
+    """The sorted ids of the `size` most frequent words, of the contexts that other words depend on,
     and of the previous contexts, which keep old vectors in place."""
     used = np.zeros(window.contexts[0], np.uint8)
     used[np.argsort(-word_counts[: len(used)], kind="stable")[:size]] = used[previous_ids] = 1
     if used.all():
         return np.arange(len(used))
 
-    def choose_company(block: CountBlock) -> None:
+    def choose_contexts(block: CountBlock) -> None:
         groups, offsets = block.read()
         rows = np.flatnonzero(_fast.unused_shares(groups, offsets, used) > _MOST_UNUSED_SHARE)
         if len(rows):
@@ -42,13 +42,13 @@ def choose_contexts(
             chosen[columns[columns < len(used)]] = 1
 
     chosen = used.copy()
-    budget.run(block_need([count_blocks]), pool, choose_company, count_blocks)
+    budget.run(block_need([count_blocks]), pool, choose_contexts, count_blocks)
     return np.flatnonzero(chosen)
 
 
 def columns_for(context_ids: Array) -> Array:
     """Each context's column of X. Where there are too many, the first keep a column each, and the
-    rest share the other half at random: words that have the same company still get the same row."""
+    rest share the other half at random: words with the same contexts still get the same row."""
     columns = np.arange(len(context_ids))
     if len(columns) > MOST_COLUMNS:
         half, ids = MOST_COLUMNS // 2, context_ids.astype(np.int64)

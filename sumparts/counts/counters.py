@@ -1,36 +1,19 @@
-"""Reading and counting a corpus, on this process's threads or in shards on an executor."""
+"""Reading and counting a corpus, on this process's threads."""
 
-import os
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import groupby
-from typing import Any
+from dataclasses import dataclass
 
-import numpy as np
-
-from sumparts.arrays import Array, Ragged, slices
-from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, count_text
-from sumparts.counts.sums import ArraySum, PhraseSum, RowSum, Sum, Sums
-from sumparts.phrases.counting import PhraseCounts, distinct_phrases
-from sumparts.phrases.finders import FindByFunction, Finder
-from sumparts.runtime.budget import MemoryBudget, Need
-from sumparts.runtime.cluster import Cluster
-from sumparts.runtime.files import PathLike
-from sumparts.runtime.memory import MEGABYTE
+from sumparts.arrays import Ragged
+from sumparts.counts.cooccurrence import CountBlock, Window, count_text
+from sumparts.counts.sums import Sum
+from sumparts.phrases.counting import PhraseCounts
+from sumparts.phrases.finders import Finder
+from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool, Result
-from sumparts.runtime.warning import warn
 from sumparts.text.corpus import Corpus
-from sumparts.text.encoded import EncodedCorpus, merge_surveys, read_text
-from sumparts.text.sources import TextFile
-
-# Shards are large, since most of their entries are the same ones and must be sent and added.
-_MOST_SHARD_BYTES = 256 * MEGABYTE
-_LEAST_SHARD_BYTES = 4 * MEGABYTE
-_BLOCKS_PER_SHARD = 8
+from sumparts.text.encoded import EncodedCorpus, read_text
 
 Job = Callable[[EncodedCorpus, Pool, MemoryBudget], Result]
-Shard = list[TextFile] | EncodedCorpus
 
 
 @dataclass(frozen=True)
@@ -44,7 +27,7 @@ class Request:
     least_phrase_count: int = 1  # phrases with less in the whole text may be left out
 
 
-class LocalCounter:
+class CorpusCounter:
     """Reads once, and keeps the ids."""
 
     def __init__(self, source: Corpus | EncodedCorpus, pool: Pool, budget: MemoryBudget) -> None:
@@ -74,162 +57,3 @@ class LocalCounter:
     ) -> Iterator[Result]:
         """Here the whole text is one shard."""
         yield job(self.text, self.pool, self.budget)
-
-
-def _survey(files: list[TextFile]) -> EncodedCorpus:
-    return read_text(Corpus(files), Pool(), MemoryBudget(), keep_ids=False)
-
-
-def worker_budget(folder: PathLike | None) -> MemoryBudget:
-    return MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
-
-
-def run_job(job: Job[Result], folder: PathLike | None, shard: Shard) -> tuple[Result, Array]:
-    """The job's result, and the fingerprint of the text that it is of."""
-    budget = worker_budget(folder)
-    source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
-    text = LocalCounter(source, Pool(), budget).text
-    return job(text, Pool(), budget), np.array([text.fingerprint], np.uint64)
-
-
-def _count(
-    request: Request, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
-) -> tuple[list[CountBlock], list[PhraseCounts]]:
-    count_blocks, phrase_counts = LocalCounter(text, pool, budget).count(request, [])
-    return count_blocks, distinct_phrases(phrase_counts, 1, pool, budget)
-
-
-class ClusterCounter:
-    """Workers read their shards again for each pass, so no ids travel. This process adds up.
-
-    Python sentences can be read only here; then it is their ids that are sent.
-    """
-
-    def __init__(self, corpus: Corpus, cluster: Cluster, pool: Pool, budget: MemoryBudget) -> None:
-        self.corpus, self.cluster, self.pool, self.budget = corpus, cluster, pool, budget
-        # A shard's counts are about its size, and there are two more copies while they arrive.
-        spare = budget.spare(Need(), pool.workers)
-        self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
-        self.shard_bytes, self.arriving = self._shard_bytes(spare // (8 * self.ahead)), 0
-        self.shards: list[list[TextFile]] | list[EncodedCorpus]
-        if corpus.files is None or not corpus.can_reopen:
-            self._read_for_workers()
-            return
-        self.shards = shards = list(_file_shards(corpus.files, self.shard_bytes, cluster.slots))
-        try:
-            self.text = self._survey(shards)
-        except (OSError, ImportError) as error:
-            if not any(file.is_url for file in corpus.files):
-                raise
-            self._read_for_workers()  # this process may have credentials that they lack
-            warn(
-                f"The workers couldn't read the corpus ({error}), so this process read it for "
-                "them, which is slower. Give them the same access to its URLs."
-            )
-
-    def _read_for_workers(self) -> None:
-        self.text = read_text(self.corpus, self.pool, self.budget)
-        self.shards = self._id_shards()
-
-    def _shard_bytes(self, room: int) -> int:
-        return min(max(room, _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES)
-
-    def _survey(self, shards: list[list[TextFile]]) -> EncodedCorpus:
-        surveys = self.cluster.map(_survey, shards, self.ahead)
-        return merge_surveys(self._with_bar("reading", surveys))
-
-    def read_here(self, arrange: Callable[[EncodedCorpus], EncodedCorpus]) -> None:
-        text = self.text if self.text.blocks else read_text(self.corpus, self.pool, self.budget)
-        self._check_unchanged(text.fingerprint)
-        self.text = arrange(text)
-        if self.text is not text:
-            self.shards = self._id_shards()
-
-    def _id_shards(self) -> list[EncodedCorpus]:
-        blocks = self.text.blocks
-        if self.corpus.files is not None:  # a pipe's blocks may end in mid-sentence
-            return [self.text]
-        size = min(-(-len(blocks) // self.cluster.slots), _BLOCKS_PER_SHARD)
-        return [
-            replace(self.text, blocks=blocks[part], sentence_hashes=[], file_starts=[])
-            for part in slices(len(blocks), size)
-        ]
-
-    def _with_bar(self, label: str, results: Iterator) -> Iterator:
-        with self.pool.bar(label, len(self.shards), " shards") as bar:
-            for result in results:
-                yield result
-                bar.update()
-
-    def count(
-        self, request: Request, previous: list[CountBlock]
-    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
-        pool, budget = self.pool, self.budget
-        phrase_counts: list[PhraseCounts] = []
-        if isinstance(request.finder, FindByFunction):  # it may not pickle, so it runs here
-            here = LocalCounter(self.text if self.text.blocks else self.corpus, pool, budget)
-            self._check_unchanged(here.text.fingerprint)
-            phrase_counts = here.count(replace(request, window=None), [])[1]
-            request = replace(request, finder=None)
-        total = Sums(RowSum(request.window), PhraseSum(request.least_phrase_count))
-        for count_blocks, found in self.map_shards(partial(_count, request), total):
-            phrase_counts += found
-            if request.window and previous:
-                words = len(request.words)
-                previous = add_counts(
-                    [previous, count_blocks], words, request.window, pool, budget, self.arriving
-                )
-            elif request.window:
-                previous = count_blocks
-        return previous, phrase_counts
-
-    def map_shards(
-        self, job: Job[Result], total: Sum[Result], result_bytes: int = 0
-    ) -> Iterator[Result]:
-        """Results that add up to the whole text's. Give their size if it may exceed a shard's."""
-        fingerprint = 0
-        for result, (more,) in self._results(job, Sums(total, ArraySum()), result_bytes):
-            fingerprint += int(more)
-            yield result
-        if not self.text.blocks:  # the workers may have read the files again
-            self._check_unchanged(fingerprint % 2**64)
-
-    def _results(self, job: Job[Any], total: Sum[Any], result_bytes: int) -> Iterator[Any]:
-        self.arriving = 6 * self.ahead * self.shard_bytes
-        self.budget.grant(Need(self.arriving + 3 * self.ahead * result_bytes), self.pool.workers)
-        run = partial(run_job, job, self.budget.folder)
-        for result in self._with_bar("counting", self.cluster.map(run, self.shards, self.ahead)):
-            yield total.keep(result, self.budget)
-
-    def _check_unchanged(self, fingerprint: int) -> None:
-        if fingerprint != self.text.fingerprint:
-            raise RuntimeError(
-                "The corpus changed while it was being counted, or the workers see different files "
-                "under its paths. Train on a copy that nothing is writing to."
-            )
-
-
-def even_size(total: int, most: int, slots: int) -> int:
-    """Of equal shards, as many as keep every slot busy to the end."""
-    return total // (slots * -(-(total + 1) // (slots * most))) + 1
-
-
-def _file_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:
-    """A URL is a shard by itself. Its size isn't asked: only the workers may be able to open it."""
-    for is_url, group in groupby(files, lambda file: file.is_url):
-        some = list(group)
-        yield from ([file] for file in some) if is_url else _even_shards(some, most, slots)
-
-
-def _even_shards(files: list[TextFile], most: int, slots: int) -> Iterator[list[TextFile]]:
-    size = even_size(sum(file.text_bytes for file in files), most, slots)
-    shard: list[TextFile] = []
-    filled = 0
-    for file in files:
-        for part in file.split(size) if file.text_bytes > size else [file]:
-            if shard and filled + part.text_bytes // 2 > size:
-                yield shard
-                shard, filled = [], 0
-            shard.append(part)
-            filled += part.text_bytes
-    yield shard

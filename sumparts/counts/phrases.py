@@ -7,7 +7,7 @@ import numpy as np
 
 from sumparts.arrays import Array, Ragged, most_first
 from sumparts.counts.cooccurrence import Window
-from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.phrases import finders
 from sumparts.phrases.collection import PhraseCollection, PhraseSource
 from sumparts.phrases.counting import (
@@ -92,7 +92,7 @@ def add_phrases(
     source: PhraseSource | None,
     vocabulary: Vocabulary,
     least: int,
-    counter: LocalCounter | ClusterCounter,
+    counter: CorpusCounter,
 ) -> PhraseStatistics:
     """`old` plus what the `first_request` has `found`. Phrases seen `least` times are kept."""
     if not (isinstance(source, str) or callable(source)):

@@ -8,20 +8,18 @@ import numpy as np
 from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import choose_contexts
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
-from sumparts.counts.counters import ClusterCounter, LocalCounter, Request
+from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
-from sumparts.counts.terms import TermStatistics
 from sumparts.counts.weighting import window_of
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
 from sumparts.recipes import Recipe
 from sumparts.runtime.spillable import SpillableArray
+from sumparts.terms.counting import TermStatistics
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
-
-Counter = LocalCounter | ClusterCounter
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,9 @@ class Statistics:
     tokens: int = 0
     sentences: int | None = 0  # None where an old file doesn't say
     words_without_contexts: int | None = 0
-    promised_tokens: int = 0  # in the vocabulary's counts, which were given, and still to be read
+    tokens_still_expected: int = (
+        0  # in the vocabulary's counts, which were given, and still to be read
+    )
 
     @property
     def phrases(self) -> PhraseCollection:
@@ -67,7 +67,7 @@ def empty_rows(count_blocks: list[CountBlock]) -> Array:
 
 def add_text(
     old: Statistics,
-    counter: Counter,
+    counter: CorpusCounter,
     vocabulary: Vocabulary,
     recipe: Recipe,
     source: PhraseSource | None,
@@ -100,7 +100,7 @@ def add_text(
 
 
 def admit_words(
-    old: Statistics, counter: Counter, vocabulary: Vocabulary, recipe: Recipe
+    old: Statistics, counter: CorpusCounter, vocabulary: Vocabulary, recipe: Recipe
 ) -> Statistics:
     """`old` with rows for the new words of `vocabulary`, from text that is counted already."""
     window, first_new = _grown_window(old, recipe, len(vocabulary)), old.counted_words
@@ -125,7 +125,7 @@ def _grown_window(old: Statistics, recipe: Recipe, words: int) -> Window:
     return replace(old.window, contexts=np.maximum(old.window.contexts, window.contexts))
 
 
-def _widened(old: Statistics, window: Window, counter: Counter) -> list[CountBlock]:
+def _widened(old: Statistics, window: Window, counter: CorpusCounter) -> list[CountBlock]:
     assert old.count_blocks is not None
     if old.window is None:
         return []
@@ -138,7 +138,7 @@ def _with_counts(
     window: Window,
     count_blocks: list[CountBlock],
     recipe: Recipe,
-    counter: Counter,
+    counter: CorpusCounter,
 ) -> Statistics:
     size, means = recipe.counting.context_size, (counter.pool, counter.budget)
     ids = choose_contexts(count_blocks, window, vocabulary.counts, size, old.context_ids, *means)

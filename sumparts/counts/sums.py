@@ -13,7 +13,6 @@ import numpy as np
 from sumparts.arrays import Array, Ragged
 from sumparts.counts.cooccurrence import CountBlock, Window
 from sumparts.phrases.counting import PhraseCounts, distinct_phrases
-from sumparts.phrases.term_candidates import Candidates, add_candidates
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 
@@ -79,7 +78,7 @@ class RowSum(Sum[list[CountBlock]]):
         return [block for block in chain(*zip_longest(*ranges)) if block is not None]
 
 
-def _rows_by_range(runs: Ragged, ranges: int) -> list[Array]:
+def rows_by_range(runs: Ragged, ranges: int) -> list[Array]:
     owners = (runs.hashes() % np.uint64(ranges)).astype(np.uint16)
     ends = np.bincount(owners, minlength=ranges).cumsum()
     return np.split(np.argsort(owners, kind="stable"), ends[:-1])
@@ -94,7 +93,7 @@ class PhraseSum(Sum[list[PhraseCounts]]):
     ) -> list[list[PhraseCounts]]:
         pieces: list[list[PhraseCounts]] = [[] for _ in range(ranges)]
         for phrases, counts in map(PhraseCounts.listed, result):
-            for piece, rows in zip(pieces, _rows_by_range(phrases, ranges), strict=True):
+            for piece, rows in zip(pieces, rows_by_range(phrases, ranges), strict=True):
                 piece.append(PhraseCounts.of(phrases.take(rows), counts[rows], budget))
         return pieces
 
@@ -109,21 +108,6 @@ class PhraseSum(Sum[list[PhraseCounts]]):
 
     def join(self, ranges: list[list[PhraseCounts]]) -> list[PhraseCounts]:
         return list(chain(*ranges))
-
-
-@dataclass(frozen=True)
-class CandidateSum(Sum[Candidates]):
-    least: int
-
-    def cut(self, result: Candidates, ranges: int, budget: MemoryBudget) -> list[Candidates]:
-        return list(map(result.take, _rows_by_range(result.runs, ranges)))
-
-    def add(self, parts: list[Candidates], is_whole: bool, budget: MemoryBudget) -> Candidates:
-        total = add_candidates(parts)
-        return total.seen_at_least(self.least) if is_whole else total
-
-    def join(self, ranges: list[Candidates]) -> Candidates:
-        return add_candidates(ranges)
 
 
 class Sums(Sum[Any]):

@@ -9,13 +9,13 @@ from gensim.models import KeyedVectors
 from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.doc2vec import TaggedDocument
 
-from sumparts.arrays import Array, Key
+from sumparts.arrays import Array, Key, PathLike
 from sumparts.documents.collection import Collection
 from sumparts.documents.reading import has_words
+from sumparts.files.opening import existing_path, text_lines
 from sumparts.model import SumModel
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
 from sumparts.queries.filling import fill
-from sumparts.runtime.files import PathLike, existing_path, text_lines
 from sumparts.runtime.warning import warn
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import Tokenizer

@@ -8,8 +8,8 @@ from sumparts.arrays import Array
 from sumparts.documents.encoder import DocumentEncoder
 from sumparts.documents.reading import Batch, Splitter, batches
 from sumparts.documents.rows import allocate, release, with_room
+from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
-from sumparts.runtime.resources import Resources
 
 ENCODING = Need(purpose="to encode the documents")
 

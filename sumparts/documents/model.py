@@ -10,7 +10,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.doc2vec import TaggedDocument
 
-from sumparts.arrays import Array, Key
+from sumparts.arrays import Array, Key, PathLike
 from sumparts.documents import arguments, model_file, training
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
@@ -21,10 +21,9 @@ from sumparts.documents.store import DocumentStore, encode_by_tag
 from sumparts.limits import whole_number
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
 from sumparts.queries import export
+from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
-from sumparts.runtime.files import PathLike
 from sumparts.runtime.guard import changes, publishing, reads
-from sumparts.runtime.resources import Resources
 from sumparts.text.tokenizer import Rule, Tokenizer, default_for
 
 Text = str | Iterable[Key]

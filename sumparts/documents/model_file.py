@@ -15,12 +15,12 @@ from sumparts.documents.rows import allocate, blocks, release
 from sumparts.documents.state import State
 from sumparts.documents.store import ATTRIBUTES, DocumentStore
 from sumparts.documents.training import Settings
+from sumparts.files import container
+from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.limits import whole_number
 from sumparts.queries.filling import fill
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
-from sumparts.storage import container
-from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.word_vectors import put_word_vectors, words_of_document_model
 from sumparts.text.hashing import salt_of, salted
 from sumparts.text.keys import keys_of, words_of

@@ -14,15 +14,15 @@ from gensim.models.doc2vec import TaggedDocument
 from sumparts.arrays import BREAK, Key, Ragged, offsets_of
 from sumparts.documents.attachments import SHORTEST_LINE, may_have_attachments, without_attachments
 from sumparts.documents.tokens import Texts
-from sumparts.runtime.files import open_input, text_lines
+from sumparts.files.opening import open_input, text_lines
 from sumparts.text.columns import TextColumn, column_values, is_missing
-from sumparts.text.formats import format_of, zip_members
 from sumparts.text.keys import keys_of
-from sumparts.text.markup import html_paragraphs, wikipedia_articles
 from sumparts.text.numbering import number_sentences, number_strings
 from sumparts.text.rawtext import RawText
+from sumparts.text.readers.formats import format_of, zip_members
+from sumparts.text.readers.markup import html_paragraphs, wikipedia_articles
+from sumparts.text.readers.tables import column_cells
 from sumparts.text.sources import TextFile
-from sumparts.text.tables import column_cells
 from sumparts.text.tokenizer import Tokenizer
 
 BATCH_DOCUMENTS = 4096

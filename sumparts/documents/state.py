@@ -19,8 +19,8 @@ from sumparts.documents.reading import Splitter
 from sumparts.documents.rows import allocate
 from sumparts.documents.store import DocumentStore, encode_by_tag, row_order
 from sumparts.queries.filling import fill
+from sumparts.resources import Resources
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.runtime.resources import Resources
 from sumparts.text.hashing import salted
 from sumparts.text.keys import words_of
 from sumparts.text.tokenizer import Tokenizer

@@ -21,9 +21,9 @@ from sumparts.documents.survey import SAMPLE_TOKENS, Survey, survey
 from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, MAX_WINDOW, whole_number
 from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.budget import Need
-from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
 from sumparts.text.corpus import Corpus
 from sumparts.text.hashing import salt_of, salted

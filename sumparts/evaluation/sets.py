@@ -6,9 +6,10 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 
+from sumparts.arrays import PathLike
 from sumparts.evaluation import layouts
 from sumparts.evaluation.layouts import Layout, number_in
-from sumparts.runtime.files import PathLike, shown_name, text_lines
+from sumparts.files.opening import shown_name, text_lines
 from sumparts.text.sources import checked_encoding
 
 Pair = tuple[str, str, float]

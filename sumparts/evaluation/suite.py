@@ -6,11 +6,11 @@ from pathlib import Path
 
 from gensim.models import KeyedVectors
 
+from sumparts.arrays import PathLike
 from sumparts.evaluation import tasks
 from sumparts.evaluation.score import Score
 from sumparts.evaluation.sets import read_set
 from sumparts.queries.vectors import Phrase
-from sumparts.runtime.files import PathLike
 
 _SENTENCE_WORDS = 4  # a set whose texts are longer than this on average is one of sentences
 

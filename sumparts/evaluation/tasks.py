@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts import _fast
-from sumparts.arrays import Array, Ragged, set_lengths
+from sumparts.arrays import Array, PathLike, Ragged, set_lengths
 from sumparts.evaluation.score import Score, share, spearman
 from sumparts.evaluation.sets import Analogy, Pair, read_analogies, read_pairs
 from sumparts.learning.retrieval import best_words, recall_hits, without_repeats
@@ -16,7 +16,6 @@ from sumparts.limits import whole_number
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.files import PathLike
 from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import tokenize
 

@@ -143,7 +143,7 @@ def _svd_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:
 
 def _random_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:
     """Those words get random vectors, and their contexts the sum of them, so words that keep the
-    same company begin together."""
+    same contexts begin together."""
     size, chosen = recipe.vector_size, np.flatnonzero(weights)
     vectors = np.zeros((matrix.words, padded(size)), np.float32)
     random = np.random.default_rng([recipe.seed, matrix.words])

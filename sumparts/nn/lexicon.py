@@ -8,12 +8,12 @@ from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.learning.spelling import Spelling
 from sumparts.nn.reading import folded, plain
 from sumparts.queries import unknown_words
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.text.ngrams import Ngrams
+from sumparts.spelling.model import Spelling
+from sumparts.spelling.ngrams import Ngrams
 from sumparts.text.tokenizer import PAPER, Tokenizer
 
 _MOST_REMEMBERED = 200_000

@@ -12,14 +12,14 @@ import safetensors.numpy
 import torch
 
 from sumparts.arrays import Array
-from sumparts.learning.spelling import Spelling
+from sumparts.files.opening import head_of, open_input, shown_name
+from sumparts.files.saved_models import MAGIC, what_else_it_is
+from sumparts.files.saving import open_output
 from sumparts.nn.lexicon import Lexicon
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.files import head_of, open_input, shown_name
-from sumparts.runtime.saving import open_output
-from sumparts.storage.opening import MAGIC, what_else_it_is
-from sumparts.text.ngrams import Ngrams
+from sumparts.spelling.model import Spelling
+from sumparts.spelling.ngrams import Ngrams
 from sumparts.text.tokenizer import Tokenizer
 
 VERSION = 2

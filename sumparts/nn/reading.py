@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from numbers import Integral
 from typing import Any
 
-from sumparts.runtime.files import is_open_file, shown_name, text_lines
+from sumparts.files.opening import is_open_file, shown_name, text_lines
 from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.trees import MAX_SENTENCE_TOKENS

@@ -10,9 +10,9 @@ from conllu.exceptions import ParseException
 from conllu.models import Token, TokenList
 from conllu.parser import DEFAULT_FIELDS, parse_id_value
 
+from sumparts.files.opening import inner_suffix, shown_name
 from sumparts.nn.reading import placed, tokens_of
 from sumparts.nn.token_columns import Lines, column_sentences
-from sumparts.runtime.files import inner_suffix, shown_name
 
 LABEL_FIELDS = ("upos", "xpos", "feats", "deprel", "misc")
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from sumparts.files.saving import open_output
 from sumparts.nn import spans, tagged_files
 from sumparts.nn.layers import (
     Bidirectional,
@@ -22,7 +23,6 @@ from sumparts.nn.reading import folded, is_file, labels_of, pair_of, placed, to_
 from sumparts.nn.tagged_files import ConlluSentence
 from sumparts.nn.token_columns import column_tokens
 from sumparts.nn.training import Schedule
-from sumparts.runtime.saving import open_output
 from sumparts.runtime.warning import warn
 
 Tagged = tuple[list[str], list[Any]]

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from sumparts.nn.reading import tokens_of
-from sumparts.text.headers import HEADER_WITHIN
+from sumparts.text.readers.headers import HEADER_WITHIN
 
 Lines = list[tuple[str, str]]  # each after its place
 Block = list[tuple[str, list[str]]]  # the cells of a sentence's rows, each after its place

@@ -10,6 +10,7 @@ import numpy as np
 from sacrebleu.metrics import BLEU
 
 from sumparts.arrays import Array
+from sumparts.files.opening import shown_name
 from sumparts.limits import whole_number
 from sumparts.nn.beam import beam_search
 from sumparts.nn.layers import frequent
@@ -17,7 +18,6 @@ from sumparts.nn.model import Model, Vocabularies, in_batches, one_of
 from sumparts.nn.reading import composed, folded, is_file, pair_of, placed, to_predict, tokens_of
 from sumparts.nn.training import Schedule
 from sumparts.nn.translation_network import TranslationNetwork
-from sumparts.runtime.files import shown_name
 from sumparts.runtime.guard import reads
 from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import Tokenizer

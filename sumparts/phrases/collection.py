@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged, offsets_of
+from sumparts.arrays import Array, Key, PathLike, Ragged, offsets_of
+from sumparts.files.opening import text_lines
 from sumparts.phrases.finders import SpanFunction
-from sumparts.runtime.files import PathLike, text_lines
 from sumparts.text.hashing import salted_phrases
 from sumparts.text.keys import key_to_bytes, words_of
 from sumparts.text.sources import checked_encoding

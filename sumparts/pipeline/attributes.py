@@ -5,9 +5,9 @@ from typing import Any
 
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import keeping
+from sumparts.resources import Resources
 from sumparts.runtime.guard import publishing
-from sumparts.runtime.resources import Resources
-from sumparts.storage.state import ModelState
+from sumparts.state import ModelState
 
 
 class Setting:

@@ -5,23 +5,24 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from sumparts.counts.counters import ClusterCounter, LocalCounter
-from sumparts.counts.dask_counter import DaskCounter
-from sumparts.counts.statistics import Counter, Statistics, add_text, admit_words
+from sumparts.counts.cluster.counter import ClusterCounter
+from sumparts.counts.cluster.dask_counter import DaskCounter
+from sumparts.counts.cluster.executors import Cluster
+from sumparts.counts.counters import CorpusCounter
+from sumparts.counts.statistics import Statistics, add_text, admit_words
+from sumparts.items import capability as items
+from sumparts.items.sessions import Sessions
 from sumparts.learning.fitting import training_need
-from sumparts.pipeline import items
 from sumparts.pipeline.memory import Extras, expected_need
-from sumparts.pipeline.terms import count_terms
+from sumparts.resources import Resources
 from sumparts.runtime.budget import MemoryBudget, Need
-from sumparts.runtime.cluster import Cluster
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.resources import Resources
+from sumparts.state import ModelState
 from sumparts.storage.checkpoint import open_checkpoint
-from sumparts.storage.state import ModelState
+from sumparts.terms.capability import count_terms
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, only_sentences, read_text
 from sumparts.text.hashing import HashedCounts
-from sumparts.text.sessions import Sessions
 from sumparts.text.tokenizer import PAPER, Tokenizer
 from sumparts.text.vocabulary import TrimRule, Vocabulary
 
@@ -71,9 +72,9 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             planned = state if old.tokens else items.decided(state, corpus, survey, None)
             _grown_vocabulary(planned, survey, call, budget)  # to refuse with the true need
     with resources.pool(least) as pool:
-        counter: Counter
+        counter: CorpusCounter
         if resources.executor is None:
-            counter = LocalCounter(corpus, pool, budget)
+            counter = CorpusCounter(corpus, pool, budget)
         else:
             cluster = Cluster(resources.executor)
             kind = DaskCounter if cluster.is_dask else ClusterCounter
@@ -124,7 +125,7 @@ def _is_quick_to_read(corpus: Corpus) -> bool:
     return is_local and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
 
 
-def _keep_new_text(old: Statistics, corpus: Corpus, counter: Counter, call: Call) -> bool:
+def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call: Call) -> bool:
     """Whether any of the counter's text is new. If only some is, the counter drops the rest."""
     text, counted, salt = counter.text, old.counted, old.vocabulary.salt
     if call.new_text is not None:
@@ -163,7 +164,7 @@ def awaiting_nothing(state: ModelState) -> ModelState:
     return replace(state, statistics=replace(state.statistics, counted=counted))
 
 
-def _after_old_text(state: ModelState, counter: Counter, call: Call) -> Statistics:
+def _after_old_text(state: ModelState, counter: CorpusCounter, call: Call) -> Statistics:
     """Nothing is counted twice, but a lower min_count or another trim_rule may admit words."""
     new, known = state.statistics, state.statistics.vocabulary
     qualify = (known.left_out.counts >= state.recipe.vocabulary.min_count).any()
@@ -177,7 +178,7 @@ def _after_old_text(state: ModelState, counter: Counter, call: Call) -> Statisti
 
 
 def _add_new_text(
-    state: ModelState, counter: Counter, call: Call, resources: Resources
+    state: ModelState, counter: CorpusCounter, call: Call, resources: Resources
 ) -> ModelState:
     old, text = state.statistics, counter.text
     if state.phrase_source is None:
@@ -185,16 +186,16 @@ def _add_new_text(
             "This model found its phrases with a function, which a file can't hold. To add text, "
             "load it with SumModel.load(path, phrases=the_function)."
         )
-    if old.promised_tokens and not call.builds_vocabulary:
+    if old.tokens_still_expected and not call.builds_vocabulary:
         vocabulary, promised = (
             old.vocabulary.beside(text),
-            max(0, old.promised_tokens - text.tokens),
+            max(0, old.tokens_still_expected - text.tokens),
         )
         _check_fits(state, vocabulary, call, counter.budget)
     else:
         vocabulary, promised = _grown_vocabulary(state, text, call, counter.budget), 0
     counted = old.counted.with_corpus(text, vocabulary.salt)
-    old = replace(old, counted=counted, promised_tokens=promised)
+    old = replace(old, counted=counted, tokens_still_expected=promised)
     # An older file's list is split by the words that it was saved with, as saving it again would.
     known = old if old.tokens else replace(old, vocabulary=vocabulary)
     old = replace(old, phrase_statistics=known.holding_out(state.holdout).phrase_statistics)

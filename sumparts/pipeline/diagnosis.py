@@ -25,7 +25,7 @@ def figures(statistics: Statistics) -> dict[str, Any]:
 
 def warn_if_useless(statistics: Statistics, recipe: Recipe) -> None:
     """Such a model trains, but its user should know what it is worth."""
-    for check in (_too_little, _one_word, _mostly_rare, _no_company, _no_phrases):
+    for check in (_too_little, _one_word, _mostly_rare, _no_contexts, _no_phrases):
         for message in check(statistics, recipe):
             warn(message)
 
@@ -65,7 +65,7 @@ def _mostly_rare(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
         )
 
 
-def _no_company(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
+def _no_contexts(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     assert statistics.count_blocks is not None and statistics.window is not None
     length = figures(statistics)["tokens_per_sentence"]
     if short := length is not None and length < _SHORT_SENTENCE:

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from sumparts.arrays import Key
-from sumparts.counts.counters import LocalCounter
+from sumparts.counts.counters import CorpusCounter
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.limits import whole_number
 from sumparts.phrases.collection import PhraseList, phrase_source
@@ -42,7 +42,7 @@ def extract_phrases(
     if isinstance(source, PhraseList):
         raise TypeError("extract_phrases takes a method's name or a function, not a list.")
     with Pool(workers) as pool:
-        counter = LocalCounter(Corpus.of(corpus), pool, MemoryBudget())
+        counter = CorpusCounter(Corpus.of(corpus), pool, MemoryBudget())
         if counter.text.counts.max(initial=0) < min_count:
             return Counter()
         vocabulary = Vocabulary.empty().grown(counter.text, min_count, None, None)

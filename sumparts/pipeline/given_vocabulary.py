@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 
 from sumparts.limits import whole_number
 from sumparts.pipeline.counting import check_has_rule
-from sumparts.storage.state import ModelState
+from sumparts.state import ModelState
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import words_of
 from sumparts.text.vocabulary import TrimRule, Vocabulary
@@ -49,5 +49,7 @@ def with_vocabulary_of(state: ModelState, other: Any) -> ModelState:
 
 def _promising(state: ModelState, vocabulary: Vocabulary, tokens: int) -> ModelState:
     old = state.statistics
-    new = replace(old, vocabulary=vocabulary, promised_tokens=old.promised_tokens + tokens)
+    new = replace(
+        old, vocabulary=vocabulary, tokens_still_expected=old.tokens_still_expected + tokens
+    )
     return replace(state, statistics=new, corpus_total_words=tokens)

@@ -18,12 +18,12 @@ from sumparts.arrays import (
     slices,
 )
 from sumparts.counts.cooccurrence import Window
-from sumparts.learning.spelling import blend_inferred
 from sumparts.queries.vectors import Phrase, PhraseVectors
+from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
-from sumparts.runtime.resources import Resources
 from sumparts.runtime.warning import warn
-from sumparts.storage.state import ModelState
+from sumparts.spelling.model import blend_inferred
+from sumparts.state import ModelState
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, read_text
 from sumparts.text.keys import KeySet, words_of

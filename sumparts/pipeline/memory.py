@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from sumparts.counts.contexts import MOST_COLUMNS
 from sumparts.learning.fitting import training_need
-from sumparts.learning.pretrained import alignment_bytes
-from sumparts.pipeline.spelling import spelling_bytes
+from sumparts.pretrained.alignment import alignment_bytes
 from sumparts.runtime.budget import Need
-from sumparts.storage.state import ModelState
+from sumparts.spelling.capability import spelling_bytes
+from sumparts.state import ModelState
 
 _STATISTICS_BYTES_PER_WORD = 600  # its key and row of counts, and about five phrases, twice
 _BYTES_LEFT_BEHIND = 1 << 24  # by counting: the lexicon, and the threads' heaps

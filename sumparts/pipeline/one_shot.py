@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from sumparts.pipeline.counting import EmptyCorpusError
-from sumparts.storage.state import ModelState
+from sumparts.state import ModelState
 
 
 class LastCorpus:

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from sumparts.queries.pickling import if_picklable
+from sumparts.state import ModelState
 from sumparts.storage import model_file
-from sumparts.storage.state import ModelState
 
 
 def pickled_state(state: ModelState) -> dict[str, Any]:

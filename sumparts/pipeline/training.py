@@ -9,22 +9,23 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.items import capability as items
+from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.learning.fitting import Fit, FittedDecoder, placeholder_vectors
-from sumparts.learning.pretrained import align, marks_of
-from sumparts.learning.spelling import Spelling
 from sumparts.learning.start import PreviousRun
-from sumparts.pipeline import items
 from sumparts.pipeline.memory import Extras, run_need
-from sumparts.pipeline.pretrained import Start, marking_placeholders, respell_given_keys
-from sumparts.pipeline.spelling import SpellingStep, ngram_settings
-from sumparts.pipeline.terms import encode_terms
+from sumparts.pretrained.alignment import align
+from sumparts.pretrained.given import PretrainedPlan, marking_placeholders, respell_given_keys
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.resources import Resources
+from sumparts.spelling.capability import SpellingStep, ngram_settings
+from sumparts.spelling.model import Spelling
+from sumparts.state import ModelState
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.storage.model_file import check_vectors
-from sumparts.storage.state import ModelState
+from sumparts.terms.capability import encode_terms
 
 logger = logging.getLogger(__name__)
 
@@ -47,7 +48,11 @@ def train(
 ) -> Trained:
     """One run of training. It reads the previous vectors from `wv`, and changes neither."""
     statistics, recipe, run = state.statistics, state.recipe, state.train_count + 1
-    previous, start, began = _previous_run(state, wv), Start.of(state, wv), time.perf_counter()
+    previous, start, began = (
+        _previous_run(state, wv),
+        PretrainedPlan.of(state, wv),
+        time.perf_counter(),
+    )
     need = run_need(state, Extras(listener is not None, start.pretrained is not None))
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
@@ -93,7 +98,7 @@ def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
 
 def _result(
     state: ModelState,
-    start: Start,
+    start: PretrainedPlan,
     fit: Fit,
     spelling_step: SpellingStep,
     epochs: list[dict[str, Any]],
@@ -113,8 +118,8 @@ def _result(
         fit.close()
     spelling = spelling_step.blend(vectors)
     start.mix_into(vectors)
-    layer = fit.pool.beside(lambda: decoder.layer_for(vectors))
-    marks = fit.pool.beside(lambda: marks_of(vectors))
+    layer = fit.pool.submit(lambda: decoder.layer_for(vectors))
+    marks = fit.pool.submit(lambda: fingerprints_of(vectors))
     terms = encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget)
     if epochs:  # the last record is of what the user gets
         recall = fit.validation.recall(vectors)
@@ -123,7 +128,7 @@ def _result(
         state,
         encoder=replace(encoder, output_layer=layer()),
         pretrained=start.pretrained,
-        marks=marks(),
+        vector_fingerprints=marks(),
         terms=terms,
         recommender=None,
         trained_words=len(vectors),

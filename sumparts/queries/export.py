@@ -9,10 +9,9 @@ import numpy as np
 from gensim.models import KeyedVectors
 from numpy.lib import format as npy
 
-from sumparts.arrays import Array, Key, slices
+from sumparts.arrays import Array, Key, PathLike, slices
+from sumparts.files.saving import open_output, together
 from sumparts.queries.filling import fill
-from sumparts.runtime.files import PathLike
-from sumparts.runtime.saving import open_output, together
 
 # The keys that each kind of file can't hold, going by how it is read back.
 _NOT_IN_WORD2VEC_TEXT = r"[ \n]"

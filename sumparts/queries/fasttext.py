@@ -7,11 +7,11 @@ from typing import IO, Any
 import numpy as np
 
 from sumparts.arrays import Array, slices
+from sumparts.files.saving import open_output
 from sumparts.queries import export
 from sumparts.queries.filling import word_counts
 from sumparts.queries.unknown_words import Speller, speller_of
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.runtime.saving import open_output
 
 _MAGIC, _VERSION = 793712314, 12
 _SKIP_GRAM, _NEGATIVE_SAMPLING = 2, 2

@@ -6,7 +6,6 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.learning.pretrained import frequencies_of
 from sumparts.runtime.warning import warn
 from sumparts.text.tokenizer import NUMBER
 
@@ -14,6 +13,14 @@ from sumparts.text.tokenizer import NUMBER
 GIVEN_FREQUENCY = "pretrained_frequency"
 # How often that text had it, which weighs it when spelling is learnt. Older models lack it.
 GIVEN_COUNT = "pretrained_count"
+
+
+def frequencies_of(counts: Array | None, words: int) -> Array:
+    """From counts, or else from the order, since most files list the frequent words first."""
+    if counts is None or not counts.all():
+        ranks = np.arange(words)
+        counts = 1 / ((ranks + 3) * (1 + ranks / 15_000))  # Zipf's law, with its steeper tail
+    return (counts / counts.sum()).astype(np.float32)
 
 
 def row_locks(wv: KeyedVectors) -> Array:

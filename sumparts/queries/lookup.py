@@ -9,11 +9,11 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
-from sumparts.learning.spelling import Spelling
 from sumparts.phrases.collection import PhraseCollection
 from sumparts.queries.caches import Caches
 from sumparts.queries.cosines import CosineVectors
 from sumparts.runtime.guard import reads
+from sumparts.spelling.model import Spelling
 from sumparts.text.keys import find_id
 from sumparts.text.tokenizer import Tokenizer, default_for, join_known, split_query
 

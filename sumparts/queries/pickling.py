@@ -8,9 +8,9 @@ from dataclasses import astuple
 from typing import Any
 
 from sumparts.arrays import Ragged
-from sumparts.learning.spelling import Spelling
 from sumparts.phrases.collection import PhraseCollection
-from sumparts.text.ngrams import Ngrams
+from sumparts.spelling.model import Spelling
+from sumparts.spelling.ngrams import Ngrams
 from sumparts.text.tokenizer import PAPER, Tokenizer
 
 

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
+from sumparts.arrays import PathLike
+from sumparts.files.opening import local_path
+from sumparts.files.saving import replacing
 from sumparts.queries.export import key_strings
 from sumparts.runtime.extras import missing_extra
-from sumparts.runtime.files import PathLike, local_path
-from sumparts.runtime.saving import replacing
 from sumparts.text.rules import UNSPACED_RUN
 from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 

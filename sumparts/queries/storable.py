@@ -9,10 +9,10 @@ import numpy as np
 import smart_open
 from gensim.models import KeyedVectors
 
+from sumparts.files.opening import local_path
+from sumparts.files.saving import open_output, replacing
 from sumparts.queries import export, unpickling
-from sumparts.runtime.files import local_path
 from sumparts.runtime.guard import reads
-from sumparts.runtime.saving import open_output, replacing
 from sumparts.text.tokenizer import Tokenizer
 
 

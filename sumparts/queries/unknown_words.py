@@ -9,16 +9,16 @@ import numpy as np
 
 from sumparts.arrays import Array, set_lengths
 from sumparts.learning.encoder import typical_length
-from sumparts.learning.ngram_regression import Design
-from sumparts.learning.spelling import Spelling, SpellingFit
 from sumparts.queries.filling import word_counts
 from sumparts.queries.locks import GIVEN_COUNT
 from sumparts.queries.lookup import TokenVectors
-from sumparts.queries.near_spellings import NearSpellings
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
-from sumparts.text.ngrams import Ngrams
+from sumparts.spelling.model import Spelling, SpellingFit
+from sumparts.spelling.near_spellings import NearSpellings
+from sumparts.spelling.ngrams import Ngrams
+from sumparts.spelling.regression import Design
 
 logger = logging.getLogger(__name__)
 

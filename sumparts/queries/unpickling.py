@@ -16,12 +16,12 @@ from typing import IO, Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.runtime.files import local_path, open_input, shown_name
+from sumparts.files.opening import local_path, open_input, shown_name
 
 # Where each class of vectors is today, whichever module an older file names.
 _HOMES = {
     "PhraseVectors": "sumparts.queries.vectors.PhraseVectors",
-    "TermVectors": "sumparts.queries.terms.TermVectors",
+    "TermVectors": "sumparts.terms.vectors.TermVectors",
     "DocumentVectors": "sumparts.documents.vectors.DocumentVectors",
     "KeyedVectors": "gensim.models.KeyedVectors",
     "Word2VecKeyedVectors": "gensim.models.KeyedVectors",

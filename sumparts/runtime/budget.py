@@ -14,9 +14,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, PathLike
 from sumparts.runtime import memory
-from sumparts.runtime.files import PathLike
 from sumparts.runtime.pool import Item, Pool, Result
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
 

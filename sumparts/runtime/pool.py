@@ -147,7 +147,7 @@ class Pool:
             raise errors[min(errors)]
         return results
 
-    def beside(self, work: Callable[[], Result]) -> Callable[[], Result]:
+    def submit(self, work: Callable[[], Result]) -> Callable[[], Result]:
         """Start `work` while the caller goes on. What is returned waits for its result."""
         if not self._threads:
             return cache(work)

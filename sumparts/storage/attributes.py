@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.storage.container import Arrays, Container
+from sumparts.files.container import Arrays, Container
 
 _SEQUENCES = {kind.__name__: kind for kind in (list, tuple, set, frozenset, bytes)}
 _MAPPINGS = {kind.__name__: kind for kind in (dict, Counter, OrderedDict)}

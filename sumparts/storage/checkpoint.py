@@ -9,18 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from sumparts.arrays import PathLike
 from sumparts.counts.repeats import salted_fingerprint
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
+from sumparts.files import container
+from sumparts.files.container import Container
+from sumparts.files.locking import only_user_of
+from sumparts.files.saving import DRAFT_PREFIX
 from sumparts.learning.state import TrainingState
 from sumparts.phrases.collection import PhraseList
 from sumparts.recipes import RECIPES, Recipe
-from sumparts.runtime.files import PathLike
-from sumparts.runtime.locking import only_user_of
-from sumparts.runtime.saving import DRAFT_PREFIX
-from sumparts.storage import container, format_1
-from sumparts.storage.container import Container
-from sumparts.storage.state import ModelState
+from sumparts.state import ModelState
+from sumparts.storage import format_1
 from sumparts.storage.statistics import get_statistics, put_statistics
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ import numpy as np
 
 from sumparts.arrays import are_offsets
 from sumparts.counts.cooccurrence import CountBlock, Window
+from sumparts.files.container import Arrays, Container, check
 from sumparts.limits import MAX_WINDOW
-from sumparts.storage.container import Arrays, Container, check
 
 
 def put_window(name: str, window: Window, arrays: Arrays) -> None:

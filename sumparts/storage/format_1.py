@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.storage.container import Arrays, Container, check
+from sumparts.files.container import Arrays, Container, check
 
 # The tuned recipe's defaults in release 0.1, where they differ from today's.
 TUNED_DEFAULTS = {

@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from sumparts import old_pickles
 from sumparts.arrays import Key
+from sumparts.files import container
+from sumparts.files.container import Arrays, Container, check
+from sumparts.items.storage import get_items, get_recommender, put_items, put_recommender
 from sumparts.phrases.collection import METHODS, PhraseList
+from sumparts.pretrained.capability import get_given, put_given
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.storage import container, format_1, parts
+from sumparts.state import ModelState
+from sumparts.storage import format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
-from sumparts.storage.container import Arrays, Container, check
-from sumparts.storage.pretrained import get_given, put_given
-from sumparts.storage.recommending import get_items, get_recommender, put_items, put_recommender
-from sumparts.storage.state import ModelState
 from sumparts.storage.statistics import get_statistics, put_statistics
-from sumparts.storage.terms import get_glossary, get_terms, put_terms
+from sumparts.terms.storage import get_glossary, get_terms, put_terms
 from sumparts.text.tokenizer import Tokenizer
+
+old_pickles.answer_for(__name__)
 
 _PLAIN_FIELDS = {
     "encoding": str,
@@ -91,7 +95,7 @@ def load(
         return saved
     statistics = saved.state.statistics
     if statistics.tokenizer is None:
-        raise ValueError(f"{file.name} was trained on ready tokens, so leave tokenizer out.")
+        raise ValueError(f"{file.name} was trained on pre-tokenised text, so leave tokenizer out.")
     given = Tokenizer.from_json(statistics.tokenizer.to_json(), tokenizer)
     if saved.wv is not None and saved.wv.tokenizer:
         saved.wv.tokenizer = given

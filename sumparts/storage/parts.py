@@ -7,13 +7,13 @@ import numpy as np
 
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
+from sumparts.files.container import Arrays, Container, check
+from sumparts.items.storage import get_output_layer, put_output_layer
 from sumparts.learning.encoder import Encoder
 from sumparts.phrases.collection import PhraseList
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
-from sumparts.storage.container import Arrays, Container, check
 from sumparts.storage.counts import get_window, put_window
-from sumparts.storage.recommending import get_output_layer, put_output_layer
 from sumparts.storage.word_vectors import get_word_vectors, put_word_vectors
 
 

@@ -8,16 +8,16 @@ from sumparts.arrays import Ragged
 from sumparts.counts.phrases import PhraseStatistics
 from sumparts.counts.repeats import CountedText, salted_fingerprint
 from sumparts.counts.statistics import Statistics
+from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
-from sumparts.storage.container import Arrays, Container, check, ragged_arrays
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
-from sumparts.storage.terms import get_term_statistics, put_term_statistics
+from sumparts.terms.storage import get_term_statistics, put_term_statistics
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary, salt_of_words
 
-_FIGURES = ("tokens", "sentences", "words_without_contexts", "promised_tokens")
+_FIGURES = ("tokens", "sentences", "words_without_contexts")
 
 
 def get_tokenizer(saved: dict[str, Any] | None) -> Tokenizer | None:
@@ -62,6 +62,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         "salt": f"{vocabulary.salt:016x}",
         "least_count": vocabulary.least_count,
         "fingerprints": [f"{fingerprint:016x}" for fingerprint in counted.corpora],
+        "promised_tokens": statistics.tokens_still_expected,
         **{name: getattr(statistics, name) for name in _FIGURES},
     }
 
@@ -93,6 +94,7 @@ def get_statistics(file: Container, salt: int | None = None) -> Statistics:
         phrase_method=header["phrase_method"],
         terms=get_term_statistics(file, window),
         counted=_get_counted(file, header, vocabulary.salt),
+        tokens_still_expected=int(header["promised_tokens"]),
         **figures,  # type: ignore[arg-type]
     )
 

@@ -18,12 +18,9 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
 
-from sumparts.arrays import Array
-from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
-from sumparts.queries import unpickling
-from sumparts.queries.filling import fill
-from sumparts.runtime.files import (
-    PathLike,
+from sumparts.arrays import Array, PathLike
+from sumparts.files.container import Container
+from sumparts.files.opening import (
     existing_path,
     head_of,
     is_compressed,
@@ -32,12 +29,14 @@ from sumparts.runtime.files import (
     open_named,
     seekable,
 )
+from sumparts.files.saved_models import FASTTEXT_MAGIC, MAGIC, PICKLED_CLASS
+from sumparts.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
+from sumparts.queries import unpickling
+from sumparts.queries.filling import fill
 from sumparts.runtime.memory import temp_folder
 from sumparts.storage import model_file
-from sumparts.storage.container import Container
-from sumparts.storage.opening import FASTTEXT_MAGIC, MAGIC, PICKLED_CLASS
 from sumparts.storage.word_vectors import words_of_document_model
-from sumparts.text.folders import is_hidden
+from sumparts.text.readers.folders import is_hidden
 
 _LONGEST_LINE = 1 << 20
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})\s+(\d{1,30})\s*")

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
+from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
-from sumparts.storage.container import Arrays, Container, check, ragged_arrays
-from sumparts.storage.spelling import get_spelling, put_spelling
+from sumparts.spelling.storage import get_spelling, put_spelling
 from sumparts.text.keys import keys_of, words_of
 from sumparts.text.tokenizer import Tokenizer
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress, groupby, pairwise
 
-from sumparts.runtime.files import head_of, is_compressed
-from sumparts.runtime.signatures import check_is_text
+from sumparts.files.opening import head_of, is_compressed
+from sumparts.files.signatures import check_is_text
 from sumparts.text import sources
 from sumparts.text.sources import TextBlock, TextFile, text_blocks
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any
 
-from sumparts.text.formats import as_lines, on_one_line
+from sumparts.text.readers.formats import as_lines, on_one_line
 from sumparts.text.sources import BLOCK_BYTES, TextFile
 
 _BATCH_ROWS = 1 << 13

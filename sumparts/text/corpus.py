@@ -11,12 +11,12 @@ import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
 from sumparts.arrays import Key, Ragged
-from sumparts.runtime.files import Source, inner_suffix, is_open_file, local_path
-from sumparts.text.folders import only_text
+from sumparts.files.opening import Source, inner_suffix, is_open_file, local_path
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
+from sumparts.text.readers.folders import only_text
+from sumparts.text.readers.tables import TABLE_SUFFIXES
 from sumparts.text.sources import TextFile, text_files
-from sumparts.text.tables import TABLE_SUFFIXES
 from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 
 Sentences = Iterable[Iterable[Any]]
@@ -125,8 +125,9 @@ def _check_keeps_words(tokenizer: Tokenizer, keys: list[Key]) -> None:
     changed = [f"{key!r} as {tokens}" for key, tokens in splits.items() if tokens != [key]]
     if changed:
         raise ValueError(
-            f"The model was trained on ready tokens, and RawText would not find {len(changed):,} "
-            f"of its {len(keys):,} most frequent words: it reads {', '.join(changed[:3])}. "
+            f"The model was trained on pre-tokenised text, and RawText would not find "
+            f"{len(changed):,} of its {len(keys):,} most frequent words: it reads "
+            f"{', '.join(changed[:3])}. "
             "Split the new text as the old was split and pass lists of tokens, or name the "
             "tokenizer that does so, or use corpus_file= (--tokenized on the command line)."
         )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from sumparts.runtime.files import Source, existing_path, is_open_file, shown_name
+from sumparts.files.opening import Source, existing_path, is_open_file, shown_name
 from sumparts.text.columns import TextColumn, checked_column
 from sumparts.text.sources import TextFile, checked_encoding, text_blocks, text_files
 from sumparts.text.tokenizer import Rule, Tokenizer

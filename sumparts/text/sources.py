@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import IO, Any
 
-from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.runtime.files import (
+from sumparts.files.opening import (
     Source,
     encoding_of,
     existing_path,
@@ -18,11 +17,12 @@ from sumparts.runtime.files import (
     open_input,
     shown_name,
 )
-from sumparts.runtime.signatures import undecodable
-from sumparts.text.folders import files_under
-from sumparts.text.formats import format_of, is_utf8, text_chunks
+from sumparts.files.signatures import undecodable
+from sumparts.limits import MAX_TOKEN_BYTES
+from sumparts.text.readers.folders import files_under
+from sumparts.text.readers.formats import format_of, is_utf8, text_chunks
+from sumparts.text.readers.wrapping import SAMPLE_BYTES, wrapping_of
 from sumparts.text.tokenizer import Tokenizer
-from sumparts.text.wrapping import SAMPLE_BYTES, wrapping_of
 
 BLOCK_BYTES = 1 << 22
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import vectors_of
 from conftest import SMALL
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import load_facebook_vectors
+from support.builders import vectors_of
 
 from sumparts import SumModel
 from sumparts.cli import main

@@ -5,10 +5,10 @@ import warnings
 
 import numpy as np
 import pytest
-import twins
-from builders import baskets, purity
 from conftest import DATA, assert_same, cosine
 from numpy.testing import assert_array_equal
+from support import twins
+from support.builders import baskets, purity
 
 from sumparts import SumModel
 from sumparts.counts import contexts, cooccurrence, weighting

@@ -4,11 +4,10 @@ from unittest import mock
 
 import numpy as np
 import pytest
-import twins
-import twins_counting
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from support import twins, twins_counting
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, UNKNOWN, Ragged, most_first

@@ -24,8 +24,8 @@ from sumparts.arrays import Ragged
 from sumparts.cli import main
 from sumparts.documents import rows
 from sumparts.documents.ngrams import ngram_rows
+from sumparts.files.container import Container
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.storage.container import Container
 from sumparts.text.hashing import salted
 
 TEXTS = Path(LEE).read_text("utf-8").splitlines()[:80]

@@ -2,8 +2,8 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-import twins_documents as twins
 from numpy.testing import assert_allclose, assert_array_equal
+from support import twins_documents as twins
 
 from sumparts import _fast
 from sumparts.arrays import Ragged, offsets_of

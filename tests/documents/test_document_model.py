@@ -23,9 +23,9 @@ from sklearn.utils import estimator_checks
 from sumparts import DocumentModel, RawText, SumModel, tokenize
 from sumparts.cli import main
 from sumparts.documents import reading, rows, survey
+from sumparts.files import container
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.sklearn import DocumentVectorizer
-from sumparts.storage import container
 
 DATA = Path(__file__).parents[1] / "data"
 TEXTS = Path(LEE).read_text("utf-8").splitlines()

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from builders import vectors_of
 from gensim.test.utils import datapath
 from scipy.stats import spearmanr
+from support.builders import vectors_of
 
 from sumparts import evaluation
 from sumparts.text.tokenizer import Tokenizer

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-import twins
-from builders import matrix_of, normal
 from numpy.testing import assert_allclose
+from support import twins
+from support.builders import matrix_of, normal
 
 from sumparts import _fast
 from sumparts.arrays import Ragged

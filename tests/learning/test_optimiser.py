@@ -4,9 +4,9 @@ import copy
 
 import numpy as np
 import pytest
-import twins
-from builders import normal
 from numpy.testing import assert_allclose
+from support import twins
+from support.builders import normal
 
 from sumparts.learning import dense
 from sumparts.learning.optimiser import Step

@@ -5,7 +5,7 @@ pytest.importorskip("torch")
 
 import torch
 from gensim.models import FastText, KeyedVectors
-from nn.made_up import WV
+from support.made_up import WV
 
 from sumparts.nn import Embedding
 from sumparts.queries.unknown_words import spelled_vectors

@@ -11,10 +11,10 @@ pytest.importorskip("torch")
 
 import safetensors.numpy
 import torch
-from builders import vectors_of
 from conftest import DATA
-from nn import made_up
-from nn.made_up import QUICK, WV, reversals, tagged, trees
+from support import made_up
+from support.builders import vectors_of
+from support.made_up import QUICK, WV, reversals, tagged, trees
 
 from sumparts.nn import Tagger, Translator, TreeSentiment, model_file, training
 

@@ -22,7 +22,7 @@ def test_the_command_starts_without_torch_and_the_error_names_the_extra():
 def run(capsys, tmp_path, monkeypatch):
     """Runs `sumparts nn` in a folder of small files, and gives its output or its error."""
     pytest.importorskip("torch")
-    from nn import made_up
+    from support import made_up
 
     monkeypatch.chdir(tmp_path)
     made_up.WV.save_word2vec_format("wv.txt")

@@ -3,7 +3,7 @@ import pytest
 pytest.importorskip("torch")
 
 import torch
-from nn.made_up import WV, sentiment, trees
+from support.made_up import WV, sentiment, trees
 
 from sumparts.nn import Tree, TreeSentiment
 from sumparts.nn.tree_building import join_best_first

@@ -7,7 +7,7 @@ pytest.importorskip("torch")
 
 import conllu
 import torch
-from nn.made_up import WV, as_conllu, tagged, tagger
+from support.made_up import WV, as_conllu, tagged, tagger
 
 from sumparts.nn import Tagger
 from sumparts.nn.layers import Bidirectional

@@ -6,7 +6,7 @@ import pytest
 pytest.importorskip("torch")
 
 import torch
-from nn.made_up import QUICK, WV, reversals, translator
+from support.made_up import QUICK, WV, reversals, translator
 
 from sumparts.nn import Translator, products
 from sumparts.nn.beam import beam_search

@@ -84,7 +84,7 @@ def test_an_update_reads_the_same_column(tmp_path):
 
 def test_raw_text_that_would_give_other_words_than_the_ready_tokens_is_refused(lee):
     model = SumModel([["IL-6", "binds", "STAT3"]] * 9, **QUICK)
-    with pytest.raises(ValueError, match="ready tokens"):
+    with pytest.raises(ValueError, match="pre-tokenised text"):
         model.train(RawText.from_texts(["IL-6 activates STAT3"] * 9))
     model = SumModel(lee, **QUICK)
     model.train(RawText.from_texts(["The Zorblax said."] * 9))

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from builders import normal, vectors_of
 from numpy.testing import assert_allclose
+from support.builders import normal, vectors_of
 
 from sumparts import PhraseVectors
 from sumparts.phrases.collection import PhraseList

@@ -5,10 +5,10 @@ import threading
 
 import numpy as np
 import pytest
-from builders import normal, vectors_of
 from conftest import SMALL, cosine
 from gensim.test.utils import datapath
 from numpy.testing import assert_allclose, assert_array_equal
+from support.builders import normal, vectors_of
 
 from sumparts import SumModel
 from sumparts.queries import cosines

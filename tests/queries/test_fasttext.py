@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from builders import vectors_of
 from conftest import SMALL, cosine
 from gensim.models.fasttext import load_facebook_vectors
 from numpy.testing import assert_allclose
+from support.builders import vectors_of
 
 from sumparts import SumModel
 from sumparts.queries.fasttext import save_fasttext

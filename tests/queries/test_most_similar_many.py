@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from builders import normal
 from gensim.models import KeyedVectors
+from support.builders import normal
 
 from sumparts import PhraseVectors
 

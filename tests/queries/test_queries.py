@@ -6,7 +6,6 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from builders import vectors_of
 from conftest import LEE, SMALL, cosine, write_tokens
 from gensim.corpora import Dictionary
 from gensim.models import KeyedVectors, TranslationMatrix
@@ -16,6 +15,7 @@ from gensim.similarities import SparseTermSimilarityMatrix, WordEmbeddingSimilar
 from gensim.similarities.annoy import AnnoyIndexer
 from gensim.test.utils import datapath
 from numpy.testing import assert_allclose, assert_array_equal
+from support.builders import vectors_of
 
 from sumparts import PhraseVectors, RawText, SumModel
 from sumparts.text import sources

@@ -1,7 +1,7 @@
 """spaCy finds a model's vectors in ordinary text, also after it has saved the pipeline again."""
 
 import pytest
-from builders import vectors_of
+from support.builders import vectors_of
 
 from sumparts.queries.spacy_pipeline import save_spacy
 from sumparts.text.tokenizer import PAPER, STANDARD

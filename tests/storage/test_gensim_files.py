@@ -13,8 +13,8 @@ from gensim.test.utils import common_texts
 
 from sumparts import DocumentModel, PhraseVectors, SumModel
 from sumparts.queries.storable import StorableVectors
-from sumparts.queries.terms import TermVectors
 from sumparts.storage.vector_files import vectors_at
+from sumparts.terms.vectors import TermVectors
 
 SMALL = {"vector_size": 4, "min_count": 1, "workers": 1}
 DATA = Path(__file__).parents[1] / "data"

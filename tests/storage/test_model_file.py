@@ -19,8 +19,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sumparts import SumModel
 from sumparts.cli import main
+from sumparts.files import container
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.storage import container
 
 PREAMBLE = struct.Struct("<8sIIQQ")
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and signals")

@@ -8,7 +8,7 @@ from conftest import assert_same
 from gensim.utils import RULE_DEFAULT, RULE_DISCARD
 
 from sumparts import SumModel
-from sumparts.storage.container import Container
+from sumparts.files.container import Container
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.keys import words_of
 

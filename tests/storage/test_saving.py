@@ -18,7 +18,7 @@ from conftest import DATA, assert_same
 from gensim.models import KeyedVectors, Word2Vec
 
 from sumparts import SumModel
-from sumparts.runtime import saving
+from sumparts.files import saving
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase)")

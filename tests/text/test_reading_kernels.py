@@ -4,10 +4,9 @@ import gzip
 
 import numpy as np
 import pytest
-import twins
-import twins_counting
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import twins, twins_counting
 
 from sumparts import RawText, _fast
 from sumparts.arrays import Ragged

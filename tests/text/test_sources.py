@@ -15,10 +15,10 @@ import pyarrow as pa
 import pytest
 import smart_open
 from gensim.models.word2vec import LineSentence, PathLineSentences
-from reading import pipe, read
+from support.reading import pipe, read
 
 from sumparts import RawText
-from sumparts.runtime.files import shown_name
+from sumparts.files.opening import shown_name
 from sumparts.text import sources
 from sumparts.text.corpus import Corpus
 from sumparts.text.sources import TextFile
@@ -94,7 +94,7 @@ def test_html_loses_its_markup_and_is_never_cut_into_shards(tmp_path):
     assert read(RawText(path, "utf-16")) == ROWS
     path.write_text(PAGE, "utf-8")
     assert len(TextFile(str(path), tokenizer=PAPER).split(9)) == 1
-    assert "<body><!--" in read(None, path)[1]  # ready tokens are what they are
+    assert "<body><!--" in read(None, path)[1]  # pre-tokenised text are what they are
 
 
 def test_an_archive_is_read_as_a_folder(tmp_path, caplog):

@@ -10,18 +10,18 @@ import unicodedata
 
 import numpy as np
 import pytest
-import twins
 from conftest import LEE, write_tokens
 from gensim.test.utils import datapath
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from reading import read
 from scipy import sparse
+from support import twins
+from support.reading import read
 
 from sumparts import RawText, tokenize
 from sumparts.counts import cooccurrence
-from sumparts.counts.counters import LocalCounter, Request
+from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.weighting import Weighting, window_of
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.recipes import choose_recipe
@@ -234,12 +234,14 @@ def test_counts_are_exact_across_blocks_batches_and_shards(
     sentences = [sentence[:150] for sentence in lee[:8]]
     window, budget = window_of(choose_recipe(name, window=7), 20), MemoryBudget()
     with Pool(3) as pool:
-        whole = LocalCounter(Corpus.of(None, write_tokens(tmp_path / "t", sentences)), pool, budget)
+        whole = CorpusCounter(
+            Corpus.of(None, write_tokens(tmp_path / "t", sentences)), pool, budget
+        )
         vocabulary = Vocabulary.empty().grown(whole.text, 2, None, None)
         request = Request(vocabulary.words, window, None)
         count_blocks = whole.count(request, [])[0]
         shards = [
-            LocalCounter(Corpus.of(part), pool, budget).count(request, [])[0]
+            CorpusCounter(Corpus.of(part), pool, budget).count(request, [])[0]
             for part in (sentences[:3], sentences[3:])
         ]
         added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, budget, 0)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from numpy.testing import assert_array_equal
-from reading import pipe
+from support.reading import pipe
 
 from sumparts import DocumentModel, RawText, SumModel
 from sumparts.cli import main

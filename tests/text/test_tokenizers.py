@@ -11,7 +11,7 @@ import pytest
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
-from reading import read
+from support.reading import read
 
 from sumparts import RawText, _fast, tokenize
 from sumparts.arrays import Ragged

@@ -1,0 +1,1 @@
+"""Why two words are similar, and how two corpora differ."""

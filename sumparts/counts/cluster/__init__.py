@@ -1,0 +1,1 @@
+"""Reading and counting in shards, on an executor or on Dask."""

@@ -1,0 +1,1 @@
+"""Opening files, saving them safely, and the container that models are kept in."""

@@ -1,0 +1,1 @@
+"""Products, songs and nodes: sessions, baskets and recommending."""

@@ -1,0 +1,1 @@
+"""Starting from vectors that the user brings."""

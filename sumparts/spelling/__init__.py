@@ -1,0 +1,1 @@
+"""What character n-grams say of a word's vector."""

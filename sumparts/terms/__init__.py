@@ -1,0 +1,1 @@
+"""Multi-word terms: finding them, counting their contexts, and their own vectors."""

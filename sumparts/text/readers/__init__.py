@@ -1,0 +1,1 @@
+"""The text inside tables, JSON, HTML pages, folders and archives."""
