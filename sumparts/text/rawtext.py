@@ -8,7 +8,7 @@ from typing import Any
 from sumparts.files.opening import Source, existing_path, is_open_file, shown_name
 from sumparts.text.columns import TextColumn, checked_column
 from sumparts.text.sources import TextFile, checked_encoding, text_blocks, text_files
-from sumparts.text.tokenizer import Rule, Tokenizer
+from sumparts.text.tokenizer import STANDARD, Rule, Tokenizer
 
 _IF_TEXTS = "If you have texts and not paths, use RawText.from_texts(texts)"
 
@@ -51,6 +51,7 @@ class RawText:
     lowercase: bool | None = None
     _texts: Iterable[Any] | None = None
     _is_used_up = False
+    _default_rule = "paper"  # of older pickles, which name none
 
     def __init__(
         self,
@@ -66,7 +67,7 @@ class RawText:
             raise TypeError(f"column must be a column's name, not {column!r:.40}. {_IF_TEXTS}.")
         self.column = column
         Tokenizer.of(tokenizer, lowercase)  # checks them
-        self.tokenizer, self.lowercase = tokenizer, lowercase
+        self.tokenizer, self.lowercase, self._default_rule = tokenizer, lowercase, STANDARD.name
 
     @classmethod
     def from_texts(
@@ -114,7 +115,7 @@ class RawText:
             >>> [file.path for file in RawText(datapath("lee.cor")).files()]
             ['...lee.cor']
         """
-        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
+        tokenizer = Tokenizer.of(self.tokenizer or self._default_rule, self.lowercase)
         if self._is_used_up:
             raise RuntimeError(
                 "This RawText's generator has been read already. To read the texts more than "
@@ -126,7 +127,7 @@ class RawText:
         return text_files(self.paths, self.encoding, tokenizer, self.column, unwraps=True)
 
     def __iter__(self) -> Iterator[list[str]]:
-        tokenizer = Tokenizer.of(self.tokenizer, self.lowercase)
+        tokenizer = Tokenizer.of(self.tokenizer or self._default_rule, self.lowercase)
         tokens: list[str] = []
         for block in text_blocks(self.files()):
             self._is_used_up = isinstance(self._texts, Iterator)

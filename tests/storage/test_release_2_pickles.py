@@ -91,7 +91,8 @@ def test_a_fitted_vectorizer_transforms_as_it_did(name):
 @pytest.mark.parametrize("name", ["tagger", "translator", "sentiment"])
 def test_a_neural_model_predicts_as_it_did(name):
     pytest.importorskip("torch")
-    assert json.loads(json.dumps(unpickled(name).predict("old dog"))) == ANSWERS[name]
+    found = [unpickled(name).predict(word) for word in ("old", "dog")]
+    assert json.loads(json.dumps(found)) == ANSWERS[name]
 
 
 def test_an_embedding_gives_what_it_did():
