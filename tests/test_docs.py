@@ -3,7 +3,6 @@
 import ast
 import doctest
 import importlib
-import pkgutil
 import re
 import shlex
 import shutil
@@ -23,10 +22,10 @@ from sumparts.cli import main
 matplotlib.use("agg")
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-MODULES = ["sumparts"] + [
-    found.name
-    for found in pkgutil.walk_packages(sumparts.__path__, "sumparts.")
-    if not found.name.endswith(("__main__", "_fast"))
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(ROOT.glob("sumparts/**/*.py"))
+    if ">>> " in path.read_text("utf-8")
 ]
 
 
@@ -90,13 +89,15 @@ def test_the_readme_shows_what_its_example_prints(users_folder, capsys):
         assert 2 * len(set(found) & set(expected)) >= len(expected), lines
 
 
-@pytest.mark.parametrize("name", MODULES)
+@pytest.mark.parametrize("name", MODULES_WITH_EXAMPLES)
 def test_the_examples_in_docstrings(tmp_path, monkeypatch, name):
     if name.startswith("sumparts.nn"):
         pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    assert doctest.testmod(importlib.import_module(name), optionflags=flags).failed == 0
+    module, names = importlib.import_module(name), {"SumModel": sumparts.SumModel}
+    failed, tried = doctest.testmod(module, optionflags=flags, extraglobs=names)
+    assert tried and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)

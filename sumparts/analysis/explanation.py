@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import TypedDict
+from typing import Any, Protocol, TypedDict, runtime_checkable
 
 import numpy as np
 
@@ -21,8 +21,6 @@ from sumparts.queries.lookup import Phrase
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.spelling.model import Spelling
 from sumparts.state import ModelState
-from sumparts.terms.encoder import TermEncoder
-from sumparts.terms.vectors import key_of
 
 OTHER_CONTEXTS = "(other contexts)"
 SPELLING = "(spelling)"
@@ -30,6 +28,16 @@ LOOKALIKES = "(lookalikes)"  # n-grams that a word shares with other words than 
 PRETRAINED = "(pretrained)"
 REST = "(rest)"  # rounding, and whatever was locked or set by hand
 _REMAINDERS = OTHER_CONTEXTS, SPELLING, LOOKALIKES, PRETRAINED, REST
+
+
+@runtime_checkable
+class _HasTerms(Protocol):
+    def makeup_of_term(self, state: ModelState, tokens: list[Key], word_vectors: Array) -> Any: ...
+
+
+@runtime_checkable
+class _HasGivenVectors(Protocol):
+    def given_vector(self, word: int) -> Array | None: ...
 
 
 class Share(TypedDict):
@@ -142,8 +150,8 @@ class _Splitter:
     def split(self, target: Phrase, compared_with: Phrase) -> tuple[Array, _Parts]:
         """The vector of a word or a term, or any other phrase's mean, and its parts."""
         tokens, others = self.wv.tokens(target), list(set(self.wv.tokens(compared_with)))
-        if len(tokens) > 1 and key_of(tokens) in self.state.terms.rows:
-            return self._term(self.state.terms.rows[key_of(tokens)], others)
+        if len(tokens) > 1 and (term := self._term(tokens, others)):
+            return term
         vector, parts = self.wv.compose(target).astype(np.float64), self._nothing()
         for token, repeats in Counter(tokens).items():
             parts = parts.plus(self._word(token, others), repeats / len(tokens), repeats)
@@ -155,26 +163,20 @@ class _Splitter:
     def _remainder(self, name: str, vector: Array) -> _Parts:
         return replace(self._nothing(), remainders={name: vector.astype(np.float64)})
 
-    def _term(self, row: int, others: list[Key]) -> tuple[Array, _Parts]:
-        state, size = self.state, self.wv.vector_size
-        vocabulary, counted = state.statistics.vocabulary, state.statistics.terms
-        assert counted.window is not None
-        vector = state.terms.vectors.read(row * size, (row + 1) * size).astype(np.float64)
-        term = state.terms.terms.take(np.array([row]))
-        place = int(np.argmax(term.has(counted.terms)))
-        packed = row_reader(counted.count_blocks)(slice(place, place + 1))
-        packed = _fast.move_columns(*packed, counted.window.places_in(self.encoder.window))
-        encoded, word_vectors = (
-            self._encoded(packed),
-            self._word_vectors(np.arange(len(vocabulary))),
+    def _term(self, tokens: list[Key], others: list[Key]) -> tuple[Array, _Parts] | None:
+        state, vocabulary = self.state, self.state.statistics.vocabulary
+        word_vectors = self._word_vectors(np.arange(len(vocabulary)))
+        terms = next(part for part in state.parts if isinstance(part, _HasTerms))
+        if not (makeup := terms.makeup_of_term(state, tokens, word_vectors)):
+            return None
+        vector, encoded, neighbours = (
+            makeup[0].astype(np.float64),
+            self._encoded(makeup[1]),
+            makeup[2],
         )
-        shares, ids, _ = TermEncoder(self.encoder, word_vectors, vocabulary.counts).neighbours(
-            packed
-        )
-        neighbours = np.bincount(ids, shares, len(vocabulary))
         weights = np.append(np.zeros(self.encoder.window.columns), neighbours)
         sources = [encoded, replace(encoded, weights=weights)]
-        if words := [self._word(key, others) for key in term.tokens()[0] if key in vocabulary.keys]:
+        if words := [self._word(key, others) for key in tokens if key in vocabulary.keys]:
             sources.append(reduce(_Parts.plus, words))
         return vector, self._mixture(vector, sources)
 
@@ -191,8 +193,8 @@ class _Splitter:
         sources = [self._encoded(self.read_counts(slice(word, word + 1)))]
         if self.wv.spelling:
             sources.append(self._spelt(self.wv.spelling, key, others, sources[0]))
-        if state.pretrained and word in state.pretrained.ids:
-            given = state.pretrained.vectors[state.pretrained.ids.searchsorted(word)]
+        pretrained = next(part for part in state.parts if isinstance(part, _HasGivenVectors))
+        if (given := pretrained.given_vector(word)) is not None:
             sources.append(self._remainder(PRETRAINED, given))
         return self._mixture(vector, sources)
 

@@ -15,7 +15,6 @@ from sumparts.counts.weighting import window_of
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
 from sumparts.recipes import Recipe
 from sumparts.runtime.spillable import SpillableArray
-from sumparts.terms.counting import TermStatistics
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary
 
@@ -33,7 +32,6 @@ class Statistics:
     context_ids: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     phrase_statistics: PhraseStatistics = field(default_factory=PhraseStatistics)
     phrase_method: str = "auto"  # what "auto" turned out to mean
-    terms: TermStatistics = field(default_factory=TermStatistics)
     counted: CountedText = field(default_factory=CountedText)
     tokens: int = 0
     sentences: int | None = 0  # None where an old file doesn't say

@@ -1,4 +1,4 @@
-"""The methods of `SumModel` that predict a word, and that recommend items."""
+"""The methods of `SumModel` that recommend items."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -8,21 +8,19 @@ import numpy as np
 from scipy import sparse
 
 from sumparts.arrays import Array, Key, Ragged
-from sumparts.items.capability import untuned_recommender
+from sumparts.items.capability import ItemsPart
+from sumparts.items.fitting import untuned_recommender
 from sumparts.items.recommender import HISTORIES_PER_TASK, Recommender, Scorer
 from sumparts.items.top_cooccurrences import TopCooccurrences
-from sumparts.learning.retrieval import highest
 from sumparts.limits import whole_number
-from sumparts.pipeline.attributes import Attributes
+from sumparts.pipeline.base import BaseModel
 from sumparts.queries.caches import fingerprint
 from sumparts.queries.histories import as_history, known_rows
 from sumparts.queries.lookup import float32_vectors
-from sumparts.queries.predicting import Predictor
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.guard import reads
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.warning import warn
 from sumparts.state import ModelState
 
 Ranking = list[tuple[Key, float]]
@@ -30,65 +28,7 @@ Ranking = list[tuple[Key, float]]
 _FINALISTS_PER_TASK = 1 << 16  # their vectors are gathered
 
 
-class Recommending(Attributes):
-    def _trained(self) -> ModelState:
-        raise NotImplementedError
-
-    def _phrase_vectors(self) -> PhraseVectors:
-        raise NotImplementedError
-
-    @reads
-    def predict_output_word(
-        self, context_words_list: Iterable[Key], topn: int = 10
-    ) -> Ranking | None:
-        """Predict the word that stands among some others, as gensim's method does.
-
-        Args:
-            context_words_list: The words around it, in any order. Unknown ones are ignored.
-            topn: How many words to return.
-
-        Returns:
-            The likeliest words as ``(word, probability)``. The probabilities of all the model's
-            contexts, which in text are about its 30,000 most frequent words, add up to one. As in
-            gensim, it is None if no word is known, with a warning.
-
-        Raises:
-            RuntimeError: If the model is not trained, or is from a file that lacks its decoder.
-
-        Example:
-            >>> from gensim.test.utils import datapath
-            >>> from sumparts import RawText, SumModel
-            >>> model = SumModel(RawText(datapath("lee_background.cor")))
-            >>> "arafat" in dict(model.predict_output_word(["palestinian", "leader", "yasser"]))
-            True
-        """
-        state, wv = self._trained(), self._phrase_vectors()
-        topn, encoder, vocabulary = (
-            whole_number("topn", topn, 0),
-            state.encoder,
-            state.statistics.vocabulary,
-        )
-        if encoder is None or encoder.output_layer is None:
-            cure = "Call train() once, and save it again"
-            if state.statistics.count_blocks is None:
-                cure = "It was saved without its counts, so call train() on a trainable copy"
-            raise RuntimeError(
-                "predict_output_word needs the decoder, which a model from an older file lacks. "
-                f"{cure}."
-            )
-        context = as_history(context_words_list, "The context")
-        if wv.tokenizer:
-            context = [token for word in context for token in wv.tokens(str(word))]
-        if not len(rows := _rows([context], wv).values):
-            warn("None of the context's words is in the vocabulary, so nothing is predicted.")
-            return None
-        predictor = wv._caches.get(
-            "predictor", lambda: Predictor(encoder, vocabulary.counts), encoder
-        )
-        probabilities = predictor.probabilities(float32_vectors(wv)[rows])
-        best = highest(probabilities, topn)
-        return [(vocabulary.keys[predictor.words[at]], float(probabilities[at])) for at in best]
-
+class ItemMethods(BaseModel):
     def recommend(
         self,
         history: Iterable[Key],
@@ -163,7 +103,7 @@ class Recommending(Attributes):
             [42, 8]
         """
         state, wv, topn = self._trained(), self._phrase_vectors(), whole_number("topn", topn, 0)
-        version = state.recommender or state.statistics, fingerprint(wv.vectors)
+        version = state.part(ItemsPart).recommender or state.statistics, fingerprint(wv.vectors)
         scorer = wv._caches.get("scorer", lambda: _scorer(state, wv, self.workers), version)
         allowed, keys = _allowed_rows(wv, candidates, exclude), wv.index_to_key
         size = max(1, min(HISTORIES_PER_TASK, _FINALISTS_PER_TASK // max(1, min(topn, len(wv)))))
@@ -207,7 +147,7 @@ def _allowed_rows(
 
 def _scorer(state: ModelState, wv: PhraseVectors, workers: int) -> Scorer:
     """A model of text, or one in mid-training, has no recommender, so one is made from counts."""
-    recommender = state.recommender
+    recommender = state.part(ItemsPart).recommender
     if recommender is None:
         if state.statistics.count_blocks is None:
             raise RuntimeError(

@@ -58,6 +58,8 @@ class Sessions:
         [['bread', 'milk'], ['jam'], ['tea']]
     """
 
+    tracks_what_is_new = True  # so an update doesn't look for its old sentences
+
     def __init__(
         self,
         table: Any,

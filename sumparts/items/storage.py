@@ -1,4 +1,4 @@
-"""What recommending and predicting keep, in a container. All is checked as it is read."""
+"""What recommending keeps, in a container. All is checked as it is read."""
 
 from typing import Any
 
@@ -8,10 +8,8 @@ from scipy import sparse
 from sumparts.arrays import are_offsets
 from sumparts.files.container import Arrays, Container, check
 from sumparts.items.counted_events import CountedEvents
-from sumparts.items.item_state import ItemState
 from sumparts.items.recommender import Recommender, default_weights
 from sumparts.items.top_cooccurrences import TopCooccurrences
-from sumparts.learning.output_layer import OutputLayer
 
 
 def put_recommender(recommender: Recommender, arrays: Arrays) -> dict[str, Any]:
@@ -43,38 +41,20 @@ def get_recommender(file: Container, words: int, mmap: str | None) -> Recommende
     return Recommender(cooccurrences, counts, weights, int(header["held_out_events"]))
 
 
-def put_items(items: ItemState, trainable: bool, arrays: Arrays) -> dict[str, Any] | None:
-    if not trainable or not len((counted := items.counted).users):
+def put_events(counted: CountedEvents, arrays: Arrays) -> dict[str, Any] | None:
+    if not len(counted.users):
         return None
     arrays |= {f"events.{name}": getattr(counted, name) for name in ("users", "sizes", "checksums")}
     return {"salt": f"{counted.salt:016x}", "period": counted.period}
 
 
-def get_items(file: Container) -> ItemState:
+def get_events(file: Container) -> CountedEvents:
     if not (header := file.header.get("items")):
-        return ItemState()
+        return CountedEvents()
     users = file.array("events.users", np.uint64, None)
     salt, period = int(header["salt"], 16), header["period"]
     check((users[1:] > users[:-1]).all() and 0 <= salt < 2**64, "its counted events are bad")
     sizes = file.array("events.sizes", np.uint32, len(users))
     checksums = file.array("events.checksums", np.uint16, len(users))
     period = (float(min(period)), float(max(period))) if period else None
-    return ItemState(CountedEvents(salt, users, sizes, checksums, period))
-
-
-def put_output_layer(layer: OutputLayer | None, arrays: Arrays) -> None:
-    if layer:
-        arrays["decoder"] = layer.matrix
-        if layer.base is not None:
-            arrays["decoder.base"] = layer.base
-
-
-def get_output_layer(
-    file: Container, columns: int, size: int, mmap: str | None
-) -> OutputLayer | None:
-    if "decoder" not in file:
-        return None
-    base = file.array("decoder.base", np.float32, columns) if "decoder.base" in file else None
-    matrix = file.array("decoder", None, columns, size, mmap=mmap)
-    check(matrix.dtype in (np.float16, np.float32), "the decoder has the wrong type")
-    return OutputLayer(matrix, base)
+    return CountedEvents(salt, users, sizes, checksums, period)

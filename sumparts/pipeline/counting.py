@@ -1,25 +1,22 @@
 """From a corpus to a model's statistics, within the run's memory and checkpoint."""
 
 import logging
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from gensim.models import KeyedVectors
 
-from sumparts.counts.cluster.counter import ClusterCounter
-from sumparts.counts.cluster.dask_counter import DaskCounter
-from sumparts.counts.cluster.executors import Cluster
+from sumparts.arrays import PathLike
+from sumparts.counts.cluster.choice import counter_on
 from sumparts.counts.counters import CorpusCounter
 from sumparts.counts.statistics import Statistics, add_text, admit_words
-from sumparts.items import capability as items
-from sumparts.items.sessions import Sessions
 from sumparts.learning.fitting import training_need
-from sumparts.pipeline.memory import Extras, expected_need
+from sumparts.pipeline.memory import run_need
 from sumparts.resources import Resources
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
-from sumparts.state import ModelState
+from sumparts.state import ModelState, Reading
 from sumparts.storage.checkpoint import open_checkpoint
-from sumparts.terms.capability import count_terms
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, only_sentences, read_text
 from sumparts.text.hashing import HashedCounts
@@ -42,9 +39,10 @@ class Call:
     """How the user handed a corpus over."""
 
     builds_vocabulary: bool  # by build_vocab, which says that it is to be counted; else by train
-    trim_rule: TrimRule | None = None
-    new_text: bool | None = None  # the user's own answer to whether it is new
-    extras: Extras = field(default_factory=Extras)
+    trim_rule: TrimRule | None
+    new_text: bool | None  # the user's own answer to whether it is new
+    wv: KeyedVectors  # this and the next bear on the memory that training will need
+    has_callbacks: bool
 
     def __post_init__(self) -> None:
         if self.new_text not in (None, True, False):
@@ -69,27 +67,26 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
     if budget.limit and budget.spare(least) < _TIGHT_BYTES and _is_quick_to_read(corpus):
         survey = read_text(corpus, Pool(), MemoryBudget(), keep_ids=False)
         if survey.tokens:
-            planned = state if old.tokens else items.decided(state, corpus, survey, None)
+            planned = _decided(state, corpus, survey, None)
             _grown_vocabulary(planned, survey, call, budget)  # to refuse with the true need
     with resources.pool(least) as pool:
-        counter: CorpusCounter
         if resources.executor is None:
             counter = CorpusCounter(corpus, pool, budget)
         else:
-            cluster = Cluster(resources.executor)
-            kind = DaskCounter if cluster.is_dask else ClusterCounter
-            counter = kind(corpus, cluster, pool, budget)
+            counter = counter_on(resources.executor, corpus, pool, budget)
         if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
         whole = counter.text
         is_new = not old.tokens or _keep_new_text(old, corpus, counter, call)
         unarranged = counter.text
-        state, counter, has_new_events = items.prepared(
-            state, corpus, counter, call.new_text, resources.checkpoint
+        reading = Reading(
+            _decided(state, corpus, whole, resources.checkpoint), corpus, counter, call.new_text
         )
-        text = counter.text
-        if has_new_events is not None:
-            is_new = has_new_events
+        for part in reading.state.parts:
+            part.arrange(reading)
+        state, counter, text = reading.state, reading.counter, reading.counter.text
+        if reading.is_new is not None:
+            is_new = reading.is_new
         elif call.new_text is None and text is not unarranged and whole is unarranged:
             is_new &= not old.counted.has_corpus(text, old.vocabulary.salt)  # the same baskets
         state = replace(state, corpus_count=whole.sentences, corpus_total_words=whole.tokens)
@@ -99,17 +96,27 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
                 state = state.deciding(tokenizer=corpus.tokenizer.name)
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
-        if not is_new:
+        if is_new:
+            state = _add_new_text(state, counter, call, resources)
+        else:
             state = replace(state, statistics=_after_old_text(state, counter, call))
-            state = items.with_endings(state, text, was_counted=False)
-            return _remembering(state, whole, call, call.new_text is None)
-        state = _remembering(_add_new_text(state, counter, call, resources), whole, call, True)
-        state = items.with_endings(state, text, was_counted=True)
-        if not call.builds_vocabulary:
+        state = _remembering(state, whole, call, is_new or call.new_text is None)
+        for part in state.parts:
+            state = part.observe(state, text, is_new)
+        if not (is_new and call.builds_vocabulary):
             return state
         new = state.statistics
         counted = new.counted.awaiting(unarranged, new.vocabulary.salt)
         return replace(state, statistics=replace(new, counted=counted))
+
+
+def _decided(
+    state: ModelState, corpus: Corpus, text: EncodedCorpus, checkpoint: PathLike | None
+) -> ModelState:
+    if not state.statistics.tokens:
+        for part in state.parts:
+            state = part.decide(state, corpus, text, checkpoint)
+    return state
 
 
 def _empty_message(corpus: Corpus) -> str:
@@ -135,7 +142,7 @@ def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call
     ):
         logger.info("This text is not counted again. To count it, pass new_text=True.")
         return False
-    if isinstance(corpus.sentences, Sessions):  # it knows its own events
+    if getattr(corpus.sentences, "tracks_what_is_new", False):
         return True
     is_new = counted.new_sentences(text, salt)
     logger.info("%d of these %d sentences are new, and are counted.", is_new.sum(), len(is_new))
@@ -201,20 +208,21 @@ def _add_new_text(
     old = replace(old, phrase_statistics=known.holding_out(state.holdout).phrase_statistics)
     planned = replace(state, statistics=replace(old, vocabulary=vocabulary))
     with open_checkpoint(resources.checkpoint) as checkpoint:
-        recipe, new = checkpoint.load_counts(planned) if checkpoint else (state.recipe, None)
-        if new is None:
-            new = add_text(old, counter, vocabulary, recipe, state.phrase_source)
-            new = count_terms(new, counter, recipe, state.glossary)
-            if checkpoint:
-                checkpoint.save_counts(replace(state, statistics=new))
+        if resumed := checkpoint and checkpoint.load_counts(planned):
+            state = resumed
         else:
-            new = replace(new, counted=counted, tokenizer=old.tokenizer)
-    if state.phrase_source == "auto" and new.phrase_method != "auto":
-        state = state.deciding(phrases=new.phrase_method)
-    if vocabulary.least_count > recipe.vocabulary.min_count:
+            new = add_text(old, counter, vocabulary, state.recipe, state.phrase_source)
+            state = replace(state, statistics=new)
+            for part in state.parts:
+                state = part.count(state, counter)
+            if checkpoint:
+                checkpoint.save_counts(state)
+    if state.phrase_source == "auto" and state.statistics.phrase_method != "auto":
+        state = state.deciding(phrases=state.statistics.phrase_method)
+    if vocabulary.least_count > state.recipe.vocabulary.min_count:
         state = state.deciding(min_count=vocabulary.least_count)
     had_trim_rule = state.had_trim_rule or call.trim_rule is not None
-    return replace(state, recipe=recipe, statistics=new, had_trim_rule=had_trim_rule)
+    return replace(state, had_trim_rule=had_trim_rule)
 
 
 def _grown_vocabulary(
@@ -243,4 +251,4 @@ def _check_fits(
 ) -> None:
     """If these words can't be trained within the memory, say so before counting."""
     planned = replace(state, statistics=replace(state.statistics, vocabulary=vocabulary))
-    budget.check(expected_need(planned, len(vocabulary), call.extras))
+    budget.check(run_need(planned, call.wv, call.has_callbacks, len(vocabulary)))

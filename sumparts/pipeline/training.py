@@ -3,72 +3,53 @@
 import logging
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.items import capability as items
 from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.learning.fitting import Fit, FittedDecoder, placeholder_vectors
 from sumparts.learning.start import PreviousRun
-from sumparts.pipeline.memory import Extras, run_need
-from sumparts.pretrained.alignment import align
-from sumparts.pretrained.given import PretrainedPlan, marking_placeholders, respell_given_keys
+from sumparts.pipeline.memory import run_need
 from sumparts.queries.filling import replace_vectors
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
-from sumparts.spelling.capability import SpellingStep, ngram_settings
-from sumparts.spelling.model import Spelling
-from sumparts.state import ModelState
+from sumparts.state import Draft, ModelState
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.storage.model_file import check_vectors
-from sumparts.terms.capability import encode_terms
 
 logger = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Trained:
-    """A model as it stands after some training, with a vector for each word of its vocabulary."""
-
-    state: ModelState
-    vectors: Array
-    spelling: Spelling | None = None
-
-
 # It is given the name of a callback's event, and the model if that has changed since the last one.
-Listener = Callable[[str, Trained | None], None]
+Listener = Callable[[str, Draft | None], None]
 
 
 def train(
     state: ModelState, wv: PhraseVectors, resources: Resources, listener: Listener | None
-) -> Trained:
+) -> Draft:
     """One run of training. It reads the previous vectors from `wv`, and changes neither."""
-    statistics, recipe, run = state.statistics, state.recipe, state.train_count + 1
-    previous, start, began = (
-        _previous_run(state, wv),
-        PretrainedPlan.of(state, wv),
-        time.perf_counter(),
-    )
-    need = run_need(state, Extras(listener is not None, start.pretrained is not None))
+    before, previous, began = state, _previous_run(state, wv), time.perf_counter()
+    budget, run = resources.budget, state.train_count + 1
     with (
         open_checkpoint(resources.checkpoint) as checkpoint,
-        resources.pool(need) as pool,
+        resources.pool(run_need(state, wv, bool(listener))) as pool,
         serial_blas(),
     ):
         resumed, epochs = checkpoint.load_training(state) if checkpoint else (None, [])
-        spelling = SpellingStep(state, pool, resources.budget)
-        fit = Fit(statistics, recipe, previous, run, resumed, pool, resources.budget)
-        result: Trained | None = None
+        for part in state.parts:
+            state = part.begin(state, wv, pool)
+        budget.check(run_need(state, wv, bool(listener)))  # they may have found more to do
+        fit = Fit(state.statistics, state.recipe, previous, run, resumed, pool, budget)
+        draft: Draft | None = None
 
         def tell(event: str, changed: bool = False) -> None:
-            nonlocal result
+            nonlocal draft
             if listener:
-                result = _result(state, start, fit, spelling, epochs) if changed else result
-                listener(event, result if changed else None)
+                draft = _finished(state, fit, epochs) if changed else draft
+                listener(event, draft if changed else None)
 
         tell("on_train_begin", changed=True)
         for record in fit.epochs(len(epochs), lambda: tell("on_epoch_begin")):
@@ -77,14 +58,15 @@ def train(
             if checkpoint:
                 checkpoint.save_training(state, fit.trainer.state, epochs)
             tell("on_epoch_end", changed=True)
-        result = result or _result(state, start, fit, spelling, epochs, is_last=True)
-        if recipe.counting.data == "items":
-            del fit  # its memory is needed
-            old, budget = state.recommender, resources.budget
-            fitted = items.with_recommender(result.state, old, result.vectors, pool, budget)
-            result = replace(result, state=fitted)
+        if draft:
+            fit.close()
+        else:
+            draft = _finished(state, fit, epochs, is_last=True)
+        for part in draft.state.parts:
+            part.conclude(draft, before)
     seconds = state.total_train_time + time.perf_counter() - began
-    return replace(result, state=replace(result.state, total_train_time=seconds))
+    draft.state = replace(draft.state, total_train_time=seconds)
+    return draft
 
 
 def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
@@ -96,60 +78,51 @@ def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
     return PreviousRun(vectors, state.encoder)
 
 
-def _result(
-    state: ModelState,
-    start: PretrainedPlan,
-    fit: Fit,
-    spelling_step: SpellingStep,
-    epochs: list[dict[str, Any]],
-    is_last: bool = False,
-) -> Trained:
+def _finished(
+    state: ModelState, fit: Fit, epochs: list[dict[str, Any]], is_last: bool = False
+) -> Draft:
     """The model that the run has reached. The last one takes over the memory of training."""
     if is_last:
         fit.trainer.finish()
-    vectors, encoder = fit.result()
-    if start.pretrained:
-        counts = state.statistics.vocabulary.counts
-        vectors, encoder = align(
-            vectors, encoder, fit.matrix, counts, start.pretrained, start.length
-        )
+    draft = Draft(state, *fit.result(), fit.pool, fit.budget)
+    for part in state.parts:
+        part.align(draft, fit.matrix)
     decoder = FittedDecoder(fit)
     if is_last:
         fit.close()
-    spelling = spelling_step.blend(vectors)
-    start.mix_into(vectors)
-    layer = fit.pool.submit(lambda: decoder.layer_for(vectors))
-    marks = fit.pool.submit(lambda: fingerprints_of(vectors))
-    terms = encode_terms(state.statistics, encoder, vectors, fit.pool, fit.budget)
+    for part in draft.state.parts:
+        part.finish(draft)
+    layer = fit.pool.submit(lambda: decoder.layer_for(draft.vectors))
+    fingerprints = fit.pool.submit(lambda: fingerprints_of(draft.vectors))
     if epochs:  # the last record is of what the user gets
-        recall = fit.validation.recall(vectors)
+        recall = fit.validation.recall(draft.vectors)
         epochs = [*epochs[:-1], epochs[-1] | {"validation_recall": recall}]
-    state = replace(
-        state,
-        encoder=replace(encoder, output_layer=layer()),
-        pretrained=start.pretrained,
-        vector_fingerprints=marks(),
-        terms=terms,
-        recommender=None,
-        trained_words=len(vectors),
+    draft.state = replace(
+        draft.state,
+        encoder=replace(draft.encoder, output_layer=layer()),
+        vector_fingerprints=fingerprints(),
+        trained_words=len(draft.vectors),
         history=[*state.history, *epochs],
         latest_epochs=len(epochs),
         train_count=state.train_count + 1,
     )
-    if state.recipe.spelling.subwords == "auto":
-        state = state.deciding(subwords=spelling is not None)
-    return Trained(state, vectors, spelling)
+    return draft
 
 
-def publish(wv: PhraseVectors, trained: Trained, keep_vectors: bool = False) -> None:
+def publish(
+    wv: PhraseVectors,
+    state: ModelState,
+    vectors: Array,
+    keep_vectors: bool = False,
+    **attributes: Any,
+) -> None:
     """Put the result in the `wv` that the user holds. Keys that they added stay."""
-    respell_given_keys(wv, trained.state)
-    statistics = trained.state.statistics
-    vocabulary = statistics.vocabulary
-    replace_vectors(wv, vocabulary.keys, trained.vectors, vocabulary.counts, keep_vectors)
+    for part in state.parts:
+        part.publish(state, wv)
+    statistics, vocabulary = state.statistics, state.statistics.vocabulary
+    replace_vectors(wv, vocabulary.keys, vectors, vocabulary.counts, keep_vectors)
+    wv.__dict__.update(attributes)
     wv.collection, wv.tokenizer = statistics.phrases, statistics.tokenizer
-    wv.whole_keys = trained.state.recipe.counting.data == "items"
-    wv.spelling, wv.ngram_settings = trained.spelling, ngram_settings(trained.state)
     wv.forget_caches()
 
 
@@ -158,11 +131,25 @@ def publish_vocabulary(wv: PhraseVectors, state: ModelState) -> ModelState:
 
     A model that answers queries gives them zeros, so that they are nobody's neighbours.
     """
-    recipe, words = state.recipe, len(state.statistics.vocabulary)
+    recipe, keys, old = state.recipe, state.statistics.vocabulary.keys, state.vector_fingerprints
+    check_vectors(wv, [], size := recipe.vector_size, "trained")
     if state.encoder:
-        vectors = np.zeros((words, recipe.vector_size), np.float32)
+        vectors = np.zeros((len(keys), size), np.float32)
     else:
-        vectors = placeholder_vectors(words, recipe.vector_size, recipe.ranking.length, recipe.seed)
-    state = marking_placeholders(state, wv, vectors)
-    publish(wv, Trained(state, vectors, wv.spelling), keep_vectors=True)
+        vectors = placeholder_vectors(len(keys), size, recipe.ranking.length, recipe.seed)
+    fingerprints = fingerprints_of(vectors)
+    known = np.flatnonzero([key in wv.key_to_index for key in keys[: len(old)]])
+    fingerprints[known] = old[known]
+    state = replace(state, vector_fingerprints=fingerprints)
+    publish(wv, state, vectors, keep_vectors=True)
     return state
+
+
+def vectors_to_start_afresh(wv: PhraseVectors, state: ModelState) -> PhraseVectors:
+    if not len(state.statistics.vocabulary):
+        return wv
+    fresh = PhraseVectors(wv.vector_size)
+    fresh.unknown_words = wv.unknown_words
+    for part in state.parts:
+        part.carry_over(state, wv, fresh)
+    return fresh

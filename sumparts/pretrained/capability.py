@@ -1,44 +1,69 @@
-"""A model's given vectors, and its marks on the vectors that it wrote, to and from its file."""
+"""Pretrained vectors in a run: the corpus's vectors are carried into their space, and blended."""
 
-from dataclasses import replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
 
+from sumparts.arrays import Array
+from sumparts.counts.contexts import MOST_COLUMNS
 from sumparts.files.container import Arrays, Container, check
-from sumparts.learning.fingerprints import fingerprints_of
-from sumparts.pretrained.alignment import Pretrained
-from sumparts.state import ModelState
+from sumparts.learning.matrix import Matrix
+from sumparts.pretrained.alignment import Pretrained, align, alignment_bytes
+from sumparts.pretrained.given import PretrainedPlan, copy_given_vectors, respell_given_keys
+from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.runtime.pool import Pool
+from sumparts.state import Capability, Draft, ModelState
 
 
-def put_given(state: ModelState, wv: KeyedVectors | None, arrays: Arrays) -> None:
-    arrays["marks"] = state.vector_fingerprints
-    if state.pretrained:
-        arrays |= {f"pretrained.{name}": array for name, array in vars(state.pretrained).items()}
-    if (np.asarray(locks := getattr(wv, "vectors_lockf", 1)) != 1).any():
-        arrays["locks"] = np.asarray(locks, np.float32).ravel()
+@dataclass(frozen=True, eq=False)
+class PretrainedPart(Capability):
+    given: Pretrained | None = None
+    plan: PretrainedPlan | None = None  # only in a run
 
+    def given_vector(self, word: int) -> Array | None:
+        if self.given and word in self.given.ids:
+            return self.given.vectors[self.given.ids.searchsorted(word)]
+        return None
 
-def get_given(file: Container, state: ModelState, wv: KeyedVectors | None) -> ModelState:
-    """`state` with what `put_given` wrote. The locks go into `wv`."""
-    words, size = len(state.statistics.vocabulary), state.recipe.vector_size
-    if "marks" not in file:
-        return state if wv is None else with_marks_on(state, wv)
-    state = replace(state, vector_fingerprints=file.array("marks", np.float32, None, 2))
-    check(len(state.vector_fingerprints) <= words, "it marks more words than it has")
-    if "pretrained.ids" in file:
+    def need(self, state: ModelState, wv: Any, words: int, contexts: int) -> tuple[int, int]:
+        if self.given or GIVEN_FREQUENCY in wv.expandos or len(wv) > len(state.vector_fingerprints):
+            return alignment_bytes(words, min(contexts, MOST_COLUMNS), state.recipe.vector_size), 0
+        return 0, 0
+
+    def begin(self, state: ModelState, wv: Any, pool: Pool) -> ModelState:
+        plan = PretrainedPlan.of(state, self.given, wv)
+        return state.having(PretrainedPart(plan.pretrained, plan))
+
+    def align(self, draft: Draft, matrix: Matrix) -> None:
+        if self.given and self.plan:
+            counts = draft.state.statistics.vocabulary.counts
+            draft.vectors, draft.encoder = align(
+                draft.vectors, draft.encoder, matrix, counts, self.given, self.plan.length
+            )
+
+    def finish(self, draft: Draft) -> None:
+        assert self.plan is not None
+        self.plan.mix_into(draft.vectors)
+        draft.state = draft.state.having(PretrainedPart(self.given))
+
+    def publish(self, state: ModelState, wv: Any) -> None:
+        respell_given_keys(wv, state)
+
+    def carry_over(self, state: ModelState, wv: Any, fresh: Any) -> None:
+        copy_given_vectors(state, self.given, wv, fresh)
+
+    def write(self, arrays: Arrays, trainable: bool) -> dict[str, Any]:
+        if self.given:
+            arrays |= {f"pretrained.{name}": array for name, array in vars(self.given).items()}
+        return {}
+
+    def read(self, state: ModelState, file: Container, mmap: str | None) -> Capability:
+        if "pretrained.ids" not in file:
+            return self
         ids = file.array("pretrained.ids", np.int64, None)
-        in_order = (np.diff(ids, prepend=-1, append=words) > 0).all()
+        in_order = (np.diff(ids, prepend=-1, append=len(state.statistics.vocabulary)) > 0).all()
         check(in_order, "its pretrained words are out of range or out of order")
-        vectors = file.array("pretrained.vectors", np.float32, len(ids), size)
+        vectors = file.array("pretrained.vectors", np.float32, len(ids), state.recipe.vector_size)
         moves = file.array("pretrained.moves", np.float32, len(ids))
-        state = replace(state, pretrained=Pretrained(ids, vectors, moves))
-    if "locks" in file and wv is not None:
-        wv.vectors_lockf = file.array("locks", np.float32, None).copy()
-    return state
-
-
-def with_marks_on(state: ModelState, wv: KeyedVectors) -> ModelState:
-    """For a model from release 0.1, whose vectors are all taken for its own."""
-    rows = [wv.key_to_index.get(key, 0) for key in state.statistics.vocabulary.keys]
-    return replace(state, vector_fingerprints=fingerprints_of(wv.vectors[rows]))
+        return PretrainedPart(Pretrained(ids, vectors, moves))

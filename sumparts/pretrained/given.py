@@ -2,18 +2,16 @@
 
 import copy
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.counts.contexts import MOST_COLUMNS
 from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.pretrained.alignment import (
     Pretrained,
-    alignment_bytes,
     blend,
     expected_counts,
     growth_for,
@@ -36,7 +34,7 @@ from sumparts.storage import model_file
 from sumparts.storage.vector_files import vectors_at
 from sumparts.text.keys import find_id, words_of
 
-_MARK_TOLERANCE = 1e-4
+_FINGERPRINT_TOLERANCE = 1e-4
 _SHARED_WORDS_PER_DIMENSION = 2  # with fewer, the rotation fits them and says little of the rest
 
 
@@ -125,39 +123,26 @@ def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array
     present, changed = np.flatnonzero(rows >= 0), np.zeros(len(keys), bool)
     vectors = wv.vectors[rows[present]]
     _check_finite([keys[word] for word in present.tolist()], vectors)
-    marks = np.full((len(keys), 2), np.nan, np.float32)
-    marks[: len(state.vector_fingerprints)] = state.vector_fingerprints
+    written = np.full((len(keys), 2), np.nan, np.float32)
+    written[: len(state.vector_fingerprints)] = state.vector_fingerprints
     is_ours = np.zeros(len(keys), bool)
-    is_ours[present] = (np.abs(fingerprints_of(vectors) - marks[present]) < _MARK_TOLERANCE).all(
-        axis=1
-    )
+    is_ours[present] = (
+        np.abs(fingerprints_of(vectors) - written[present]) < _FINGERPRINT_TOLERANCE
+    ).all(axis=1)
     changed[present] = ~is_ours[present] & vectors.any(axis=1)  # zeros mean "no vector"
     return rows, changed, is_ours
 
 
-def marking_placeholders(state: ModelState, wv: KeyedVectors, placeholders: Array) -> ModelState:
-    """The state that knows `placeholders` for its own, in the rows that `wv` does not have yet."""
-    model_file.check_vectors(wv, [], state.recipe.vector_size, "trained")
-    keys, marks = state.statistics.vocabulary.keys, fingerprints_of(placeholders)
-    known = np.flatnonzero(
-        [key in wv.key_to_index for key in keys[: len(state.vector_fingerprints)]]
-    )
-    marks[known] = state.vector_fingerprints[known]
-    return replace(state, vector_fingerprints=marks)
-
-
-def given_vectors(state: ModelState, wv: PhraseVectors) -> PhraseVectors:
-    """The `wv` for a model that starts afresh: only what the user brought."""
-    if not len(state.statistics.vocabulary):
-        return wv
-    fresh = PhraseVectors(wv.vector_size)
-    fresh.unknown_words = wv.unknown_words
-    if state.encoder is not None and state.pretrained is None:
-        return fresh
+def copy_given_vectors(
+    state: ModelState, given: Pretrained | None, wv: PhraseVectors, fresh: PhraseVectors
+) -> None:
+    """For a model that starts afresh: only what the user brought."""
+    if state.encoder is not None and given is None:
+        return
     rows, changed, _ = _rows_and_changes(state, wv)
     vectors, kept = np.array(wv.vectors, np.float32), np.ones(len(wv), bool)
     kept[rows[(rows >= 0) & ~changed]] = False
-    if given := state.pretrained:
+    if given:
         moved = (rows[given.ids] >= 0) & ~changed[given.ids]
         vectors[rows[given.ids[moved]]], kept[rows[given.ids[moved]]] = given.vectors[moved], True
     attributes = {name: values[kept] for name, values in wv.expandos.items()}
@@ -165,7 +150,6 @@ def given_vectors(state: ModelState, wv: PhraseVectors) -> PhraseVectors:
     fill(fresh, [wv.index_to_key[row] for row in np.flatnonzero(kept)], vectors[kept], attributes)
     if kept.any() and np.size(wv.vectors_lockf) > 1:
         fresh.vectors_lockf = row_locks(wv)[kept]
-    return fresh
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,10 +161,9 @@ class PretrainedPlan:
     held_ids: Array  # words that are locked, or that were edited within the model's own space
     held_vectors: Array
     held_moves: Array
-    working_bytes: int
 
     @classmethod
-    def of(cls, state: ModelState, wv: PhraseVectors) -> "PretrainedPlan":
+    def of(cls, state: ModelState, old: Pretrained | None, wv: PhraseVectors) -> "PretrainedPlan":
         vocabulary, size = state.statistics.vocabulary, state.recipe.vector_size
         model_file.check_vectors(wv, [], size, "trained")
         respell_given_keys(wv := copy.copy(wv), state)
@@ -191,18 +174,16 @@ class PretrainedPlan:
         if state.encoder is None:
             has_space = changed.any() or len(wv) > (rows >= 0).sum()
         else:
-            has_space = bool(state.pretrained) or changed[: state.trained_words].sum() > size
-        pretrained, length, working = None, 0.0, 0
+            has_space = bool(old) or changed[: state.trained_words].sum() > size
+        pretrained, length = None, 0.0
         if has_space:
-            pretrained, length = _pretrained(state, wv, rows, changed)
-            contexts = min(len(state.statistics.context_ids), MOST_COLUMNS)
-            working = alignment_bytes(len(vocabulary), contexts, size)
-            if state.pretrained is None:
+            pretrained, length = _pretrained(state, old, wv, rows, changed)
+            if old is None:
                 _warn_if_few_are_shared(len(vocabulary), len(pretrained.ids), size)
         else:
             moves[changed] *= moves_for(vocabulary.counts[changed])
         held = np.flatnonzero(moves < 1)
-        return cls(pretrained, length, held, wv.vectors[rows[held]], moves[held, None], working)
+        return cls(pretrained, length, held, wv.vectors[rows[held]], moves[held, None])
 
     def mix_into(self, vectors: Array) -> None:
         """Turn the corpus's own vectors into the result, in place."""
@@ -214,10 +195,10 @@ class PretrainedPlan:
 
 
 def _pretrained(
-    state: ModelState, wv: PhraseVectors, rows: Array, changed: Array
+    state: ModelState, old: Pretrained | None, wv: PhraseVectors, rows: Array, changed: Array
 ) -> tuple[Pretrained, float]:
     """Every run starts from the vectors as they were given, so that updates don't drift."""
-    old, counts = state.pretrained, state.statistics.vocabulary.counts
+    counts = state.statistics.vocabulary.counts
     ids = np.union1d(np.flatnonzero(changed), old.ids if old else []).astype(np.int64)
     vectors = np.asarray(wv.vectors[rows[ids]], np.float32)
     if old:

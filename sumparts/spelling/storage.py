@@ -7,12 +7,11 @@ import numpy as np
 
 from sumparts.files.container import Arrays, Container, check
 from sumparts.limits import MAX_BUCKETS, MAX_NGRAM, whole_number
-from sumparts.queries.vectors import PhraseVectors
 from sumparts.spelling.model import Spelling
 from sumparts.spelling.ngrams import Ngrams
 
 
-def put_spelling(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
+def put_spelling(wv: Any, arrays: Arrays) -> dict[str, Any]:
     if spelling := wv.spelling:
         arrays["spelling.buckets"], arrays["spelling.mean"] = spelling.buckets, spelling.mean
         arrays["spelling.table"] = spelling.table
@@ -22,9 +21,7 @@ def put_spelling(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
     }
 
 
-def get_spelling(
-    file: Container, header: dict[str, Any] | None, wv: PhraseVectors, mmap: str | None
-) -> None:
+def get_spelling(file: Container, header: dict[str, Any] | None, wv: Any, mmap: str | None) -> None:
     """Give `wv` what `put_spelling` saved. An older file has no such `header`."""
     if header is None:
         return

@@ -6,12 +6,12 @@ import shutil
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sumparts.arrays import PathLike
 from sumparts.counts.repeats import salted_fingerprint
-from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
 from sumparts.files import container
 from sumparts.files.container import Container
@@ -25,8 +25,6 @@ from sumparts.storage import format_1
 from sumparts.storage.statistics import get_statistics, put_statistics
 
 logger = logging.getLogger(__name__)
-
-_NOT_SETTINGS = ("the corpus", "the vocabulary", "phrases", "holdout_phrases", "the listed terms")
 
 
 @contextmanager
@@ -68,15 +66,14 @@ def _identity(state: ModelState) -> dict[str, Any]:
         **settings,
         "phrases": describe(state.phrase_source),
         "holdout_phrases": describe(state.holdout),
-        "the listed terms": state.glossary and str(state.glossary),
+        **{name: value for part in state.parts for name, value in part.identity().items()},
         "the vocabulary": f"{len(vocabulary)} words {zlib.crc32(vocabulary.words.values.data):08x}",
     }
 
 
 def _settings(identity: dict[str, Any]) -> dict[str, Any]:
-    settings = {name: value for name, value in identity.items() if name not in _NOT_SETTINGS}
-    settings["name"] = settings.pop("recipe")
-    return settings
+    names = Recipe().flat().keys() & identity.keys()
+    return {name: identity[name] for name in names} | {"name": identity["recipe"]}
 
 
 def _is_retuned(file: Container, name: str, value: Any) -> bool:
@@ -116,30 +113,34 @@ class Checkpoint:
             )
         return file
 
-    def load_counts(self, state: ModelState) -> tuple[Recipe, Statistics | None]:
-        """The recipe that the run began with, and the counts if they are there."""
+    def load_counts(self, state: ModelState) -> ModelState | None:
+        """With the counts, if they are there, and the recipe that the run began with."""
         file = self._open(f"counts-{len(state.statistics.counted.corpora)}", state)
         if not file:
-            return state.recipe, None
+            return None
         with file.reading():
             settings = _settings(file.header["identity"])
             if file.version == 1:
                 format_1.upgrade(file, settings)
-            recipe, statistics = (
-                Recipe.from_saved(settings),
-                get_statistics(file, state.statistics.vocabulary.salt),
-            )
+            old, recipe = state.statistics, Recipe.from_saved(settings)
+            new = get_statistics(file, old.vocabulary.salt)
+            new = replace(new, counted=old.counted, tokenizer=old.tokenizer)
+            resumed = replace(state, recipe=recipe, statistics=new)
+            for part in state.parts:
+                resumed = resumed.having(part.read_counts(resumed, file))
         if newer := dict(recipe.flat().items() - state.recipe.flat().items()):
             logger.warning(
                 "An older sumparts began this checkpoint, so the run goes on with %s. To use "
                 "today's settings, remove %s.",
                 *(newer, self.folder),
             )
-        return recipe, statistics
+        return resumed
 
     def save_counts(self, state: ModelState) -> None:
         arrays: container.Arrays = {}
         statistics = put_statistics(state.statistics, True, arrays)
+        for part in state.parts:
+            part.write_counts(arrays)
         path = self.folder / f"counts-{len(state.statistics.counted.corpora)}"
         container.write(path, {"identity": _identity(state), "statistics": statistics}, arrays)
 

@@ -1,28 +1,29 @@
 """A model to and from its file."""
 
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+
+import numpy as np
 
 from sumparts import old_pickles
 from sumparts.arrays import Key
 from sumparts.files import container
 from sumparts.files.container import Arrays, Container, check
-from sumparts.items.storage import get_items, get_recommender, put_items, put_recommender
+from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.phrases.collection import METHODS, PhraseList
-from sumparts.pretrained.capability import get_given, put_given
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
 from sumparts.runtime.budget import MemoryBudget
-from sumparts.state import ModelState
+from sumparts.state import Capability, ModelState
 from sumparts.storage import format_1, parts
 from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.statistics import get_statistics, put_statistics
-from sumparts.terms.storage import get_glossary, get_terms, put_terms
 from sumparts.text.tokenizer import Tokenizer
 
 old_pickles.answer_for(__name__)
+
+Parts = tuple[Capability, ...]  # those that are to be read, each holding nothing yet
 
 _PLAIN_FIELDS = {
     "encoding": str,
@@ -70,25 +71,24 @@ def save(saved: Saved, target: Any, trainable: bool = True) -> None:
     arrays: Arrays = {}
     header = _put(saved, trainable, arrays)
     try:
-        _get(Container("", container.VERSION, header).add(arrays), None)
+        _get(Container("", container.VERSION, header).add(arrays), state.emptied().parts, None)
     except (ValueError, TypeError) as error:
         raise ValueError(f"The model was not saved, because it would not load: {error}.") from error
     container.write(target, header, arrays)
 
 
-def to_bytes(state: ModelState) -> bytes:
-    save(Saved(state), content := io.BytesIO())
-    return content.getvalue()
-
-
 def load(
-    source: Any, mmap: str | None = None, tokenizer: Any = None, budget: MemoryBudget | None = None
+    source: Any,
+    blank_parts: Parts = (),
+    mmap: str | None = None,
+    tokenizer: Any = None,
+    budget: MemoryBudget | None = None,
 ) -> Saved:
     """`source` is a path, a URL, an open file or bytes. `tokenizer` is the user's function."""
     if mmap not in (None, "r", "c"):
         raise ValueError(f"mmap must be None, 'r' or 'c', not {mmap!r}.")
     file = Container.open(source, budget.folder if budget else None)
-    saved = read(file, mmap)
+    saved = read(file, blank_parts, mmap)
     if budget and not mmap:
         file.detach(budget)
     if tokenizer is None:
@@ -104,15 +104,15 @@ def load(
     )
 
 
-def read(file: Container, mmap: str | None = None) -> Saved:
+def read(file: Container, blank_parts: Parts, mmap: str | None = None) -> Saved:
     with file.reading():
         header = file.header
         check("identity" not in header, f"{file.name} is part of a checkpoint, not a model.")
-        check("recipe" in header, f"{file.name} holds another kind of model than a SumModel.")
+        check("recipe" in header, f"{file.name} is a DocumentModel. Use DocumentModel.load.")
         if file.version == 1:
             Recipe.from_saved(header["recipe"])  # refuses settings that are past their limits
             format_1.upgrade(file, header["recipe"])
-        return _get(file, mmap)
+        return _get(file, blank_parts, mmap)
 
 
 def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
@@ -125,8 +125,6 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "recipe": state.recipe.flat(),
         "vectors": None if saved.wv is None else parts.put_vectors(saved.wv, arrays),
         "encoder": state.encoder and parts.put_encoder(state.encoder, arrays),
-        "recommender": state.recommender and put_recommender(state.recommender, arrays),
-        "items": put_items(state.items, trainable, arrays),
         "statistics": put_statistics(statistics, trainable, arrays),
         "phrases": source if isinstance(source, str) else None,
         "history": state.history,
@@ -135,15 +133,18 @@ def _put(saved: Saved, trainable: bool, arrays: Arrays) -> dict[str, Any]:
         "attributes": put_attributes(saved.attributes, arrays),
         **{name: kind(getattr(state, name)) for name, kind in _PLAIN_FIELDS.items()},
     }
-    put_given(state, saved.wv, arrays)
-    put_terms(state.terms, state.glossary if trainable else None, arrays)
+    arrays["marks"] = state.vector_fingerprints
+    for part in state.parts:
+        header |= part.write(arrays, trainable)
+        if trainable:
+            part.write_counts(arrays)
     for name, phrases in (("given_phrases", source), ("holdout_phrases", holdout)):
         if trainable and isinstance(phrases, PhraseList):
             parts.put_phrase_list(name, phrases, arrays)
     return header
 
 
-def _get(file: Container, mmap: str | None) -> Saved:
+def _get(file: Container, blank_parts: Parts, mmap: str | None) -> Saved:
     header = file.header
     check(header["phrases"] in (*METHODS, None), "its phrase method is unknown")
     recipe, statistics = Recipe.from_saved(header["recipe"]), get_statistics(file)
@@ -152,11 +153,8 @@ def _get(file: Container, mmap: str | None) -> Saved:
         phrase_source=header["phrases"] or parts.get_phrase_list(file, "given_phrases"),
         holdout=parts.get_phrase_list(file, "holdout_phrases"),
         statistics=statistics,
-        glossary=get_glossary(file),
-        terms=get_terms(file, recipe.vector_size, mmap),
+        parts=blank_parts,
         encoder=parts.get_encoder(file, recipe, statistics, mmap) if header["encoder"] else None,
-        items=get_items(file),
-        recommender=get_recommender(file, len(statistics.vocabulary), mmap),
         history=list(map(dict, header["history"])),
         decided=dict(header.get("decided", {})),
         reading=dict(header.get("reading", {})),
@@ -166,4 +164,18 @@ def _get(file: Container, mmap: str | None) -> Saved:
     wv = None
     if header["vectors"]:
         wv = parts.get_vectors(file, recipe.vector_size, statistics, mmap)
-    return Saved(get_given(file, state, wv), wv, get_attributes(file))
+    if "marks" in file:
+        state = replace(state, vector_fingerprints=file.array("marks", np.float32, None, 2))
+        fits = len(state.vector_fingerprints) <= len(statistics.vocabulary)
+        check(fits, "it marks more words than it has")
+    elif wv is not None:
+        state = owning(state, wv)
+    for part in blank_parts:
+        state = state.having(part.read(state, file, mmap).read_counts(state, file))
+    return Saved(state, wv, get_attributes(file))
+
+
+def owning(state: ModelState, wv: PhraseVectors) -> ModelState:
+    """For a model from release 0.1, whose vectors are all taken for its own."""
+    rows = [wv.key_to_index.get(key, 0) for key in state.statistics.vocabulary.keys]
+    return replace(state, vector_fingerprints=fingerprints_of(wv.vectors[rows]))

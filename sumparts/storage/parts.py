@@ -8,8 +8,8 @@ import numpy as np
 from sumparts.counts.statistics import Statistics
 from sumparts.counts.weighting import Weighting
 from sumparts.files.container import Arrays, Container, check
-from sumparts.items.storage import get_output_layer, put_output_layer
 from sumparts.learning.encoder import Encoder
+from sumparts.learning.output_layer import OutputLayer
 from sumparts.phrases.collection import PhraseList
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import Recipe
@@ -17,23 +17,14 @@ from sumparts.storage.counts import get_window, put_window
 from sumparts.storage.word_vectors import get_word_vectors, put_word_vectors
 
 
-def put_json(name: str, value: Any, arrays: Arrays) -> None:
-    """For what is too large for the header, which is read whole."""
-    arrays[name] = np.frombuffer(json.dumps(value).encode(), np.uint8)
-
-
-def get_json(file: Container, name: str) -> Any:
-    return json.loads(file.array(name, np.uint8, None).tobytes())
-
-
 def put_phrase_list(name: str, phrases: PhraseList, arrays: Arrays) -> None:
-    put_json(name, vars(phrases), arrays)
+    arrays[name] = np.frombuffer(json.dumps(vars(phrases)).encode(), np.uint8)
 
 
 def get_phrase_list(file: Container, name: str) -> PhraseList | None:
     if name not in file:
         return None
-    phrases = PhraseList(**get_json(file, name))
+    phrases = PhraseList(**json.loads(file.array(name, np.uint8, None).tobytes()))
     check(len(phrases.phrases) == len(phrases.counts), f"{name} lacks counts")
     return phrases
 
@@ -43,7 +34,10 @@ def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:
     arrays |= {"encoder": encoder.matrix, "scales": weighting.scales, "weights": weighting.weights}
     arrays["columns"] = weighting.columns
     put_window("encoder.window", encoder.window, arrays)
-    put_output_layer(encoder.output_layer, arrays)
+    if layer := encoder.output_layer:
+        arrays["decoder"] = layer.matrix
+        if layer.base is not None:
+            arrays["decoder.base"] = layer.base
     if encoder.lengths is not None:
         arrays["lengths"] = encoder.lengths
     return {"shift": weighting.shift, "least": weighting.least}
@@ -67,11 +61,25 @@ def get_encoder(
     matrix = file.array("encoder", np.float32, weighting.width, recipe.vector_size, mmap=mmap)
     lengths = file.array("lengths", np.float32, None) if "lengths" in file else None
     check(lengths is None or len(lengths), "the lengths are missing")
-    output_layer = get_output_layer(file, columns[window.contexts[0]], recipe.vector_size, mmap)
+    output_layer = _get_output_layer(file, columns[window.contexts[0]], recipe.vector_size, mmap)
     return Encoder(window, weighting, matrix, lengths, output_layer)
 
 
-put_vectors = put_word_vectors
+def _get_output_layer(
+    file: Container, columns: int, size: int, mmap: str | None
+) -> OutputLayer | None:
+    if "decoder" not in file:
+        return None
+    base = file.array("decoder.base", np.float32, columns) if "decoder.base" in file else None
+    matrix = file.array("decoder", None, columns, size, mmap=mmap)
+    check(matrix.dtype in (np.float16, np.float32), "the decoder has the wrong type")
+    return OutputLayer(matrix, base)
+
+
+def put_vectors(wv: PhraseVectors, arrays: Arrays) -> dict[str, Any]:
+    if (np.asarray(locks := getattr(wv, "vectors_lockf", 1)) != 1).any():
+        arrays["locks"] = np.asarray(locks, np.float32).ravel()
+    return put_word_vectors(wv, arrays)
 
 
 def get_vectors(
@@ -83,4 +91,6 @@ def get_vectors(
         all(map(wv.key_to_index.__contains__, statistics.vocabulary.keys)), "a word has no vector"
     )
     wv.collection = statistics.phrases
+    if "locks" in file:
+        wv.vectors_lockf = file.array("locks", np.float32, None).copy()
     return wv

@@ -14,7 +14,7 @@ from sumparts.storage import model_file
 _NUMBERS = ("trained_words", "train_count", "corpus_count", "corpus_total_words")
 
 
-def state_of(contents: Any) -> ModelState:
+def state_of(contents: Any, blank_parts: model_file.Parts) -> ModelState:
     """From the `Contents` of a pickled model."""
     statistics, vocabulary, encoder = (
         contents.statistics,
@@ -48,5 +48,8 @@ def state_of(contents: Any) -> ModelState:
         "phrases": None,
         **{name: getattr(contents, name) for name in ("encoding", "history", *_NUMBERS)},
     }
-    state = model_file.read(Container("The pickled model", 1, header).add(arrays)).state
+    state = model_file.read(
+        Container("The pickled model", 1, header).add(arrays), blank_parts
+    ).state
+    state = model_file.owning(state, contents.wv)
     return replace(state, phrase_source=contents.phrase_source, holdout=contents.holdout)

@@ -12,7 +12,6 @@ from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
-from sumparts.terms.storage import get_term_statistics, put_term_statistics
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary, salt_of_words
@@ -54,7 +53,6 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         if phrases.held_out is not None:
             arrays["held_out_phrases"] = phrases.held_out
         put_blocks("counts", statistics.count_blocks or [], arrays)
-        put_term_statistics(statistics.terms, arrays)
     return {
         "trainable": trainable,
         "tokenizer": statistics.tokenizer and statistics.tokenizer.to_json(),
@@ -92,7 +90,6 @@ def get_statistics(file: Container, salt: int | None = None) -> Statistics:
         context_ids=ids,
         phrase_statistics=_get_phrases(file, vocabulary),
         phrase_method=header["phrase_method"],
-        terms=get_term_statistics(file, window),
         counted=_get_counted(file, header, vocabulary.salt),
         tokens_still_expected=int(header["promised_tokens"]),
         **figures,  # type: ignore[arg-type]

@@ -103,10 +103,10 @@ def kind_of(path: str) -> str | None:
         start = file.read(_LONGEST_LINE)
     if start.startswith(MAGIC) and start[11:12] == b"\0":
         try:
-            header = Container.open(path).header
+            names = Container.open(path).header
         except ValueError:
             return "damaged model"
-        return "DocumentModel" if "document_model" in header else "SumModel"
+        return "DocumentModel" if "document_model" in names else "SumModel"
     if start[8:10] == b'{"' and b'"sumparts.nn"' in start:
         return "neural model"
     if pickled := PICKLED_CLASS.match(start):

@@ -1,52 +1,95 @@
 """Terms in a run: counted after the words, and encoded once the words are trained."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, offsets_of
-from sumparts.counts.cooccurrence import CountBlock, block_need
+from sumparts.arrays import Array, Key, offsets_of
+from sumparts.counts.cooccurrence import CountBlock, block_need, row_reader
 from sumparts.counts.counters import CorpusCounter
-from sumparts.counts.statistics import Statistics
-from sumparts.learning.encoder import Encoder
-from sumparts.recipes import Recipe
-from sumparts.runtime.budget import MemoryBudget
-from sumparts.runtime.pool import Pool
+from sumparts.files.container import Arrays, Container
 from sumparts.runtime.warning import warn
-from sumparts.terms.counting import add_terms, find_terms
+from sumparts.state import Capability, Draft, ModelState
+from sumparts.terms import storage
+from sumparts.terms.counting import TermStatistics, add_terms, find_terms
 from sumparts.terms.encoder import TermEncoder
 from sumparts.terms.glossary import Glossary
 from sumparts.terms.term_list import TermList
 from sumparts.terms.vectors import TrainedTerms, key_of
 
 
-def count_terms(
-    statistics: Statistics, counter: CorpusCounter, recipe: Recipe, glossary: Glossary | None
-) -> Statistics:
-    """`statistics` has the words of the counter's text. The result has its terms too."""
-    old, vocabulary, new_terms = statistics.terms, statistics.vocabulary, TermList.of([])
-    assert statistics.window is not None
-    if recipe.counting.terms == "auto":
-        new_terms = find_terms(old.terms, counter, vocabulary, recipe.vocabulary.min_count)
-    elif glossary and not len(old.terms):
-        new_terms = glossary.terms(vocabulary.keys, statistics.tokenizer)
-    new = add_terms(old, new_terms, counter, vocabulary, statistics.window)
-    if len(new_terms) and len(unseen := np.flatnonzero(new.counts == 0)):
-        example = key_of(new.terms.take(unseen[:1]).tokens()[0])
-        warn(
-            f"{len(unseen):,} of the {len(new.terms):,} listed terms, such as {example!r}, don't "
-            "occur in the corpus, and get no vector until an update has them. If they should "
-            "occur, check that they are spelt and split into tokens as the corpus is."
-        )
-    return replace(statistics, terms=new)
+@dataclass(frozen=True, eq=False)
+class TermsPart(Capability):
+    glossary: Glossary | None = None
+    counted: TermStatistics = field(default_factory=TermStatistics)
+    trained: TrainedTerms = field(default_factory=TrainedTerms)
+
+    def count(self, state: ModelState, counter: CorpusCounter) -> ModelState:
+        statistics, old, new_terms = state.statistics, self.counted, TermList.of([])
+        vocabulary, min_count = statistics.vocabulary, state.recipe.vocabulary.min_count
+        assert statistics.window is not None
+        if state.recipe.counting.terms == "auto":
+            new_terms = find_terms(old.terms, counter, vocabulary, min_count)
+        elif self.glossary and not len(old.terms):
+            new_terms = self.glossary.terms(vocabulary.keys, statistics.tokenizer)
+        new = add_terms(old, new_terms, counter, vocabulary, statistics.window)
+        if len(new_terms) and len(unseen := np.flatnonzero(new.counts == 0)):
+            example = key_of(new.terms.take(unseen[:1]).tokens()[0])
+            warn(
+                f"{len(unseen):,} of the {len(new.terms):,} listed terms, such as {example!r}, "
+                "don't occur in the corpus, and get no vector until an update has them. If they "
+                "should occur, check that they are spelt and split into tokens as the corpus is."
+            )
+        return state.having(replace(self, counted=new))
+
+    def finish(self, draft: Draft) -> None:
+        draft.state = draft.state.having(replace(self, trained=_encoded(self.counted, draft)))
+
+    def makeup_of_term(
+        self, state: ModelState, tokens: list[Key], word_vectors: Array
+    ) -> tuple[Array, tuple[Array, Array], Array] | None:
+        """For `explain`: its vector, its packed counts, and the weight of each word beside it."""
+        if (row := self.trained.rows.get(key_of(tokens))) is None:
+            return None
+        counted, encoder, size = self.counted, state.encoder, state.recipe.vector_size
+        assert counted.window is not None and encoder is not None
+        place = int(np.argmax(self.trained.terms.take(np.array([row])).has(counted.terms)))
+        packed = row_reader(counted.count_blocks)(slice(place, place + 1))
+        packed = _fast.move_columns(*packed, counted.window.places_in(encoder.window))
+        term_encoder = TermEncoder(encoder, word_vectors, state.statistics.vocabulary.counts)
+        shares, ids, _ = term_encoder.neighbours(packed)
+        vector = self.trained.vectors.read(row * size, (row + 1) * size)
+        return vector, packed, np.bincount(ids, shares, len(word_vectors))
+
+    def emptied(self) -> Capability:
+        return TermsPart(self.glossary)
+
+    def info(self) -> dict[str, Any]:
+        return {"terms": len(self.trained.terms)}
+
+    def identity(self) -> dict[str, Any]:
+        return {"the listed terms": self.glossary and str(self.glossary)}
+
+    def write_counts(self, arrays: Arrays) -> None:
+        storage.put_term_statistics(self.counted, arrays)
+
+    def read_counts(self, state: ModelState, file: Container) -> Capability:
+        return replace(self, counted=storage.get_term_statistics(file, state.statistics.window))
+
+    def write(self, arrays: Arrays, trainable: bool) -> dict[str, Any]:
+        storage.put_terms(self.trained, self.glossary if trainable else None, arrays)
+        return {}
+
+    def read(self, state: ModelState, file: Container, mmap: str | None) -> Capability:
+        trained = storage.get_terms(file, state.recipe.vector_size, mmap)
+        return replace(self, glossary=storage.get_glossary(file), trained=trained)
 
 
-def encode_terms(
-    statistics: Statistics, encoder: Encoder, word_vectors: Array, pool: Pool, budget: MemoryBudget
-) -> TrainedTerms:
-    """`word_vectors` are the vocabulary's, as the user will have them."""
-    counted, vocabulary = statistics.terms, statistics.vocabulary
+def _encoded(counted: TermStatistics, draft: Draft) -> TrainedTerms:
+    encoder, word_vectors, pool, budget = draft.encoder, draft.vectors, draft.pool, draft.budget
+    vocabulary = draft.state.statistics.vocabulary
     if counted.window is None:
         return TrainedTerms()
     term_encoder = TermEncoder(encoder, word_vectors, vocabulary.counts)

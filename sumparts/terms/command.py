@@ -55,7 +55,7 @@ def terms(model_path: str, order: str, min_count: int, topn: int, as_json: bool)
     doesn't. The nearest word is often an abbreviation or a synonym.
     """
     model = _with_terms(model_path)
-    records = term_records(model.wv, model._state.terms, order, min_count, topn)
+    records = term_records(model.wv, model._trained_terms, order, min_count, topn)
     if as_json:
         common.show_json(records)
         return

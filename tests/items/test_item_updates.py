@@ -12,6 +12,7 @@ import pytest
 from sumparts import Sessions, SumModel
 from sumparts.counts.cooccurrence import to_csr
 from sumparts.files.container import Container
+from sumparts.items.capability import ItemsPart
 
 pytestmark = pytest.mark.filterwarnings("ignore:The vectors mean little")
 
@@ -98,8 +99,8 @@ def test_no_history_is_saved_and_a_loaded_model_updates_alike():
 def test_an_older_file_loses_its_histories_and_keeps_its_weights():
     path = Path(__file__).parents[1] / "data" / "format-2-items.model"
     model = SumModel.load(path, workers=1)
-    weights = model._state.recommender.weights
+    weights = model._state.part(ItemsPart).recommender.weights
     model.train(epochs=1)
     model.save(file := io.BytesIO())
     assert "endings.counts" in Container.open(path) and b"endings" not in file.getvalue()
-    assert np.array_equal(model._state.recommender.weights, weights)
+    assert np.array_equal(model._state.part(ItemsPart).recommender.weights, weights)

@@ -13,6 +13,7 @@ from gensim.utils import simple_preprocess
 
 from sumparts import Sessions, SumModel, evaluation
 from sumparts.counts.cooccurrence import to_csr
+from sumparts.items.capability import ItemsPart
 from sumparts.limits import MAX_BASKET
 
 SMALL = {"vector_size": 16, "workers": 1, "epochs": 2}
@@ -65,7 +66,7 @@ def test_held_out_events_teach_it_what_the_defaults_lack():
     visits = np.stack([evens, evens + 1], axis=2).reshape(-1, 6).tolist()
     model = SumModel(visits, recipe="items", **SMALL)
     (_, best), (_, second) = model.recommend([10, 11, 50], topn=2)
-    assert model._state.recommender.held_out_events > 500
+    assert model._state.part(ItemsPart).recommender.held_out_events > 500
     assert best - second > np.log(200)
 
 

@@ -11,6 +11,7 @@ from sumparts.counts.counters import CorpusCounter
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.terms.candidates import add_sketches
+from sumparts.terms.capability import TermsPart
 from sumparts.terms.counting import find_terms
 from sumparts.terms.term_list import TermList
 from sumparts.terms.word_kinds import Kind
@@ -24,7 +25,9 @@ TERMS = st.lists(st.lists(st.integers(0, 2), min_size=2, max_size=5).map(tuple),
 def found_in(sentences, **settings):
     model = SumModel(phrases=[], workers=1, **settings)
     model.build_vocab(sentences)
-    return {" ".join(map(str, term)) for term in model._state.statistics.terms.terms.tokens()}
+    return {
+        " ".join(map(str, term)) for term in model._state.part(TermsPart).counted.terms.tokens()
+    }
 
 
 @given(st.integers(0, 99), st.integers(0, 1_000), st.integers(1, 9), st.sampled_from([64, 1 << 22]))

@@ -15,6 +15,7 @@ from sumparts.pipeline import counting
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk
 from sumparts.terms import contexts as term_contexts
+from sumparts.terms.capability import TermsPart
 
 QUICK = {"vector_size": 8, "epochs": 0, "workers": 1}
 
@@ -81,7 +82,7 @@ def test_the_means_of_a_run_change_no_bit(small, lee, lee_file, tiny_blocks, mon
     with ThreadPoolExecutor(3) as executor:
         means = {"workers": 1, "executor": None if way == "on disk" else executor}
         other = SumModel(**corpus, **SMALL | means)
-    assert isinstance(other._state.terms.vectors.place, OnDisk) == (way == "on disk")
+    assert isinstance(other._trained_terms.vectors.place, OnDisk) == (way == "on disk")
     assert_same_terms(other, small)
 
 
@@ -89,7 +90,7 @@ def test_the_means_of_a_run_change_no_bit(small, lee, lee_file, tiny_blocks, mon
 def test_terms_are_saved_and_when_mapped_stay_on_disk_until_used(small, tmp_path, trainable):
     small.save(tmp_path / "model", trainable)
     loaded = SumModel.load(tmp_path / "model", mmap="r")
-    assert isinstance(loaded._state.terms.vectors.place, OnDisk)
+    assert isinstance(loaded._trained_terms.vectors.place, OnDisk)
     assert_same_terms(loaded, small)
     assert loaded.compositionality("west bank") == small.compositionality("west bank")
 
@@ -125,7 +126,7 @@ def test_rows_add_up_across_updates(lee):
     model = SumModel(terms=terms, min_count=1, workers=1)
     model.build_vocab(lee[:100])
     model.build_vocab(lee[100:], update=True)
-    counted = model._state.statistics.terms
+    counted = model._state.part(TermsPart).counted
     _, rows = twins.term_rows(lee, counted.terms.tokens(), model.wv.index_to_key, counted.window)
     assert np.array_equal(to_csr(counted.count_blocks, counted.window.columns).toarray(), rows)
 

@@ -1,13 +1,19 @@
-"""A model's attributes, which gensim's users read and assign, as views of its immutable state."""
+"""What all of a model's methods share: its state, and gensim's attributes as views of it."""
 
 from dataclasses import replace
 from typing import Any
 
+from sumparts.pipeline.one_shot import LastCorpus
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.recipes import keeping
 from sumparts.resources import Resources
 from sumparts.runtime.guard import publishing
 from sumparts.state import ModelState
+from sumparts.text.vocabulary import TrimRule
+
+
+class _NotTrainedError(RuntimeError, AttributeError):
+    """An `AttributeError` too, so that `hasattr` answers for a model that has no vectors yet."""
 
 
 class Setting:
@@ -19,14 +25,14 @@ class Setting:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, model: "Attributes | None", owner: type) -> Any:
+    def __get__(self, model: "BaseModel | None", owner: type) -> Any:
         return self if model is None else model._state.recipe.flat()[self.name]
 
-    def __set__(self, model: "Attributes", value: Any) -> None:
+    def __set__(self, model: "BaseModel", value: Any) -> None:
         with publishing(model):
             self._assign(model, value)
 
-    def _assign(self, model: "Attributes", value: Any) -> None:
+    def _assign(self, model: "BaseModel", value: Any) -> None:
         state, changes = model._state, {self.name: value}
         if value != getattr(model, self.name):
             if self.fixed and state.statistics.tokens:
@@ -46,20 +52,23 @@ class Setting:
 
 
 def _field_of(holder: str, name: str) -> Any:
-    def get(model: "Attributes") -> Any:
+    def get(model: "BaseModel") -> Any:
         return getattr(getattr(model, holder), name)
 
-    def assign(model: "Attributes", value: Any) -> None:
+    def assign(model: "BaseModel", value: Any) -> None:
         with publishing(model):
             setattr(model, holder, replace(getattr(model, holder), **{name: value}))
 
     return property(get, assign)
 
 
-class Attributes:
+class BaseModel:
     _state: ModelState
     _resources: Resources
+    _last_corpus: LastCorpus
     wv: PhraseVectors
+    trim_rule: TrimRule | None
+    callbacks: list[Any]
 
     vector_size, window, context_size = Setting(True), Setting(True), Setting(True)
     min_count, max_final_vocab, phrase_min_count = Setting(), Setting(), Setting()
@@ -82,6 +91,23 @@ class Attributes:
     encoding: str = _field_of("_state", "encoding")
 
     _loss_set_aside = 0.0
+
+    def _trained(self) -> ModelState:
+        if self._state.encoder is None:
+            raise _NotTrainedError("The model is not trained. Give it a corpus, or call train.")
+        return self._state
+
+    def _phrase_vectors(self) -> PhraseVectors:
+        """Users may assign any `KeyedVectors` to `wv`."""
+        if isinstance(self.wv, PhraseVectors):
+            return self.wv
+        wv = PhraseVectors.from_keyedvectors(self.wv)
+        wv.tokenizer = self._state.statistics.tokenizer
+        return wv
+
+    def _query(self, name: str) -> Any:
+        """The method of `wv` that answers when the model is asked."""
+        return getattr(self.wv, name)
 
     @property
     def recipe(self) -> str:
