@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sumparts import SumModel
-from sumparts.pipeline.memory import Extras, expected_need, run_need
+from sumparts.pipeline.memory import run_need
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*(mean little|no phrase|zeros)")
@@ -60,9 +60,10 @@ def test_temp_dir_serves_loading_and_copies(model, tmp_path, monkeypatch):
     assert copy.copy(loaded).temp_dir == copy.deepcopy(loaded).temp_dir == tmp_path
 
 
-@pytest.mark.parametrize("extras", [Extras(), Extras(True, True)])
-def test_the_early_need_covers_the_run_s(model, extras):
-    early, late = expected_need(model._state, len(model.wv), extras), run_need(model._state, extras)
+@pytest.mark.parametrize("has_callbacks", [False, True])
+def test_the_early_need_covers_the_run_s(model, has_callbacks):
+    early = run_need(model._state, model.wv, has_callbacks, len(model.wv))
+    late = run_need(model._state, model.wv, has_callbacks)
     assert early.shared >= late.shared
 
 

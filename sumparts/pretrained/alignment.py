@@ -118,7 +118,7 @@ def alignment_bytes(words: int, columns: int, size: int) -> int:
 
 def blend(vectors: Array, given: Pretrained) -> None:
     """Mix each given vector into the corpus's own, in place."""
-    moves = (given.moves * vectors.any(axis=1)[given.ids])[:, None]
+    moves = (given.moves * np.asarray(vectors.any(axis=1))[given.ids])[:, None]
     vectors[given.ids] = (1 - _YIELDING * moves) * given.vectors + moves * vectors[given.ids]
 
 

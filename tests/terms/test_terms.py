@@ -11,7 +11,6 @@ from support import twins_terms as twins
 from sumparts import RawText, SumModel
 from sumparts.counts import counters
 from sumparts.counts.cooccurrence import to_csr
-from sumparts.pipeline import counting
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk
 from sumparts.terms import contexts as term_contexts
@@ -144,7 +143,7 @@ def test_words_may_be_admitted_after_the_terms_were_counted(lee):
 def test_a_checkpoint_holds_the_terms_and_knows_its_list(lee, tmp_path, monkeypatch):
     settings = QUICK | {"checkpoint": tmp_path}
     first = SumModel(lee, terms=["west bank", "the first"], **settings)
-    monkeypatch.delattr(counting, "count_terms")
+    monkeypatch.delattr("sumparts.terms.capability.add_terms")
     assert_same_terms(SumModel(lee, terms={"the first", "west bank"}, **settings), first)
     with pytest.raises(ValueError, match="the listed terms was"):
         SumModel(lee, terms=["west bank"], **settings)
