@@ -7,7 +7,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import PathLike
-from sumparts.counts.cluster.choice import counter_on
+from sumparts.counts.choice import counter_for
 from sumparts.counts.counters import CorpusCounter
 from sumparts.counts.statistics import Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
@@ -70,10 +70,7 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             planned = _decided(state, corpus, survey, None)
             _grown_vocabulary(planned, survey, call, budget)  # to refuse with the true need
     with resources.pool(least) as pool:
-        if resources.executor is None:
-            counter = CorpusCounter(corpus, pool, budget)
-        else:
-            counter = counter_on(resources.executor, corpus, pool, budget)
+        counter = counter_for(resources.executor, corpus, pool, budget)
         if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
         whole = counter.text

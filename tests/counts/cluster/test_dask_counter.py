@@ -14,7 +14,6 @@ from support.builders import baskets
 from sumparts import RawText, SumModel
 from sumparts.counts import counters, phrases
 from sumparts.counts.cluster import dask_counter, dask_workers
-from sumparts.terms.capability import TermsPart
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*mean little")
@@ -52,7 +51,7 @@ def site(tmp_path):
 
 def assert_same_with_terms(first, second):
     assert_same(first, second)
-    terms = [model._state.part(TermsPart).counted for model in (first, second)]
+    terms = [model._state.statistics.terms for model in (first, second)]
     assert terms[0].terms.tokens() == terms[1].terms.tokens()
     assert terms[0].counts.tolist() == terms[1].counts.tolist()
     assert (first["prime minister"] == second["prime minister"]).all()
