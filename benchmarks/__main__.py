@@ -6,6 +6,7 @@ import pkgutil
 import sys
 import tempfile
 import traceback
+import warnings
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -91,6 +92,7 @@ def main(arguments: list[str] | None = None) -> None:
         parser.error("--rounds and --workers must be at least 1")
     with tempfile.TemporaryDirectory() as scratch:
         if given.smoke:
+            warnings.simplefilter("ignore")  # they would say that the data is too small
             given.data, given.cache, given.rounds = Path(scratch, "data"), Path(scratch), 1
             made_up.write_shared_data(given.data)
             for topic in dict(chosen):

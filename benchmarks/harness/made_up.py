@@ -59,7 +59,12 @@ def write_shared_data(folder: Path) -> None:
     for name in "ws353.tsv", "men.txt", "rare-words.txt", "simlex999.tsv":
         write(folder / "eval" / name, rated_pairs())
     write(folder / "eval/bird.tsv", rated_pairs(2))
-    write(folder / "eval/sts-test.csv", rated_pairs(6))
+    texts = sentences()
+    pairs = (
+        ("main-news", "MSRpar", "2012", f"{n:04}", f"{n % 5}.000", *texts[n : n + 2])
+        for n in range(100)
+    )
+    write(folder / "eval/sts-test.csv", pairs)
     write(folder / "eval/questions-words.txt", analogies())
     for name in "ohsumed", "20ng", "trec":
         for part, texts in ("train", sentences()[:240]), ("test", sentences()[240:300]):

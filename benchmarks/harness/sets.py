@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
+from typing import SupportsFloat
 
 import numpy as np
 from gensim.models import KeyedVectors
 
 from benchmarks.harness.corpora import Corpus
-from sumparts import PhraseVectors, evaluation
+from sumparts import PhraseVectors
 from sumparts.runtime.files import text_lines
 
 SIMILARITY_SETS = {
@@ -32,7 +33,7 @@ def labelled_texts(path: Path) -> tuple[list[str], np.ndarray]:
     return list(texts), np.array(labels)
 
 
-def percent(share: float | evaluation.Score) -> str:
+def percent(share: SupportsFloat) -> str:
     return f"{100 * float(share):.1f}"
 
 
@@ -46,3 +47,10 @@ def centred(vectors: KeyedVectors) -> PhraseVectors:
     result.vectors -= result.vectors.mean(axis=0)
     result.vectors /= np.linalg.norm(result.vectors, axis=1, keepdims=True).clip(1e-30)
     return result
+
+
+def median_rank(vectors: KeyedVectors, words: list[str], guesses: np.ndarray) -> float:
+    """Where each word's true vector comes among all, by its cosine to the guess. 1 is best."""
+    cosines = guesses @ vectors.get_normed_vectors().T
+    own = cosines[np.arange(len(words)), [vectors.key_to_index[word] for word in words]]
+    return float(np.median((cosines > own[:, None]).sum(axis=1) + 1))

@@ -1,12 +1,13 @@
 """Tables, and their places in the docs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness.identity import commit, machine
+from benchmarks.harness.jobs import Run
 
 NOT_MEASURED = "not measured"
 _MARKUP = re.compile(r"[\\`*_\[\]<>|$~&]")
@@ -25,6 +26,22 @@ class Table:
     corner: str = ""
     note: str = ""
     figure: Any = None
+
+    @classmethod
+    def of_figures(cls, figures: Cells, title: str) -> "Table":
+        """A figure on each row."""
+        return cls({label: {title: figure} for label, figure in figures.items()})
+
+    @classmethod
+    def of_runs(
+        cls, runs: Mapping[str, Mapping[str, Run | None]], cell: Callable[[Run], str], corner: str
+    ) -> "Table":
+        """A cell for each run, by row and then by column."""
+        rows = {
+            label: {column: cell(run) if run else NOT_MEASURED for column, run in own.items()}
+            for label, own in runs.items()
+        }
+        return cls(rows, corner)
 
     def __str__(self) -> str:
         columns = list({column: 0 for cells in self.rows.values() for column in cells or ()})

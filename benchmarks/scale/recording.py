@@ -1,20 +1,19 @@
 """Records a real run on one thread, cut into the tasks that so many workers would be given."""
 
 import ctypes
-import os
 import pickle
 import subprocess
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 from unittest import mock
 
-from benchmarks.corpora import Prepared
-from benchmarks.replay import Event, Work
-
+from benchmarks.harness.corpora import Corpus
+from benchmarks.harness.jobs import Job, run_in_child
+from benchmarks.scale.replay import Event, Work
 from sumparts import SumModel
 from sumparts.learning.matrix import Matrix
 from sumparts.runtime import pool
@@ -36,11 +35,7 @@ class _Recorder:
         self._add(self._lap(), kind, task)
 
     def _add(self, before: Work, kind: str, task: Work | None) -> None:
-        frame = sys._getframe()
-        while frame.f_back and frame.f_code.co_filename in (__file__, pool.__file__):
-            frame = frame.f_back
-        place = f"{Path(frame.f_code.co_filename).name}:{frame.f_lineno} {frame.f_code.co_name}"
-        self.events.append(Event(before, kind, task, place))
+        self.events.append(Event(before, kind, task))
         self._lap()  # the recorder's own time belongs to nobody
 
     def submit(self, work: Callable[[Any], Any], item: Any) -> "_Done":
@@ -85,7 +80,7 @@ class _Done:
         """It has run already."""
 
 
-def _record_here(tokens: str, min_count: int, workers: int) -> list[Event]:
+def _record_here(job: Job, tokens: Path, min_count: int, cores: int) -> None:
     recorder = _Recorder()
     with (
         mock.patch.object(pool._Threads, "submit", recorder.submit),
@@ -94,30 +89,22 @@ def _record_here(tokens: str, min_count: int, workers: int) -> list[Event]:
         mock.patch.object(
             Matrix, "transposed_matmul", recorder.with_traffic(Matrix.transposed_matmul)
         ),
+        job.timed(),
     ):
-        SumModel(corpus_file=tokens, min_count=min_count, workers=workers, progress=False)
+        SumModel(corpus_file=tokens, min_count=min_count, workers=cores, progress=False)
     recorder.note("end")
-    if not any(event.task and event.task.releases for event in recorder.events):
-        raise SystemExit("The GIL wasn't seen. Use a Python that was built with --enable-shared.")
-    return recorder.events
+    (job.folder / "events").write_bytes(pickle.dumps(recorder.events))
 
 
-def record(corpus: Prepared, workers: int) -> list[Event]:
-    """In a process of its own, with gil_clock.c preloaded. That needs Linux and a C compiler."""
+def record(corpus: Corpus, cores: int) -> list[Event]:
+    """In a process of its own, with gil_clock.c preloaded."""
     source = Path(__file__).with_name("gil_clock.c")
+    work = partial(_record_here, tokens=corpus.tokens, min_count=corpus.min_count, cores=cores)
     with TemporaryDirectory() as folder:
-        clock, events = Path(folder, "gil_clock.so"), Path(folder, "events.pickle")
+        clock = str(Path(folder, "gil_clock.so"))
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", clock, "-ldl"], check=True)
-        arguments = map(str, [corpus.tokens, corpus.min_count, workers, events])
-        subprocess.run(
-            [sys.executable, "-m", "benchmarks.recording", *arguments],
-            env=os.environ | {"LD_PRELOAD": str(clock), "OPENBLAS_NUM_THREADS": "1"},
-            cwd=source.parent.parent,
-            check=True,
-        )
-        return pickle.loads(events.read_bytes())
-
-
-if __name__ == "__main__":
-    recorded = _record_here(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
-    Path(sys.argv[4]).write_bytes(pickle.dumps(recorded))
+        run_in_child(work, Job(Path(folder)), environment={"LD_PRELOAD": clock})
+        events: list[Event] = pickle.loads(Path(folder, "events").read_bytes())
+    if not any(event.before.releases for event in events):
+        raise RuntimeError("The GIL wasn't seen. Use a Python that was built with --enable-shared.")
+    return events

@@ -27,7 +27,6 @@ class Event:
     before: Work
     kind: str
     task: Work | None
-    place: str = ""  # in the source
 
 
 class Replay:

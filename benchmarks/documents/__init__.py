@@ -1,0 +1,156 @@
+"""`DocumentModel` beside its peers, on similarity, search and classification."""
+
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.stats import zscore
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from benchmarks.documents import peers
+from benchmarks.documents.tasks import Search, load_task
+from benchmarks.harness import Bench, Job, Run, Table, made_up
+from sumparts import DocumentModel, SumModel
+
+SENTENCES = {
+    "STS benchmark": "eval/sts-test.csv",
+    **{f"STS{year}": f"sentences/sts{year}.tsv.xz" for year in range(12, 16)},
+    "SICK": "sentences/sick-test.tsv.xz",
+}
+COLLECTIONS = {t: f"search/{t.lower()}" for t in ("Cranfield", "MED", "CACM", "NPL", "SciFact")}
+TOPICS = {"Ohsumed": "topics/ohsumed", "20 Newsgroups": "topics/20ng", "TREC": "topics/trec"}
+
+# The best of a small grid on the STS benchmark's development set, and on a third of Ohsumed's
+# training set.
+_DOC2VEC_SHORT = {"min_count": 1, "sample": 1e-3, "epochs": 50, "hs": 1, "negative": 0}
+_DOC2VEC_LONG = {"min_count": 2, "sample": 1e-4, "epochs": 60}
+
+Runs = dict[str, dict[str, Run | None]]  # by system, and then by set
+
+
+def _ours(job: Job, path: Path, size: int, words: Path | None) -> dict[str, float]:
+    task, given = load_task(path), words and SumModel.load(words)
+    with job.timed():
+        model = DocumentModel(task.texts, vector_size=size, words=given, workers=1)
+    scores = task.score(model.encode)
+    if isinstance(task, Search):  # mixed with keyword search, as in the guide
+        cosines = model.encode(task.queries) @ model.encode(task.texts).T
+        keywords = peers.bm25_scores(task.texts, task.queries)
+        scores["mixed"] = task.ndcg(np.nan_to_num(zscore([keywords, cosines], axis=2)).sum(axis=0))
+    return scores
+
+
+def _peer(job: Job, path: Path, fit: str, **settings: Any) -> dict[str, float]:
+    task = load_task(path)
+    with job.timed():
+        encode = getattr(peers, fit)(task.texts, **settings)
+    return task.score(encode)
+
+
+def _bm25(job: Job, path: Path) -> dict[str, float]:
+    task = load_task(path)
+    assert isinstance(task, Search)
+    with job.timed():
+        return {"score": task.ndcg(peers.bm25_scores(task.texts, task.queries))}
+
+
+def _runs(bench: Bench, names: dict[str, str]) -> Runs:
+    runs: Runs = {}
+    size = bench.size(512, 16)
+    for title, name in names.items():
+        path, is_short = bench.data(name), title in (*SENTENCES, "TREC")
+        words = bench.model_file("wiki-small", raw=True) if title in SENTENCES else None
+        doc2vec = (_DOC2VEC_SHORT if is_short else _DOC2VEC_LONG) | bench.size({}, {"epochs": 1})
+        peer = partial(_peer, path=path)
+        found = {
+            "DocumentModel": bench.ours(partial(_ours, path=path, size=size, words=words)),
+            "TF-IDF": bench.peer("tf-idf", "scikit-learn", partial(peer, fit="tfidf_words")),
+            "LSA": bench.peer("lsa", "scikit-learn", partial(peer, fit="lsa", size=size)),
+            "Doc2Vec": bench.peer(
+                "doc2vec", "gensim", partial(peer, fit="doc2vec", size=size, **doc2vec)
+            ),
+        }
+        if title in COLLECTIONS:
+            found["BM25"] = bench.peer("bm25", "bm25s", partial(_bm25, path=path))
+        if not bench.smoke:  # it would download the transformer
+            found["all-MiniLM-L6-v2"] = bench.peer(
+                "minilm", "onnxruntime", partial(peer, fit="minilm")
+            )
+        for label, run in found.items():
+            runs.setdefault(label, {})[title] = run
+    return runs
+
+
+def _with_means(runs: Runs, figure: str, digits: int) -> dict[str, dict[str, str]]:
+    table = Table.of_runs(runs, lambda run: f"{run.figures[figure]:.{digits}f}", "")
+    rows = {label: dict(cells or {}) for label, cells in table.rows.items()}
+    for label, own in runs.items():
+        if len(scores := [run.figures[figure] for run in own.values() if run]) == len(own):
+            rows[label]["mean"] = f"{np.mean(scores):.{digits}f}"
+    return rows
+
+
+def similarity(bench: Bench) -> Table:
+    return Table(_with_means(_runs(bench, SENTENCES), "score", 3), "Spearman's correlation")
+
+
+def search(bench: Bench) -> Table:
+    runs = _runs(bench, COLLECTIONS)
+    mixed = _with_means({"DocumentModel mixed with BM25": runs["DocumentModel"]}, "mixed", 1)
+    return Table(_with_means(runs, "score", 1) | mixed, "nDCG@10")
+
+
+def classes(bench: Bench) -> Table:
+    def cell(run: Run) -> str:
+        return f"{run.figures['score']:.1f} ({run.figures['few']:.1f})"
+
+    return Table.of_runs(_runs(bench, TOPICS), cell, "accuracy (with ten labels a class)")
+
+
+def training_time(bench: Bench) -> Table:
+    runs = _runs(bench, COLLECTIONS | TOPICS)
+    trained = {label: runs[label] for label in ("DocumentModel", "LSA", "Doc2Vec")}
+    return Table.of_runs(trained, lambda run: f"{run.cpu_seconds:.1f}", "CPU seconds")
+
+
+def encoding_speed(bench: Bench) -> Table:
+    texts = sorted(
+        {text for name in SENTENCES.values() for text in load_task(bench.data(name)).texts}
+    )
+    seen, new = texts[::4], [text for number, text in enumerate(texts) if number % 4]
+    encoders: dict[str, Callable[[list[str]], object]] = {
+        f"DocumentModel.encode, {bench.workers} threads": DocumentModel(
+            seen, workers=bench.workers
+        ).encode,
+        "TfidfVectorizer.transform, which has one": TfidfVectorizer().fit(seen).transform,
+    }
+    seconds = {
+        k: min(timeit.repeat(partial(f, new), number=1, repeat=3)) for k, f in encoders.items()
+    }
+    rows = {label: {"sentences a second": f"{len(new) / s:,.0f}"} for label, s in seconds.items()}
+    return Table(rows, note=f"{len(new):,} raw sentences, after fitting on {len(seen):,} others.")
+
+
+def make_up_data(folder: Path) -> None:
+    texts = made_up.sentences()[:200]
+    pairs = [(n % 5, texts[n], texts[n + 100]) for n in range(100)]
+    for name in SENTENCES.values():
+        if name.startswith("sentences"):
+            made_up.write(folder / name, [("subset", *pair) for pair in pairs])
+    for name in COLLECTIONS.values():
+        made_up.write(folder / name / "corpus.tsv.xz", enumerate(texts))
+        made_up.write(folder / name / "queries.tsv", enumerate(text[:40] for text in texts[:10]))
+        made_up.write(folder / name / "qrels.tsv", ((n, n, 1) for n in range(10)))
+
+
+NEEDS = ["bm25s", "Stemmer"]
+TABLES = {
+    "similarity": similarity,
+    "search": search,
+    "classes": classes,
+    "training": training_time,
+    "encoding": encoding_speed,
+}

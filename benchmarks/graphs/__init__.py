@@ -1,0 +1,105 @@
+"""Classifying a graph's nodes from vectors of random walks, beside skip-gram."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import f1_score
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.preprocessing import MultiLabelBinarizer, normalize
+
+from benchmarks.harness import Bench, Job, Run, Table, made_up, sets
+from sumparts import SumModel
+
+GRAPHS = {"Cora": "graphs/cora", "PPI": "graphs/ppi", "BlogCatalog": "graphs/blogcatalog"}
+WALKS_PER_NODE, WALK_LENGTH, WINDOW = 10, 80, 10  # node2vec's
+_VALIDATION_SPLITS, _TEST_SPLITS = range(2), range(2, 7)
+
+
+def uniform_walks(edges: np.ndarray) -> np.ndarray:
+    both = np.vstack([edges, edges[:, ::-1]])
+    links, random = sparse.csr_matrix((np.ones(len(both)), both.T)), np.random.default_rng(0)
+    degrees = np.diff(links.indptr)
+    steps = [random.permutation(np.repeat(np.flatnonzero(degrees), WALKS_PER_NODE))]
+    while len(steps) < WALK_LENGTH:
+        steps.append(links.indices[links.indptr[steps[-1]] + random.integers(degrees[steps[-1]])])
+    return np.column_stack(steps)
+
+
+def f1_scores(folder: Path, wv: KeyedVectors, splits: range) -> list[float]:
+    """Micro and macro F1 as in DeepWalk: each test node gets as many labels as it has."""
+    lines = [line.split() for line in sets.lines(folder / "labels.tsv.xz")]
+    lines = [line for line in lines if line[1:] and line[0] in wv]
+    labels = MultiLabelBinarizer().fit_transform([line[1:] for line in lines])
+    vectors, scores = normalize([wv[line[0]] for line in lines]), []
+    for seed in splits:
+        train, test = np.array_split(np.random.default_rng(seed).permutation(len(vectors)), 2)
+        classifier = OneVsRestClassifier(LogisticRegression(C=10)).fit(
+            vectors[train], labels[train]
+        )
+        places = (-classifier.predict_proba(vectors[test])).argsort(axis=1).argsort(axis=1)
+        chosen = places < labels[test].sum(axis=1, keepdims=True)
+        f1 = partial(f1_score, labels[test], chosen, zero_division=0)
+        scores.append([f1(average="micro"), f1(average="macro")])
+    return np.mean(scores, axis=0).tolist()
+
+
+def _from_walks(job: Job, folder: Path, model: Any, **settings: Any) -> KeyedVectors:
+    walks = job.folder / "walks.txt"
+    np.savetxt(walks, uniform_walks(np.loadtxt(folder / "edges.tsv.xz", np.int64)), "%d")
+    with job.timed():
+        trained = model(corpus_file=str(walks), window=WINDOW, min_count=1, workers=1, **settings)
+    walks.unlink()
+    return trained.wv
+
+
+def _ours(job: Job, folder: Path) -> dict[str, Any]:
+    return {
+        "f1": f1_scores(folder, _from_walks(job, folder, SumModel, recipe="items"), _TEST_SPLITS)
+    }
+
+
+def _skip_gram(job: Job, folder: Path, epochs: int) -> dict[str, Any]:
+    wv = _from_walks(job, folder, Word2Vec, sg=1, epochs=epochs)
+    validation = f1_scores(folder, wv, _VALIDATION_SPLITS)[0]
+    return {"f1": f1_scores(folder, wv, _TEST_SPLITS), "validation": validation}
+
+
+def _best_skip_gram(bench: Bench, folder: Path) -> Run | None:
+    """Twice the epochs each time, until that no longer helps."""
+    best = None
+    for epochs in bench.size((1, 2, 4, 8, 16), (1,)):
+        run = bench.peer("skip-gram", "gensim", partial(_skip_gram, folder=folder, epochs=epochs))
+        if not run:
+            return None
+        if best and run.figures["validation"] <= best.figures["validation"]:
+            break
+        best = run
+    return best
+
+
+def nodes(bench: Bench) -> Table:
+    folders = {title: bench.data(name) for title, name in GRAPHS.items()}
+    runs = {
+        "sumparts": {title: bench.ours(partial(_ours, folder=f)) for title, f in folders.items()},
+        "skip-gram": {title: _best_skip_gram(bench, folder) for title, folder in folders.items()},
+    }
+
+    def cell(run: Run) -> str:
+        micro, macro = map(sets.percent, run.figures["f1"])
+        return f"{micro} ({macro}) in {run.cpu_seconds:.1f} s"
+
+    return Table.of_runs(runs, cell, "micro F1 (macro F1), and CPU time")
+
+
+def make_up_data(folder: Path) -> None:
+    for name in GRAPHS.values():
+        made_up.write(folder / name / "edges.tsv.xz", ((n, (n + 3) % 30) for n in range(30)))
+        made_up.write(folder / name / "labels.tsv.xz", ((n, n % 3) for n in range(30)))
+
+
+TABLES = {"nodes": nodes}

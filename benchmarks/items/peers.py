@@ -1,0 +1,143 @@
+"""Other recommenders, each with the settings that do best on a set's second-last items."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from gensim.models import Word2Vec
+from scipy import sparse
+from sklearn.preprocessing import normalize
+
+from benchmarks.harness import Job
+from benchmarks.items.sets import ItemSet
+from sumparts.arrays import Array
+
+Settings = dict[str, Any]
+Scorer = Callable[..., Callable[[Array], Array]]  # settings of scoring, to users, to their scores
+Grid = dict[str, list[Any]]
+
+VECTOR_SIZE = 100
+_VALIDATION_USERS = 2_000
+_SCORING: Grid = {"decay": [0.7, 0.4, 1.0], "popularity": [0.03, 0.0, 0.1, 0.3, 1.0]}
+
+
+def _by_vectors(data: ItemSet, sides: dict[str, tuple[Array, Array]]) -> Scorer:
+    """The history's mean of one side's vectors, times the other side's, plus the log count."""
+    log_counts = np.log(data.counts + 0.1).astype(np.float32)
+
+    def scorer(vectors: str, decay: float, popularity: float) -> Callable[[Array], Array]:
+        givers, takers = sides[vectors]
+        shares, prior = normalize(data.histories(decay), "l1"), np.float32(popularity) * log_counts
+        return lambda users: shares[users] @ givers @ takers.T + prior
+
+    return scorer
+
+
+def popularity(data: ItemSet) -> Scorer:
+    return lambda: lambda users: np.tile(data.counts, (len(users), 1))
+
+
+def item_cosine(data: ItemSet) -> Scorer:
+    columns = normalize(data.histories(), axis=0)
+    cosines, log_counts = sparse.csr_matrix(columns.T @ columns), np.log(data.counts + 0.1)
+
+    def scorer(decay: float, popularity: float) -> Callable[[Array], Array]:
+        histories = normalize(data.histories(decay), "l1")
+        prior = ((popularity / 10 + 1e-6) * log_counts).astype(np.float32)  # it breaks ties too
+        return lambda users: (histories[users] @ cosines).toarray() + prior
+
+    return scorer
+
+
+def skip_gram(data: ItemSet, **settings: Any) -> Scorer:
+    model = Word2Vec(
+        data.training, vector_size=VECTOR_SIZE, sg=1, min_count=1, workers=1, **settings
+    )
+    inputs, outputs = np.zeros((2, data.items, VECTOR_SIZE), np.float32)
+    inputs[model.wv.index_to_key], outputs[model.wv.index_to_key] = model.wv.vectors, model.syn1neg
+    outputs[data.counts == 0] = model.syn1neg.mean(axis=0)
+    return _by_vectors(data, {"input": (normalize(inputs),) * 2, "output": (inputs, outputs)})
+
+
+def als(data: ItemSet, **settings: Any) -> Scorer:
+    from implicit.cpu.als import AlternatingLeastSquares
+
+    model = AlternatingLeastSquares(
+        VECTOR_SIZE, iterations=8, num_threads=1, random_state=1, **settings
+    )
+    model.fit(data.histories(), show_progress=False)
+    items = model.item_factors
+    by_items = _by_vectors(data, {"item": (normalize(items),) * 2})
+
+    def scorer(vectors: str, **scoring: float) -> Callable[[Array], Array]:
+        if vectors == "user":
+            prior = (scoring["popularity"] * np.log(data.counts + 0.1)).astype(np.float32)
+            return lambda users: model.user_factors[users] @ items.T + prior
+        return by_items(vectors, **scoring)
+
+    return scorer
+
+
+# Each peer's function, and the values tried in training and in scoring. The first is the start.
+PEERS: dict[str, tuple[Callable[..., Scorer], Grid, Grid]] = {
+    "popularity": (popularity, {}, {}),
+    "item-cosine": (item_cosine, {}, _SCORING),
+    "als": (
+        als,
+        {"regularization": [100.0, 20.0], "alpha": [40.0, 8.0]},
+        _SCORING | {"vectors": ["item", "user"]},
+    ),
+    "skip-gram": (
+        skip_gram,
+        {
+            "ns_exponent": [0.75, -0.25],
+            "window": [4, 12],
+            "sample": [1e-3, 1e-4],
+            "epochs": [10, 30],
+        },
+        _SCORING | {"vectors": ["input", "output"]},
+    ),
+}
+
+
+def _best_along_each(grid: Grid, quality: Callable[..., float]) -> Settings:
+    """One setting at a time, keeping the best value of each."""
+    best = {name: values[0] for name, values in grid.items()}
+    for name, values in grid.items():
+        best = max((best | {name: value} for value in values), key=lambda tried: quality(**tried))
+    return best
+
+
+def hit_rate_and_ndcg(ranks: Array) -> tuple[float, float]:
+    return float(np.mean(ranks < 10)), float(np.mean((ranks < 10) / np.log2(ranks + 2)))
+
+
+def tuned_result(job: Job, peer: str, path: Path, ordered: bool, tune: bool) -> Settings:
+    """Choose settings on the second-last items, train again with those items, and test."""
+    train, training_grid, scoring_grid = PEERS[peer]
+    data = ItemSet.read(path, ordered)
+    validation = data.for_validation()
+
+    @cache
+    def best_scoring(**training: Any) -> tuple[float, Settings]:
+        scorer = train(validation, **training)
+
+        @cache
+        def quality(**scoring: Any) -> float:
+            return sum(hit_rate_and_ndcg(validation.ranks(scorer(**scoring), _VALIDATION_USERS)))
+
+        # Each kind of vector has a scale of its own, and so its own best weight of popularity.
+        kinds = [{"vectors": [kind]} for kind in scoring_grid.get("vectors", [])] or [{}]
+        found = [_best_along_each(scoring_grid | kind, quality) for kind in kinds]
+        return max(((quality(**scoring), scoring) for scoring in found), key=lambda pair: pair[0])
+
+    if not tune:
+        training_grid = {name: values[:1] for name, values in training_grid.items()}
+    training = _best_along_each(training_grid, lambda **tried: best_scoring(**tried)[0])
+    scoring = best_scoring(**training)[1]
+    with job.timed():
+        scorer = train(data, **training)
+    hit_rate, ndcg = hit_rate_and_ndcg(data.ranks(scorer(**scoring)))
+    return {"hit_rate": hit_rate, "ndcg": ndcg, "settings": training | scoring}
