@@ -45,14 +45,14 @@ def minilm(texts: list[str]) -> Encode:
     """all-MiniLM-L6-v2 in float32 on one thread, which reads a text's first 256 word pieces."""
     import onnxruntime
     from huggingface_hub import hf_hub_download
-    from tokenizers import Padding, Tokenizer, Truncation
+    from tokenizers import Tokenizer
 
     name, options = "Xenova/all-MiniLM-L6-v2", onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model.onnx"), options)
-    editable = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
-    editable.truncation, editable.padding = Truncation(max_length=256), Padding()
-    tokenizer = editable.compile()
+    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer.enable_truncation(256)
+    tokenizer.enable_padding()
 
     def encode(batch: list[str]) -> Array:
         distinct = sorted(set(batch), key=lambda text: (len(text), text))

@@ -84,7 +84,7 @@ def _best_skip_gram(bench: Bench, folder: Path) -> Run | None:
 
 def nodes(bench: Bench) -> Table:
     folders = {title: bench.data(name) for title, name in GRAPHS.items()}
-    runs = {
+    runs: dict[str, dict[str, Run | None]] = {
         "sumparts": {title: bench.ours(partial(_ours, folder=f)) for title, f in folders.items()},
         "skip-gram": {title: _best_skip_gram(bench, folder) for title, folder in folders.items()},
     }

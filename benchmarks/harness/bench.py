@@ -152,15 +152,21 @@ class Bench:
         corpus = self.corpus(name)
         # Stronger subsampling is both faster and better, except on very little text.
         sample = 1e-3 if name == "lee" else 1e-4
-        same = {"tokens": corpus.tokens, "min_count": corpus.min_count, "workers": self.workers}
+        same: dict[str, Any] = {
+            "tokens": corpus.tokens,
+            "min_count": corpus.min_count,
+            "workers": self.workers,
+        }
         if peer == "fasttext":
-            own = _FASTTEXT_SETTINGS.get(name, {}) | self.size({}, {"bucket": 100_000, "neg": 1})
-            return self.peer(peer, "fasttext", partial(training.fasttext, t=sample, **same, **own))
+            same |= _FASTTEXT_SETTINGS.get(name, {}) | self.size({}, {"bucket": 100_000, "neg": 1})
+            return self.peer(peer, "fasttext", partial(training.fasttext, t=sample, **same))
         if peer == "pword2vec":
+            if not self.pword2vec:
+                return None
             work = partial(training.pword2vec, program=self.pword2vec, sample=sample, **same)
-            return self.peer(peer, None, work) if self.pword2vec else None
-        own = {"sg": 1, "sample": sample} if peer == "skip-gram" else {}
-        return self.peer(peer, "gensim", partial(training.word2vec, **same, **own))
+            return self.peer(peer, None, work)
+        same |= {"sg": 1, "sample": sample} if peer == "skip-gram" else {}
+        return self.peer(peer, "gensim", partial(training.word2vec, **same))
 
     def peer_vectors(self, peer: str, name: str) -> KeyedVectors | None:
         run = self.word_peer(peer, name)

@@ -57,12 +57,15 @@ def pword2vec(
     job: Job, program: Path, tokens: Path, min_count: int, workers: int, sample: float
 ) -> None:
     output, vocabulary = job.folder / "vectors.bin", job.folder / "vocabulary.txt"
-    options = {"train": tokens, "output": output, "save-vocab": vocabulary, "binary": 1, "debug": 0}
+    (link := job.folder / "tokens.txt").unlink(missing_ok=True)
+    link.symlink_to(tokens)  # the program has room only for short paths
+    options: dict[str, Any] = {"train": link.name, "output": output.name, "binary": 1}
+    options |= {"save-vocab": vocabulary.name, "debug": 0}
     options |= {"size": VECTOR_SIZE, "window": WINDOW, "iter": EPOCHS, "sample": sample}
     options |= {"min-count": min_count, "threads": workers, "batch-size": 2 * WINDOW + 1}
     arguments = [text for name, value in options.items() for text in (f"-{name}", str(value))]
     with job.timed():
-        subprocess.run([program, *arguments], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([program, *arguments], cwd=job.folder, check=True, stdout=subprocess.DEVNULL)
     vectors = KeyedVectors.load_word2vec_format(output, binary=True, unicode_errors="replace")
     lines = vocabulary.read_text("utf-8", "replace").strip("\n").split("\n")
     counts = {word: int(count) for word, count in (line.rsplit(" ", 1) for line in lines)}

@@ -39,7 +39,7 @@ def measure(job: Job, items: int, events: int, workers: int) -> Cells:
     visits, keys = list(catalogue.visits(_ASKED)), model.wv.index_to_key
     rare = np.random.default_rng(0).choice(keys[-len(keys) // 10 :], _ASKED).tolist()
     of_its_shelf = [
-        other // SHELF == key // SHELF
+        int(other) // SHELF == key // SHELF
         for key, answer in zip(rare, model.recommend_many([key] for key in rare), strict=True)
         for other, _ in answer
     ]

@@ -53,7 +53,8 @@ def starts(bench: Bench, name: str) -> Table:
     """The other two starts take as long as ours, so they are cached as peers are."""
     from benchmarks.neural.tasks import TASKS
 
-    folder, fitting = bench.data(TASKS[name].folder), bench.size({}, {"epochs": 1})
+    folder = bench.data(TASKS[name].folder)
+    fitting: dict[str, Any] = bench.size({}, {"epochs": 1})
     code = sorted((ROOT / "sumparts" / "nn").glob("*.py"))
     work = partial(_train, name=name, folder=folder, is_random=False, code=code, **fitting)
     ours = [bench.model_file(corpus) for corpus in _CORPORA[name]]

@@ -4,6 +4,7 @@ import platform
 import shutil
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +23,8 @@ def _yes_or_no(first: np.ndarray, second: np.ndarray) -> str:
 
 def memory(bench: Bench) -> Table:
     rows, usual = {}, bench.model(_CORPUS).wv.vectors
-    for settings in {}, {"memory_limit": bench.size("600MB", "4GB")}:
+    cases: list[dict[str, Any]] = [{}, {"memory_limit": bench.size("600MB", "4GB")}]
+    for settings in cases:
         run = bench.ours(bench.training(_CORPUS, **settings))
         rows[settings.get("memory_limit", "none")] = {
             "seconds": f"{run.seconds:.1f}",

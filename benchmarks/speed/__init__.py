@@ -30,7 +30,7 @@ def training(bench: Bench, name: str) -> Table:
     rows: dict[str, Cells | None] = {"sumparts": _costs(ours, ours)}
     for peer, label in WORD_PEERS.items():
         run = bench.word_peer(peer, name)
-        rows[label] = run and _costs(run, ours)
+        rows[label] = _costs(run, ours) if run else None
     note = (
         f"{bench.workers} threads. Ours is the median of {bench.rounds}, and a peer's is one run."
     )

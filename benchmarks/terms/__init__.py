@@ -92,7 +92,11 @@ def _with_spaces(path: Path) -> System:
 def meaning(bench: Bench) -> Table:
     corpus, model = bench.corpus("wiki-large"), bench.model("wiki-large")
     systems, peer = {"sumparts": System(model.terms, model.compositionality)}, "Phrases, skip-gram"
-    same = {"tokens": corpus.tokens, "min_count": corpus.min_count, "workers": bench.workers}
+    same: dict[str, Any] = {
+        "tokens": corpus.tokens,
+        "min_count": corpus.min_count,
+        "workers": bench.workers,
+    }
     if run := bench.peer("phrases", "gensim", partial(_phrases_and_skip_gram, **same)):
         systems[peer] = _with_spaces(run.folder / "vectors.kv")
     rows = {}

@@ -88,7 +88,7 @@ def chinese(bench: Bench) -> Table:
     rows = {
         "standard": _word_f1(path, tokenize),
         "each character": _word_f1(path, list),
-        "jieba": jieba and jieba.figures,
+        "jieba": jieba.figures if jieba else None,
     }
     return Table(rows, "tokenizer")
 

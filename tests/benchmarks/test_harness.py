@@ -60,7 +60,6 @@ def test_a_model_is_kept_until_the_package_changes(new_bench, tmp_path, monkeypa
     assert new_bench().model_file("wiki-small", epochs=0).stat().st_mtime_ns != first
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a script")
 def test_a_peers_program_runs_in_a_child_process(new_bench, tmp_path):
     (program := tmp_path / "program").write_text(
         f"#!{sys.executable}\n"
