@@ -9,7 +9,7 @@ from gensim.models import KeyedVectors
 
 from benchmarks.harness.corpora import Corpus
 from sumparts import PhraseVectors
-from sumparts.runtime.files import text_lines
+from sumparts.files.opening import text_lines
 
 SIMILARITY_SETS = {
     "WS-353": "eval/ws353.tsv",

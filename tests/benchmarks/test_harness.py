@@ -5,6 +5,8 @@ from functools import partial
 
 import pytest
 
+pytest.importorskip("resource", reason="the benchmarks measure memory with it")
+
 from benchmarks import __main__ as command
 from benchmarks.harness import Bench, Table, made_up, tables, training
 

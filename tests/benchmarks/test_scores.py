@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from gensim.models import KeyedVectors
 
+pytest.importorskip("resource", reason="the benchmarks measure memory with it")
+
 from benchmarks.documents.tasks import Search
 from benchmarks.phrases import f1_scores
 from benchmarks.scale.replay import Event, Replay, Work
