@@ -13,70 +13,32 @@ from sumparts.arrays import Array, Key, PathLike
 from sumparts.documents.collection import Collection
 from sumparts.documents.reading import has_words
 from sumparts.files.opening import existing_path, text_lines
-from sumparts.model import SumModel
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
-from sumparts.queries.filling import fill
 from sumparts.runtime.warning import warn
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import Tokenizer
 
 # With gensim's defaults, since scripts read them back from the model.
-DOC2VEC_SETTINGS = WORD2VEC_SETTINGS | {
-    "dm": 1,
-    "dm_mean": None,
-    "dm_concat": 0,
-    "dm_tag_count": 1,
-    "dbow_words": 0,
-    "dv_mapfile": None,
-    "compute_loss": False,
-}
-_TRAIN_SETTINGS = (
-    "start_alpha",
-    "end_alpha",
-    "word_count",
-    "queue_factor",
-    "report_delay",
-    "compute_loss",
-)
+DOC2VEC_SETTINGS = WORD2VEC_SETTINGS | {"dm": 1, "dm_mean": None, "dm_concat": 0, "dm_tag_count": 1}
+DOC2VEC_SETTINGS |= {"dbow_words": 0, "dv_mapfile": None, "compute_loss": False}
+_TRAIN_SETTINGS = "start_alpha", "end_alpha", "word_count", "queue_factor", "report_delay"
+_SAVE_SETTINGS = "separately", "sep_limit", "ignore", "pickle_protocol"
 
 
 def ignore(given: dict[str, Any], caller: str) -> None:
     """One warning for Doc2Vec's own settings, and a `TypeError` for any other name."""
-    known = _TRAIN_SETTINGS if caller == "train" else DOC2VEC_SETTINGS
+    given = {name: value for name, value in given.items() if name != "compute_loss"}
+    known = {"train": _TRAIN_SETTINGS, "save": _SAVE_SETTINGS}.get(caller, DOC2VEC_SETTINGS)
     if unknown := [name for name in given if name not in known]:
         raise TypeError(f"{caller} got an unexpected keyword argument {unknown[0]!r}")
-    if names := [
-        name for name, value in given.items() if value is not None and name != "compute_loss"
-    ]:
+    if names := [name for name, value in given.items() if value is not None and caller != "save"]:
         warn(f"{caller} ignores {', '.join(names)}, which only Doc2Vec's way of training has.")
 
 
-def events_of(callbacks: list[Any]) -> set[str]:
-    """The events that one of them acts on, since the documents are encoded for each."""
-    return {
-        event
-        for event in ("on_train_begin", "on_epoch_begin", "on_epoch_end")
-        for callback in callbacks
-        if getattr(getattr(callback, event, None), "__func__", None)
-        is not getattr(CallbackAny2Vec, event)
-    }
-
-
-def checked_words(words: Any) -> KeyedVectors:
-    wv = getattr(words, "wv", words)
-    if not isinstance(wv, KeyedVectors):
-        raise TypeError(
-            f"words must be a SumModel or KeyedVectors, not {words!r:.40}. "
-            "Load a file first, as with SumModel.load(path)."
-        )
-    if not len(wv) or (isinstance(words, SumModel) and not words.train_count):
-        raise ValueError("words has no trained vectors. Leave it out to train on the documents.")
-    if None in wv.index_to_key:  # where a file repeats a word, gensim leaves a row without a key
-        rows = [row for row, key in enumerate(wv.index_to_key) if key is not None]
-        attributes = {name: values[rows] for name, values in wv.expandos.items()}
-        keys, vectors = [wv.index_to_key[row] for row in rows], wv.vectors[rows]
-        fill(wv := KeyedVectors(wv.vector_size), keys, vectors, attributes)
-    return wv
+def acts_on(callback: Any, event: str) -> bool:
+    """The documents are encoded for each event that a callback acts on."""
+    method = getattr(callback, event, None)
+    return bool(method) and getattr(method, "__func__", None) is not getattr(CallbackAny2Vec, event)
 
 
 def documents_of(documents: Any, corpus_file: PathLike | None) -> Any:
@@ -92,9 +54,8 @@ def tokenizer_for(documents: Any, ours: Tokenizer, rule_fixed: bool, case_fixed:
     if not isinstance(documents, RawText):
         return ours
     theirs = Tokenizer.of(documents.tokenizer, documents.lowercase, ours)
-    result = Tokenizer(
-        (ours if rule_fixed else theirs).rule, (ours if case_fixed else theirs).lowercase
-    )
+    rule = (ours if rule_fixed else theirs).rule
+    result = Tokenizer(rule, (ours if case_fixed else theirs).lowercase)
     if not result.agrees_with(theirs):
         raise ValueError(
             f"The model splits text with {ours}, but this RawText asks for {theirs}. "
@@ -105,10 +66,7 @@ def tokenizer_for(documents: Any, ours: Tokenizer, rule_fixed: bool, case_fixed:
 
 def check_words(collection: Collection) -> None:
     if not collection.tokens:
-        raise ValueError(
-            "The documents have no words. If they come from a generator, it may have been read "
-            "already."
-        )
+        raise ValueError("The documents have no words. A generator may have been read already.")
 
 
 def as_one_text(query: Any, wv: KeyedVectors) -> TaggedDocument:

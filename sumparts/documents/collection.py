@@ -33,9 +33,10 @@ class Collection:
     words: Ragged
     counts: Array
     blocks: list[Block]
-    tags: list[Key] | None  # None where documents go by their position
+    tags: list[Key]  # the documents' positions, if they had none
+    is_tagged: bool
     has_strings: bool
-    from_index: bool = False  # whether the tags are a Series' index, whose order the rows keep
+    keeps_order: bool  # whether the tags came beside the documents, as a Series' index does
 
     def __len__(self) -> int:
         return sum(len(block.offsets) - 1 for block in self.blocks)
@@ -57,13 +58,19 @@ class Collection:
             yield Ragged(done + places[:-1], places) if block.tag_rows is None else block.tag_rows
             done += len(places) - 1
 
+    def row_order(self) -> Array:
+        """The tags' places. As in Doc2Vec, numbers come first, so that row i is document i."""
+        if not self.is_tagged or self.keeps_order:
+            return np.arange(len(self.tags))
+        ranks = [(0, tag) if isinstance(tag, int) else (1, 0) for tag in self.tags]
+        return np.array(sorted(range(len(ranks)), key=ranks.__getitem__), np.int64)
+
     def documents_of_tag(self) -> Array:
         return np.bincount(np.concatenate([rows.values for rows in self.tag_rows()]))
 
     def checksums(self, salt: int) -> Array:
         """For each tag, a sum over its documents, each of which is known by its bag of words."""
-        hashes = self.words.hashes()
-        sums = np.zeros(len(self if self.tags is None else self.tags), np.uint64)
+        hashes, sums = self.words.hashes(), np.zeros(len(self.tags), np.uint64)
         for block, rows in zip(self.blocks, self.tag_rows(), strict=True):
             running = np.zeros(block.offsets[-1] + 1, np.uint64)
             np.cumsum(hashes[block.word_ids.read()][block.ids.read()], out=running[1:])
@@ -87,15 +94,10 @@ class Collection:
         def number(batch: Batch) -> tuple[Batch, Texts]:
             return batch, splitter.numbered(batch)
 
-        indexed = with_index(documents)
-        table, blocks = _fast.Table(), []
-        row_of: dict[Key, int] = {}
-        total = tagged = room = 0
-        has_strings = False
+        indexed, table, blocks = with_index(documents), _fast.Table(), []
+        row_of, total, tagged, room, has_strings = dict[Key, int](), 0, 0, 0, False
         with pool.bar("reading", unit=" documents") as bar:
-            for batch, texts in pool.map(
-                number, batches(documents if indexed is None else indexed)
-            ):
+            for batch, texts in pool.map(number, batches(indexed or documents)):
                 if (size := table.nbytes + BYTES_PER_TAG * len(row_of)) > room:
                     room = max(2 * size, 1 << 24)  # to double, and to be copied out
                     purpose = f"for {len(table):,} distinct tokens and {len(row_of):,} tags"
@@ -112,10 +114,9 @@ class Collection:
                 counts = _fast.count_ids(texts.rows.values, len(texts.words))
                 word_ids = budget.keep(table.add(*texts.words.spans, counts))
                 ids, offsets = budget.keep(texts.rows.values), texts.rows.offsets
-                blocks.append(
-                    Block(word_ids, ids, offsets, Ragged.of_ids(tag_rows) if tagged else None)
-                )
-                has_strings |= batch.has_strings
+                places = Ragged.of_ids(tag_rows) if tagged else None
+                blocks.append(Block(word_ids, ids, offsets, places))
+                has_strings |= str in set(map(type, batch.texts))
                 bar.update(len(batch.texts))
-        tags = list(row_of) if tagged else None
-        return cls(*Ragged.of_table(table), blocks, tags, has_strings, indexed is not None)
+        tags = list(row_of) if tagged else list[Key](range(total))
+        return cls(*Ragged.of_table(table), blocks, tags, tagged > 0, has_strings, bool(indexed))

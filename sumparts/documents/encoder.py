@@ -1,20 +1,25 @@
 """From texts to vectors."""
 
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.documents.ngrams import NgramIndex
+from sumparts.documents.reading import Batch, Splitter, batches
+from sumparts.documents.rows import allocate, release, with_room
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.documents.tokens import Texts, one_each, split_compounds
+from sumparts.resources import Resources
+from sumparts.runtime.budget import Need
 from sumparts.text.hashing import salted
 
-
-def _one_each(hashes: Array) -> Ragged:
-    return Ragged(hashes, np.arange(len(hashes) + 1))
+ENCODING = Need(purpose="to encode the documents")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +37,12 @@ class DocumentEncoder:
     @cached_property
     def _lookup(self) -> tuple[_fast.Table, Array]:
         rows = np.flatnonzero(self.hashes)
-        return _one_each(self.hashes[rows]).table(), np.append(rows, -1).astype(np.int32)
+        return one_each(self.hashes[rows]).table(), np.append(rows, -1).astype(np.int32)
 
     def rows_of(self, tokens: Ragged) -> Array:
         """Each token's row, or -1."""
         table, rows = self._lookup
-        return rows[table.find(*_one_each(salted(tokens, self.salt)).spans).clip(-1)]
+        return rows[table.find(*one_each(salted(tokens, self.salt)).spans).clip(-1)]
 
     def forgetting(self, hashes: Array) -> "DocumentEncoder":
         """An encoder to which those tokens are unknown. No n-gram may point to them."""
@@ -65,3 +70,32 @@ class DocumentEncoder:
             rows.values, row_of.take(rows.ids), rows.offsets, self.table, extra, out
         )
         return set_lengths(out, 1)
+
+    def encode_all(self, texts: Any, splitter: Splitter, resources: Resources) -> Array:
+        """A batch to a thread, within the memory budget."""
+        remaining = batches(texts)
+        first = list(islice(remaining, 2))
+        if len(first) == 1:
+            return self.encode(splitter.numbered(first[0]))
+        expected = len(texts) if isinstance(texts, Sized) else 0
+        out = allocate(expected, self.table.shape[1], resources.budget)
+
+        def with_places() -> Iterator[tuple[Batch, Array | None]]:
+            """Where the number of texts is known, a thread writes straight to its rows of `out`."""
+            stop = 0
+            for batch in chain(first, remaining):
+                start, stop = stop, stop + len(batch.texts)
+                yield batch, out[start:stop] if stop <= expected else None
+
+        def encode(task: tuple[Batch, Array | None]) -> Array:
+            return self.encode(splitter.numbered(task[0]), task[1])
+
+        done = 0
+        with resources.pool(ENCODING) as pool:
+            for rows in pool.map(encode, with_places()):
+                start, done = done, done + len(rows)
+                if done > expected:
+                    out = with_room(out, start, done, resources.budget)
+                    out[start:done] = rows
+                release(out)
+        return out[:done]

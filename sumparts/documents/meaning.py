@@ -21,11 +21,13 @@ _WORDS_SEARCHED = 5 * MOST_TOKENS
 class WordList:
     """The commonest keys of some word vectors, in order, and their rows."""
 
+    wv: KeyedVectors
     words: Ragged
     rows: Array
+    given: bool  # whether they were trained on other text than the documents
 
     @classmethod
-    def of(cls, wv: KeyedVectors, lowercase: bool) -> "WordList":
+    def of(cls, wv: KeyedVectors, lowercase: bool, given: bool) -> "WordList":
         """With `lowercase`, ``paris`` gets the vector of ``Paris`` unless it has its own."""
         counts = wv.expandos.get("count", np.zeros(len(wv)))[: len(wv)]
         row_of: dict[object, int] = {}
@@ -34,7 +36,7 @@ class WordList:
             if lowercase and isinstance(key, str):
                 row_of.setdefault(key.lower(), wv.key_to_index.get(key.lower(), row))
             row_of.setdefault(key, row)
-        return cls(words_of(row_of), np.array(list(row_of.values()), np.int64))
+        return cls(wv, words_of(row_of), np.array(list(row_of.values()), np.int64), given)
 
     def ranks(self, tokens: Ragged) -> Array:
         """Each token's place in the list, or a negative number."""

@@ -1,9 +1,9 @@
 """`DocumentModel`: Doc2Vec's life cycle around the steps."""
 
 import io
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,14 @@ from gensim.models import KeyedVectors
 from gensim.models.doc2vec import TaggedDocument
 
 from sumparts.arrays import Array, Key, PathLike
-from sumparts.documents import arguments, model_file, training
+from sumparts.documents import arguments, model_file, store, training
 from sumparts.documents.collection import Collection
-from sumparts.documents.encoder import DocumentEncoder
-from sumparts.documents.encoding import ENCODING, encode_all
+from sumparts.documents.encoder import ENCODING, DocumentEncoder
 from sumparts.documents.reading import Splitter, checked_tags
-from sumparts.documents.state import State, blank_store, train
-from sumparts.documents.store import DocumentStore, encode_by_tag
+from sumparts.documents.rows import allocate
+from sumparts.documents.state import Settings, State
+from sumparts.documents.vectors import DocumentVectors
+from sumparts.documents.words import checked_words, no_words, train_words
 from sumparts.limits import whole_number
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
 from sumparts.queries import export
@@ -34,26 +35,20 @@ def _setting(name: str) -> Any:
     def assign(model: "DocumentModel", value: Any) -> None:
         if name == "vector_size" and value != model.vector_size:
             raise AttributeError("vector_size can't change. Make a new DocumentModel.")
-        settings = replace(model._state.settings, **{name: value})
-        model._state = replace(model._state, settings=settings)
+        model._state = model._state.with_settings(**{name: value})
 
-    return property(lambda model: getattr(model._state.settings, name), assign)
+    return property(attrgetter(f"_state.settings.{name}"), assign)
 
 
 def _resource(name: str) -> Any:
     def assign(model: "DocumentModel", value: Any) -> None:
         model._resources = replace(model._resources, **{name: value})
 
-    return property(lambda model: getattr(model._resources, name), assign)
+    return property(attrgetter(f"_resources.{name}"), assign)
 
 
 def _held(name: str) -> Any:
-    return property(lambda model: getattr(model._state, name))
-
-
-def _notify(callbacks: list[Any], event: str, model: "DocumentModel") -> None:
-    for callback in callbacks:
-        getattr(callback, event, lambda model: None)(model)
+    return property(attrgetter(f"_state.{name}"))
 
 
 class DocumentModel:
@@ -95,10 +90,6 @@ class DocumentModel:
         **doc2vec_settings: Those of Doc2Vec's own way of training, such as `dm` and `alpha`. They
             are ignored, with a warning.
 
-    Raises:
-        ValueError: If the documents have no words, or `memory_limit` is too small.
-        TypeError: If a document or a tag is of another kind than those above.
-
     Example:
         >>> from gensim.test.utils import datapath
         >>> from sumparts import RawText
@@ -114,6 +105,8 @@ class DocumentModel:
     workers, progress = _resource("workers"), _resource("progress")
     memory_limit, temp_dir = _resource("memory_limit"), _resource("temp_dir")
     wv: KeyedVectors = _held("wv")
+    dv: DocumentVectors = _held("dv")
+    docvecs = dv
     corpus_count: int = _held("corpus_count")
     corpus_total_words: int = _held("corpus_total_words")
 
@@ -140,11 +133,11 @@ class DocumentModel:
         **doc2vec_settings: Any,
     ) -> None:
         arguments.ignore(doc2vec_settings, "DocumentModel")
-        settings = training.Settings(vector_size, epochs, window, min_count, max_final_vocab, seed)
-        wv = training.no_words() if words is None else arguments.checked_words(words)
+        settings = Settings(vector_size, epochs, window, min_count, max_final_vocab, seed)
+        wv = no_words() if words is None else checked_words(words)
         default = getattr(wv, "tokenizer", None) or default_for(wv.key_to_index)
-        chosen = Tokenizer.of(tokenizer, lowercase, default)
-        self._state = State(settings, chosen, wv, words is not None, DocumentStore(vector_size))
+        splitter = Splitter(Tokenizer.of(tokenizer, lowercase, default), True)
+        self._state = State(settings, splitter, wv, words is not None, DocumentVectors(vector_size))
         self._tokenizer_arguments = tokenizer is not None, lowercase is not None
         self._resources = Resources(workers, progress, memory_limit, temp_dir)
         self._untrained: Collection | None = None  # between build_vocab and train
@@ -154,13 +147,6 @@ class DocumentModel:
         if documents is not None or corpus_file is not None:
             self.build_vocab(documents, corpus_file)
             self.train()
-
-    @property
-    def dv(self) -> KeyedVectors:
-        """The documents' vectors by tag, with all of gensim's queries."""
-        return self._state.store.dv
-
-    docvecs = dv
 
     @reads
     def __getitem__(self, key: Key) -> Array:
@@ -174,13 +160,13 @@ class DocumentModel:
     @reads
     def info(self) -> dict[str, Any]:
         """Return the model's sizes and settings as plain values."""
-        state = self._state
+        state, tokenizer = self._state, self._state.splitter.tokenizer
         return {
             "documents": len(self.dv),
             "words": len(state.wv),
             "trained": state.encoder is not None,
-            "tokenizer": state.tokenizer.name,
-            "lowercase": state.tokenizer.lowercase,
+            "tokenizer": tokenizer.name,
+            "lowercase": tokenizer.lowercase,
             **asdict(state.settings),
         }
 
@@ -198,40 +184,24 @@ class DocumentModel:
     ) -> None:
         """Start afresh: read the documents, and train `wv` on them unless `words` was given.
 
-        Args:
-            corpus_iterable: The documents, in any form that the model takes.
-            corpus_file: In their place, a file of tokens with a document on each line.
-            update: If true, nothing is done, since `train` takes any documents.
-            progress_per: Accepted, as Doc2Vec takes it, and not used.
-            keep_raw_vocab: Likewise.
-            trim_rule: gensim's rule for which words `wv` has.
-
-        Raises:
-            ValueError: If the documents have no words.
-            RuntimeError: If `update` is true and the model is not trained.
-
-        Example:
-            >>> docs = DocumentModel(vector_size=16)
-            >>> docs.build_vocab(["a red wine", "a white wine"] * 2000)
-            >>> docs.corpus_count, "wine" in docs.wv
-            (4000, True)
+        The arguments are Doc2Vec's. With `update` nothing is done, since `train` takes any
+        documents. `progress_per` and `keep_raw_vocab` are not used.
         """
         if update:
             self._trained()
             return
-        old = self._state
-        documents = arguments.documents_of(corpus_iterable, corpus_file)
-        tokenizer = arguments.tokenizer_for(documents, old.tokenizer, *self._tokenizer_arguments)
-        collection = self._read(documents, Splitter(tokenizer, True))
-        arguments.check_words(collection)
+        old, documents = self._state, arguments.documents_of(corpus_iterable, corpus_file)
+        ours = old.splitter.tokenizer
+        tokenizer = arguments.tokenizer_for(documents, ours, *self._tokenizer_arguments)
+        read = self._read(documents, splitter := Splitter(tokenizer, True))
+        arguments.check_words(read)
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
         if not old.words_given:
-            wv = training.train_words(collection, tokenizer, old.settings, rule, self._resources)
-        store = blank_store(collection, self.vector_size, self._resources.budget)
-        counts = len(collection), collection.tokens
-        self._publish(
-            State(old.settings, tokenizer, wv, old.words_given, store, None, *counts), collection
-        )
+            wv = train_words(read, tokenizer, old.settings, rule, self._resources)
+        tags = [read.tags[row] for row in read.row_order().tolist()]
+        zeros = allocate(len(tags), self.vector_size, self._resources.budget)
+        dv, counts = DocumentVectors.of(tags, zeros, {}, 0), (len(read), read.tokens)
+        self._publish(State(old.settings, splitter, wv, old.words_given, dv, *counts), read)
 
     @changes
     def train(
@@ -250,25 +220,8 @@ class DocumentModel:
         vectors. A tag keeps its earlier documents, and documents without tags are known by their
         words. To leave the model as it is, use `add_documents`.
 
-        Args:
-            corpus_iterable: The documents. By default, those that `build_vocab` read.
-            corpus_file: In their place, a file of tokens with a document on each line.
-            total_examples: Accepted, as Doc2Vec needs it, and not used.
-            total_words: Likewise.
-            epochs: In place of the model's.
-            callbacks: In place of the model's.
-            **doc2vec_settings: Such as `start_alpha`. They are ignored, with a warning.
-
-        Raises:
-            RuntimeError: If `build_vocab` has not been called.
-
-        Example:
-            >>> texts = ["a red wine", "a white wine"] * 2000
-            >>> docs = DocumentModel(vector_size=16)
-            >>> docs.build_vocab(texts)
-            >>> docs.train(texts, total_examples=docs.corpus_count, epochs=docs.epochs)
-            >>> docs.dv[0].shape
-            (16,)
+        The arguments are Doc2Vec's. The documents are by default those that `build_vocab` read.
+        `total_examples` and `total_words` are not needed.
         """
         arguments.ignore(doc2vec_settings, "train")
         state, first = self._state, self._untrained
@@ -281,31 +234,32 @@ class DocumentModel:
                 arguments.check_words(given)
             elif not given.tokens:  # an iterator that build_vocab used up
                 given = None
-        if epochs is not None:
-            state = replace(state, settings=replace(state.settings, epochs=epochs))
+        state = state if epochs is None else state.with_settings(epochs=epochs)
         callbacks = checked_callbacks(callbacks) or self.callbacks
         # Callbacks see a draft, so that other threads see no model that is half trained.
         draft = object.__new__(type(self))
         vars(draft).update(vars(self), _untrained=None)
-        events = arguments.events_of(callbacks)
-        with closing(train(state, first, given, self._resources, events)) as stages:
-            for event, stage in stages:
-                draft._state = stage
-                if event != "on_train_end":
-                    _notify(callbacks, event, draft)
+
+        def notify(event: str, as_it_stands: Callable[[], State]) -> None:
+            for callback in callbacks:
+                if arguments.acts_on(callback, event):
+                    draft._state = as_it_stands()
+                    getattr(callback, event)(draft)
+
+        trained = training.train(state, first, given, self._resources, notify)
         vars(self).update({k: v for k, v in vars(draft).items() if not k.startswith("_")})
-        self._publish(draft._state)
-        _notify(callbacks, "on_train_end", self)
+        self._publish(trained)
+        for callback in callbacks:
+            getattr(callback, "on_train_end", lambda model: None)(self)
 
     def get_latest_training_loss(self) -> float:
         """Return the loss of the latest `train` so far, summed over its passages."""
         return self._state.loss
 
     def _publish(self, state: State, untrained: Collection | None = None) -> None:
-        store = self._state.store
-        with publishing(self, store, store.dv):
-            store.adopt(state.store)
-            self._state, self._untrained = replace(state, store=store), untrained
+        with publishing(self, dv := self.dv):  # which stays the same object, since users hold it
+            vars(dv).update(vars(state.dv), room=state.dv.room)
+            self._state, self._untrained = replace(state, dv=dv), untrained
 
     def _read(self, documents: Any, splitter: Splitter) -> Collection:
         arguments.tokenizer_for(documents, splitter.tokenizer, True, True)
@@ -325,68 +279,24 @@ class DocumentModel:
     def encode(self, texts: Iterable[Any]) -> Array:
         """Give each text a vector, without storing it.
 
-        Args:
-            texts: In any form that the model trains on. Tags are not used.
-
         Returns:
             A float32 row of unit length for each text, so that a dot product is the cosine. An
             empty or missing text gets zeros. Rows that won't fit in memory are mapped from a
             temporary file.
-
-        Raises:
-            TypeError: If `texts` is one string. Use `infer_vector` for that.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> docs.encode(["red wines", "a white wine", ""]).shape
-            (3, 16)
         """
         state, encoder = self._trained()  # which no change touches, so none has to wait
-        arguments.tokenizer_for(texts, state.tokenizer, True, True)
-        return encode_all(texts, encoder, state.splitter, self._resources)
+        arguments.tokenizer_for(texts, state.splitter.tokenizer, True, True)
+        return encoder.encode_all(texts, state.splitter, self._resources)
 
     def infer_vector(
-        self,
-        doc_words: Text,
-        alpha: float | None = None,
-        min_alpha: float | None = None,
-        epochs: int | None = None,
+        self, doc_words: Text, alpha: Any = None, min_alpha: Any = None, epochs: Any = None
     ) -> Array:
-        """Give one text its vector, which is the same on every call.
-
-        Args:
-            doc_words: A list of tokens, or a string.
-            alpha: Accepted, as Doc2Vec takes it. Nothing is optimised, so it is not needed.
-            min_alpha: Likewise.
-            epochs: Likewise.
-
-        Returns:
-            The row that `encode` gives it.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> bool((docs.infer_vector(["a", "red", "wine"]) == docs.dv[0]).all())
-            True
-        """
+        """Give one string or list of tokens its row of `encode`. Doc2Vec's settings aren't used."""
         return self.encode([arguments.as_one_text(doc_words, self.wv)])[0]
 
     @reads
     def similarity_unseen_docs(self, doc_words1: Text, doc_words2: Text, **unused: Any) -> float:
-        """Compare two texts.
-
-        Args:
-            doc_words1: A list of tokens, or a string.
-            doc_words2: Another.
-            **unused: Doc2Vec's `alpha`, `min_alpha` and `epochs`.
-
-        Returns:
-            The cosine of their vectors.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> round(docs.similarity_unseen_docs("red wine", "Wine red"), 3)
-            1.0
-        """
+        """Return the cosine of two texts' vectors."""
         return float(self.infer_vector(doc_words1, **unused) @ self.infer_vector(doc_words2))
 
     @reads
@@ -399,17 +309,6 @@ class DocumentModel:
 
         Returns:
             Tags and cosines, the nearest first. An empty query finds nothing.
-
-        Raises:
-            ValueError: If `query` is a vector of another size or from `wv`, or is not finite.
-            TypeError: If it is a list of several texts.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=64)
-            >>> docs.add_documents(["a green tea"])
-            [4000]
-            >>> docs.most_similar("green teas", topn=1)
-            [(4000, 0...)]
         """
         topn = whole_number("topn", topn, 0)
         self._trained()
@@ -426,34 +325,22 @@ class DocumentModel:
 
     @changes
     def add_documents(self, documents: Iterable[Any]) -> list[Key]:
-        """Encode documents and store them in `dv`. No other vector changes.
+        """Encode documents, store them in `dv`, and return their tags. No other vector changes.
 
-        Args:
-            documents: In any form that the model trains on. A tag that exists is replaced.
-                Documents without tags get the next numbers that have never been used.
-
-        Returns:
-            Their tags.
-
-        Example:
-            >>> from gensim.models.doc2vec import TaggedDocument
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> docs.add_documents([TaggedDocument("a green tea", ["tea"])])
-            ['tea']
+        A tag that exists is replaced. Documents without tags get the next unused numbers.
         """
         (state, encoder), budget = self._trained(), self._resources.budget
-        collection = self._read(documents, state.splitter)
-        if not len(collection):
+        if not len(read := self._read(documents, state.splitter)):
             return []
-        tags = collection.tags or state.store.new_numbers(len(collection))
+        tags = read.tags if read.is_tagged else self.dv.new_numbers(len(read))
         replaced = [tag for tag in tags if tag in self.dv.key_to_index]
-        if collection.from_index:
+        if read.keeps_order:
             arguments.check_not_row_numbers(documents, replaced)
         with self._resources.pool(ENCODING) as pool:
-            rows = encode_by_tag(collection, tags, encoder, pool, budget)
-            owned = state.ownership.after_adding(collection, tags, replaced, encoder.salt, pool)
+            rows = store.encode_by_tag(read, tags, encoder, pool, budget)
+            owned = state.ownership.after_adding(read, tags, replaced, encoder.salt, pool)
         new = state.forgetting(*owned)
-        with state.store.putting(rows, budget, self):
+        with store.putting(self.dv, rows, budget, self):
             self._state = new
         return tags
 
@@ -461,53 +348,22 @@ class DocumentModel:
     def remove_documents(self, tags: Key | Iterable[Key]) -> None:
         """Take documents out of `dv`, and forget the tokens that only one of them had.
 
-        The others keep their tags and vectors.
-
-        Args:
-            tags: One tag, or several.
-
-        Raises:
-            KeyError: If one of them is not there. Then nothing is removed.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> docs.remove_documents([0, 1])
-            >>> 0 in docs.dv, 2 in docs.dv
-            (False, True)
+        The others keep their tags and vectors. An unknown tag is a `KeyError`, and then none goes.
         """
         (state, encoder), removed = self._trained(), checked_tags(tags)
-        state = replace(state, store=state.store.without(removed, self._resources.budget))
+        state = replace(state, dv=store.without(self.dv, removed, self._resources.budget))
         self._publish(state.forgetting(*state.ownership.after_removing(removed, encoder.salt)))
 
     # Files
 
     @reads
-    def save(
-        self,
-        path: Any,
-        separately: Any = None,
-        sep_limit: int | None = None,
-        ignore: Any = None,
-        pickle_protocol: int | None = None,
-    ) -> None:
-        """Write the model and its documents' vectors to one file, which holds no pickle.
+    def save(self, path: Any, **pickle_settings: Any) -> None:
+        """Write one file, which holds no pickle, to a path, a URL or an open binary file.
 
-        It spells out only the tags and the words of `wv`. Rarer tokens are salted hashes.
-
-        Args:
-            path: A path, a URL or an open binary file. A local file is replaced atomically.
-            separately: Accepted, as gensim takes it. One file can be mapped, so it is not needed.
-            sep_limit: Likewise.
-            ignore: Likewise.
-            pickle_protocol: Likewise.
-
-        Raises:
-            RuntimeError: If the model is not trained.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> docs.save(file := io.BytesIO())
+        It spells out only the tags and the words of `wv`. Rarer tokens are salted hashes. A local
+        file is replaced atomically. gensim's settings for pickles are accepted, and not needed.
         """
+        arguments.ignore(pickle_settings, "save")
         self._trained()
         model_file.save(self._state, path)
 
@@ -523,29 +379,20 @@ class DocumentModel:
     ) -> None:
         """Write the words, the documents or both in word2vec's format, as Doc2Vec does.
 
-        Args:
-            fname: A path, a URL or an open binary file.
-            doctag_vec: Whether to write the documents.
-            word_vec: Whether to write the words. Alone they are those of `wv`. Beside documents,
-                each has its vector as a text of one word, so that the two can be compared.
-            prefix: What each tag begins with.
-            fvocab: A second file, for the counts.
-            binary: Whether to write the binary format.
-
-        Raises:
-            ValueError: If a key could not be read back.
+        Words alone are those of `wv`. Beside documents, each has its vector as a text of one word,
+        so that the two can be compared.
         """
         if not doctag_vec and not word_vec:
             raise ValueError("There is nothing to write. Pass doctag_vec=True or word_vec=True.")
-        wv, store = self.wv, self._state.store
+        wv, dv = self.wv, self.dv
         words = wv.index_to_key if word_vec else []
         keys, vectors = list(words), wv.vectors
         counts = wv.expandos.get("count", np.ones(len(wv), np.int64))[: len(words)]
         if doctag_vec:
-            keys += [prefix + tag for tag in export.key_strings(store.dv)]
+            keys += [prefix + tag for tag in export.key_strings(dv)]
             as_texts = (TaggedDocument([word], [0]) for word in words)
-            vectors = np.concatenate([self.encode(as_texts), store.dv.vectors])
-            counts = np.append(counts, store.attribute("doc_count", len(store.dv)))
+            vectors = np.concatenate([self.encode(as_texts), dv.vectors])
+            counts = np.append(counts, dv.attribute("doc_count"))
         attributes = {"count": counts, "order": -np.arange(len(keys))}
         plain = export.plain_vectors(keys, vectors, attributes, "_")
         export.save_word2vec(plain, fname, fvocab, binary, sort_attr="count" if fvocab else "order")
@@ -554,25 +401,13 @@ class DocumentModel:
     def load(
         cls, path: Any, mmap: str | None = None, tokenizer: Rule | None = None, **resources: Any
     ) -> "DocumentModel":
-        """Read a file that `save` wrote.
+        """Read a file that `save` wrote. The model gives every text the vector that it gave before.
 
         Args:
             path: A path, a URL or an open binary file.
             mmap: ``"r"`` maps the vectors from the file, so that processes share them.
             tokenizer: Your own function again, if the model had one, since a file can't hold it.
             **resources: `workers`, `progress`, `memory_limit` and `temp_dir`, which aren't saved.
-
-        Returns:
-            The model, which gives every text the vector that it gave before.
-
-        Raises:
-            ValueError: If the file is damaged, or holds another kind of model.
-
-        Example:
-            >>> docs = DocumentModel(["a red wine", "a white wine"] * 2000, vector_size=16)
-            >>> docs.save(file := io.BytesIO())
-            >>> DocumentModel.load(io.BytesIO(file.getvalue()))
-            DocumentModel<documents=4000, vector_size=16>
         """
         model = cls()
         model._resources = Resources(**resources)
@@ -585,7 +420,7 @@ class DocumentModel:
         held: Any = self._state
         if held.encoder is not None:  # as the file's bytes, which no later change of code can break
             model_file.save(held, content := io.BytesIO())
-            held = content.getvalue(), held.tokenizer
+            held = content.getvalue(), held.splitter.tokenizer
         return {**vars(self), "_state": held, "_resources": resources, "callbacks": []}
 
     def __setstate__(self, values: dict[str, Any]) -> None:
@@ -595,4 +430,4 @@ class DocumentModel:
             function = None if tokenizer.is_missing else tokenizer
             self._state = model_file.load(content, None, function, self._resources.budget)
         else:
-            self._state = replace(self._state, store=self._state.store.draft())
+            self._state = replace(self._state, dv=self._state.dv.draft())

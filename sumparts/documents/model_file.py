@@ -1,6 +1,5 @@
 """A document model's file: a container of plain arrays. Every index is checked on loading."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -11,14 +10,13 @@ from sumparts.documents.encoder import DocumentEncoder
 from sumparts.documents.ngrams import NgramIndex
 from sumparts.documents.ownership import Ownership
 from sumparts.documents.ranking import Progress
+from sumparts.documents.reading import Splitter
 from sumparts.documents.rows import allocate, blocks, release
-from sumparts.documents.state import State
-from sumparts.documents.store import ATTRIBUTES, DocumentStore
-from sumparts.documents.training import Settings
+from sumparts.documents.state import Settings, State
+from sumparts.documents.vectors import ATTRIBUTES, DocumentVectors
 from sumparts.files import container
 from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.limits import whole_number
-from sumparts.queries.filling import fill
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
 from sumparts.storage.word_vectors import put_word_vectors, words_of_document_model
@@ -29,6 +27,7 @@ from sumparts.text.tokenizer import Tokenizer
 FORMAT = 2
 _INDEX_TYPES = {"hashes": np.int32, "weights": np.float32, "terms": np.int32, "shares": np.float32}
 _PROGRESS_TYPES = {"heads": np.int32, "rates": np.float32, "squares": np.float32}
+_ENCODER_NUMBERS = "unseen_weight", "unknown_length", "spelling_columns"
 _RATE_WITHOUT_PROGRESS = 0.03  # about what Adagrad's steps have shrunk to after the usual epochs
 
 
@@ -49,7 +48,7 @@ def _known(rows: Array, encoder: DocumentEncoder) -> Array:
 
 
 def save(state: State, target: Any) -> None:
-    encoder, progress, dv = state.encoder, state.progress, state.store.dv
+    encoder, progress, dv = state.encoder, state.progress, state.dv
     assert encoder is not None and progress is not None
     arrays: Arrays = {"tokens": encoder.hashes, "table": _known(encoder.table, encoder)}
     index = encoder.ngrams
@@ -58,7 +57,7 @@ def save(state: State, target: Any) -> None:
     arrays |= {name: _known(getattr(progress, name), encoder) for name in _PROGRESS_TYPES}
     arrays |= {"owned.tokens": state.ownership.tokens, "owned.tags": state.ownership.tags}
     arrays |= ragged_arrays("tags", words_of(dv.index_to_key))
-    arrays |= {f"tags.{name}": state.store.attribute(name, len(dv)) for name in ATTRIBUTES}
+    arrays |= {f"tags.{name}": dv.attribute(name) for name in ATTRIBUTES}
     words = put_word_vectors(state.wv, arrays, "words.")
     for number, rows in enumerate(blocks(dv.vectors)):
         block = np.asarray(dv.vectors[rows], np.float32).reshape(-1)
@@ -66,16 +65,14 @@ def save(state: State, target: Any) -> None:
     header = {
         "document_model": FORMAT,
         "settings": asdict(state.settings),
-        "tokenizer": state.tokenizer.to_json(),
+        "tokenizer": state.splitter.tokenizer.to_json(),
         "words": words,
         "salt": f"{encoder.salt:016x}",
         "steps": progress.steps,
         "loss": state.loss,
-        "skips_attachments": state.skips_attachments,
+        "skips_attachments": state.splitter.skips_attachments,
         "words_given": state.words_given,
-        "unseen_weight": encoder.unseen_weight,
-        "unknown_length": encoder.unknown_length,
-        "spelling_columns": encoder.spelling_columns,
+        **{name: getattr(encoder, name) for name in _ENCODER_NUMBERS},
         "next_tag": dv.next_tag,
         "corpus_count": state.corpus_count,
         "corpus_total_words": state.corpus_total_words,
@@ -90,38 +87,27 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
         raise ValueError(f"mmap must be None or 'r', not {mmap!r}.")
     file = Container.open(source, budget.folder)
     header = file.header
-    check(
-        "document_model" in header,
-        f"{file.name} is not a document model. Make one with DocumentModel or sumparts embed "
-        "--save, which can take word vectors as words.",
-    )
-    check(
-        header["document_model"] in (1, FORMAT),
-        f"{file.name} has a newer format. Upgrade sumparts.",
-    )
-    with file.reading():
-        settings = Settings(**header["settings"])
-        encoder = _encoder(file, settings.vector_size, mmap)
-        state = State(
-            settings,
-            Tokenizer.from_json(header["tokenizer"]),
-            words_of_document_model(file, mmap),
-            bool(header["words_given"]),
-            _store(file, settings.vector_size, mmap, budget),
-            encoder,
-            int(header["corpus_count"]),
-            int(header["corpus_total_words"]),
-            int(header["fingerprint"], 16),
-            _progress(file, encoder),
-            _ownership(file),
-            bool(header.get("skips_attachments")),
-            float(header.get("loss", 0)),
+    if "document_model" not in header:
+        raise ValueError(
+            f"{file.name} is not a document model. Make one with DocumentModel or sumparts embed "
+            "--save, which can take word vectors as words."
         )
+    if header["document_model"] not in (1, FORMAT):
+        raise ValueError(f"{file.name} has a newer format. Upgrade sumparts.")
+    with file.reading():
+        settings, wv = Settings(**header["settings"]), words_of_document_model(file, mmap)
+        encoder = _encoder(file, settings.vector_size, mmap)
+        splitter = Splitter(Tokenizer.from_json(header["tokenizer"]), False)
+        dv = _documents(file, settings.vector_size, mmap, budget)
+        counts = int(header["corpus_count"]), int(header["corpus_total_words"])
+        learnt = encoder, _progress(file, encoder), _ownership(file)
+        history = int(header["fingerprint"], 16), float(header.get("loss", 0))
+        given = bool(header["words_given"])
+        state = State(settings, splitter, wv, given, dv, *counts, *learnt, *history)
     chosen = Tokenizer.from_json(header["tokenizer"], tokenizer)
-    of_words = state.wv.tokenizer
-    if of_words and of_words.to_json() == state.tokenizer.to_json():
-        state.wv.tokenizer = chosen
-    return replace(state, tokenizer=chosen)
+    if wv.tokenizer and wv.tokenizer.to_json() == splitter.tokenizer.to_json():
+        wv.tokenizer = chosen
+    return replace(state, splitter=Splitter(chosen, bool(header.get("skips_attachments"))))
 
 
 def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
@@ -134,9 +120,7 @@ def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
     known = hashes[hashes != 0]
     check(len(np.unique(known)) == len(known), "a token is listed twice")
     count = len(file.stored("ngrams.hashes", np.int32))
-    index = NgramIndex(
-        *(file.array(f"ngrams.{n}", kind, count) for n, kind in _INDEX_TYPES.items())
-    )
+    index = NgramIndex(*(file.array(f"ngrams.{n}", t, count) for n, t in _INDEX_TYPES.items()))
     check(((index.tokens >= 0) & (index.tokens < len(hashes))).all(), "bad n-grams")
     columns = header["spelling_columns"]
     check(type(columns) is int and 0 < columns <= size, "spelling_columns is out of range")
@@ -149,7 +133,7 @@ def _progress(file: Container, encoder: DocumentEncoder) -> Progress:
     rows = len(encoder.table)
     if "heads" not in file:
         heads = np.arange(rows, dtype=np.int32)
-        return Progress.at_start(encoder.table, heads, _RATE_WITHOUT_PROGRESS)
+        return Progress.of(encoder.table, heads, _RATE_WITHOUT_PROGRESS)
     heads, rates, squares = (file.array(n, kind, rows) for n, kind in _PROGRESS_TYPES.items())
     check(((heads >= 0) & (heads < rows)).all(), "bad families")
     heads = np.where(encoder.hashes, heads, np.arange(rows, dtype=np.int32))
@@ -163,13 +147,10 @@ def _ownership(file: Container) -> Ownership:
     return Ownership(tokens, file.array("owned.tags", np.uint64, len(tokens)))
 
 
-def _stored_blocks(file: Container) -> Iterator[SpillableArray]:
-    names = [name for name in file.header["arrays"] if name.startswith("documents.")]
-    return (file.stored(f"documents.{number}", np.float32) for number in range(len(names)))
-
-
-def _store(file: Container, size: int, mmap: str | None, budget: MemoryBudget) -> DocumentStore:
-    tags, stored = keys_of(file.ragged("tags", np.uint8)), list(_stored_blocks(file))
+def _documents(file: Container, size: int, mmap: Any, budget: MemoryBudget) -> DocumentVectors:
+    count = sum(name.startswith("documents.") for name in file.header["arrays"])
+    stored = [file.stored(f"documents.{number}", np.float32) for number in range(count)]
+    tags = keys_of(file.ragged("tags", np.uint8))
     check(sum(map(len, stored)) == len(tags) * size, "its tags and vectors don't match")
     place = stored[0].place if stored else None
     if mmap and isinstance(place, OnDisk) and isinstance(place.file, OpenFile):
@@ -185,13 +166,8 @@ def _store(file: Container, size: int, mmap: str | None, budget: MemoryBudget) -
             vectors.reshape(-1)[done : done + len(block)] = block.read()
             done += len(block)
             release(vectors)
-    store = DocumentStore(size)
-    attributes = {
-        name: file.array(f"tags.{name}", kind, len(tags))
-        for name, kind in ATTRIBUTES.items()
-        if f"tags.{name}" in file
-    }
-    fill(store.dv, tags, vectors, attributes)
-    check(len(store.dv.key_to_index) == len(tags), "a tag is listed twice")
-    store.dv.next_tag = int(file.header["next_tag"])
-    return store
+    kinds = {name: kind for name, kind in ATTRIBUTES.items() if f"tags.{name}" in file}
+    attributes = {name: file.array(f"tags.{name}", kind, len(tags)) for name, kind in kinds.items()}
+    dv = DocumentVectors.of(tags, vectors, attributes, int(file.header["next_tag"]))
+    check(len(dv.key_to_index) == len(tags), "a tag is listed twice")
+    return dv

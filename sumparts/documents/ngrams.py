@@ -1,4 +1,4 @@
-"""Terms as rows of their character n-grams, so that ``infect`` is close to ``infections``."""
+"""Tokens as rows of their character n-grams, so that ``infect`` is close to ``infections``."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import IS_DIGIT
+from sumparts.documents.tokens import IS_DIGIT, one_each
 
 # A saved model's answers depend on these, so a change needs a new format.
 SHORTEST, LONGEST = 3, 5
@@ -44,7 +44,7 @@ class NgramIndex:
 
     @cached_property
     def _lookup(self) -> _fast.Table:
-        return Ragged(self.hashes, np.arange(len(self.hashes) + 1)).table()
+        return one_each(self.hashes).table()
 
     @classmethod
     def of(
@@ -78,7 +78,6 @@ class NgramIndex:
         Where all of a token's known n-grams point to one token, its entry is the cosine of the two.
         """
         rows = ngram_rows(tokens)
-        bounds = np.arange(0, 4 * len(rows.ids) + 1, 4)
-        places = self._lookup.find(rows.ids.view(np.uint8), bounds[:-1], bounds[1:])
+        places = self._lookup.find(*one_each(rows.ids).spans)
         index = self.weights, unseen_weight, self.tokens, self.shares
         return rows, SparseRows(*_fast.match_ngrams(rows.values, places, rows.offsets, *index), 0)

@@ -4,27 +4,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from sumparts.arrays import Array, Key, Ragged
+from sumparts.arrays import Array, Key
 from sumparts.documents.collection import Block, Collection
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.documents.tokens import split_compounds
 from sumparts.runtime.pool import Pool
-from sumparts.text.hashing import salted
+from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.keys import words_of
-
-
-def parts_of(words: Ragged) -> Texts:
-    """Each word as a text of its own, whose tokens are those that the encoder sees."""
-    rows = Ragged(np.arange(len(words), dtype=np.int32), np.arange(len(words) + 1))
-    return split_compounds(Texts(words, rows))
-
-
-def _places(ordered: Array, hashes: Array) -> Array:
-    """Each hash's place among the ordered ones, or -1."""
-    if not len(ordered):
-        return np.full(len(hashes), -1)
-    places = np.searchsorted(ordered, hashes).clip(max=len(ordered) - 1)
-    return np.where(ordered[places] == hashes, places, -1)
 
 
 def _sightings(
@@ -35,14 +21,13 @@ def _sightings(
     def find(block: Block) -> tuple[Array, Array]:
         texts = split_compounds(collection.texts(block))
         distinct = SparseRows.of_tokens(texts.rows, len(texts.words))
-        places = _places(tokens, salted(texts.words, salt))[distinct.ids]
+        places = HashedCounts(tokens).rows_of(salted(texts.words, salt))[distinct.ids]
         return places[places >= 0], distinct.row_numbers[places >= 0]
 
     counts, last = np.zeros(len(tokens), np.int64), np.zeros(len(tokens), np.int64)
     documents_of_tag = collection.documents_of_tag()
-    for rows, (places, documents) in zip(
-        collection.tag_rows(), pool.map(find, collection.blocks), strict=True
-    ):
+    found = pool.map(find, collection.blocks)
+    for rows, (places, documents) in zip(collection.tag_rows(), found, strict=True):
         # Of a document's tags, the rarest is its own, and the others are labels.
         owners = np.repeat(np.arange(len(rows)), rows.lengths)
         rarest_first = rows.values[np.lexsort((documents_of_tag[rows.values], owners))]
@@ -61,12 +46,9 @@ class Ownership:
     tags: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
 
     @classmethod
-    def of(
-        cls, tokens: Array, collection: Collection, tags: list[Key], salt: int, pool: Pool
-    ) -> "Ownership":
-        """For the hashes `tokens`. `tags` name the collection's rows."""
+    def of(cls, tokens: Array, collection: Collection, salt: int, pool: Pool) -> "Ownership":
         tokens = np.unique(tokens)
-        counts, owners = _sightings(tokens, collection, tags, salt, pool)
+        counts, owners = _sightings(tokens, collection, collection.tags, salt, pool)
         return cls(tokens[counts == 1], owners[counts == 1])
 
     def after_adding(
@@ -74,14 +56,11 @@ class Ownership:
     ) -> tuple["Ownership", Array]:
         """What is still owned, and the tokens that only the `replaced` documents had."""
         counts, owners = _sightings(self.tokens, collection, tags, salt, pool)
-        gone = (counts == 0) & self._owned_by(replaced, salt)
+        gone = (counts == 0) & np.isin(self.tags, salted(words_of(replaced), salt))
         kept = ~gone & ((counts == 0) | (owners == self.tags))
         return Ownership(self.tokens[kept], self.tags[kept]), self.tokens[gone]
 
     def after_removing(self, tags: list[Key], salt: int) -> tuple["Ownership", Array]:
         """What is still owned, and the tokens that only those documents had."""
-        gone = self._owned_by(tags, salt)
+        gone = np.isin(self.tags, salted(words_of(tags), salt))
         return Ownership(self.tokens[~gone], self.tags[~gone]), self.tokens[gone]
-
-    def _owned_by(self, tags: list[Key], salt: int) -> Array:
-        return np.isin(self.tags, salted(words_of(tags), salt))

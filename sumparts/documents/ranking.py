@@ -1,6 +1,6 @@
 """The paper's idea, one level up: a few words' sum must rank their own passage above the others."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Progress:
     steps: int = 0
 
     @classmethod
-    def at_start(cls, table: Array, heads: Array, rate: float = RATE) -> "Progress":
+    def of(cls, table: Array, heads: Array, rate: float = RATE) -> "Progress":
         return cls(heads, np.float32(rate) * row_lengths(table), np.zeros(len(table), np.float32))
 
 
@@ -71,19 +71,22 @@ class Ranker:
     """Trains `table` in place, by Adagrad on each row."""
 
     def __init__(
-        self, table: Array, sample: Ragged, progress: Progress, seed: int, pool: Pool
+        self, table: Array, sample: Ragged, start: Progress, pace: float, seed: int, pool: Pool
     ) -> None:
-        self.table, self.sample, self.pool = table, sample, pool
+        self.table, self.sample, self.start, self.pool = table, sample, start, pool
         self.usable = np.flatnonzero(sample.lengths >= SHORTEST_PASSAGE)
-        self.random = np.random.default_rng([seed, 2, progress.steps])
-        self.rates, self.squares = progress.rates, progress.squares.copy()
-        self.steps_an_epoch = min(max(1, len(self.usable) / BATCH), MOST_STEPS_AN_EPOCH)
+        self.random = np.random.default_rng([seed, 2, start.steps])
+        self.rates, self.squares = start.rates * np.float32(pace), start.squares.copy()
+        self.steps, self.loss = 0, 0.0
+        self.epoch = min(max(1, len(self.usable) / BATCH), MOST_STEPS_AN_EPOCH)  # in steps
         # Sentences get worse for it, and so would a few long ones among them.
         if 2 * sample.lengths[sample.lengths > LONGEST_SENTENCE].sum() < max(1, len(sample.values)):
-            self.steps_an_epoch = 0
+            self.epoch = 0
 
-    def step(self) -> float:
-        """Returns the loss."""
+    def progress(self) -> Progress:
+        return replace(self.start, squares=self.squares, steps=self.start.steps + self.steps)
+
+    def step(self) -> None:
         chosen = self.random.choice(self.usable, min(BATCH, len(self.usable)), replace=False)
         texts = spans_and_passages(self.sample.take(chosen), self.random)
         rows = SparseRows.of_tokens(texts, len(self.table))
@@ -97,4 +100,4 @@ class Ranker:
             _fast.adagrad_rows(by_token.values, by_token.ids, offsets, gradient, *state)
 
         self.pool.run(update, slices(len(self.table), 2048))
-        return loss
+        self.steps, self.loss = self.steps + 1, self.loss + loss

@@ -37,10 +37,6 @@ class Batch:
     texts: list[Any]  # strings, or lists of tokens
     tags: list[Any]  # as the user gave them, for the documents that had any
 
-    @property
-    def has_strings(self) -> bool:
-        return str in set(map(type, self.texts))
-
 
 @dataclass(frozen=True)
 class Splitter:
@@ -63,9 +59,8 @@ class Splitter:
         return numbered
 
     def _of_tokens(self, texts: list[Any]) -> Texts:
-        if self.skips_attachments:
-            texts = [without_attachments(text) if isinstance(text, str) else text for text in texts]
-        tokens = [self.tokenizer(text) if isinstance(text, str) else text for text in texts]
+        clean: Any = without_attachments if self.skips_attachments else str
+        tokens = [self.tokenizer(clean(text)) if isinstance(text, str) else text for text in texts]
         (block,) = number_sentences(tokens)
         spaces = np.flatnonzero(block.words.values == ord(" "))
         spaces_of = np.bincount(np.searchsorted(block.words.offsets, spaces, "right") - 1)

@@ -48,17 +48,16 @@ def allocate(rows: int, size: int, budget: MemoryBudget) -> Array:
         raise OSError(error.errno, message) from error
 
 
-def with_room(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
-    """`buffer`, or a longer one with its first rows, if it can't take `wanted` rows."""
-    if wanted <= len(buffer):
-        return buffer
-    return copied(buffer, filled, max(wanted, filled + filled // 2), budget)
-
-
-def copied(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
-    """`wanted` rows, the first of which are those of `buffer`."""
-    longer = allocate(wanted, buffer.shape[1], budget)
-    for rows in blocks(buffer[:filled]):
-        longer[rows] = buffer[rows]
+def copied(rows: Array, wanted: int, budget: MemoryBudget) -> Array:
+    """`wanted` rows, the first of which are these."""
+    longer = allocate(wanted, rows.shape[1], budget)
+    for part in blocks(rows):
+        longer[part] = rows[part]
         release(longer)
     return longer
+
+
+def with_room(buffer: Array, filled: int, wanted: int, budget: MemoryBudget) -> Array:
+    """`buffer`, or a longer one with its first rows, if it can't take `wanted` rows."""
+    longer = max(wanted, filled + filled // 2)
+    return buffer if wanted <= len(buffer) else copied(buffer[:filled], longer, budget)

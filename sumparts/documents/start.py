@@ -1,7 +1,8 @@
 """The table that training starts from: spelling columns beside meaning columns."""
 
+from dataclasses import replace
+
 import numpy as np
-from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array
 from sumparts.documents import meaning, ranking, spelling
@@ -32,13 +33,9 @@ def _shortness(survey: Survey) -> float:
     return float(np.interp(survey.sample.lengths.mean(), [15, 40], [1, 0]))
 
 
-def _power(survey: Survey) -> float:
-    """In a sentence even the common words say much, and in a long text they say little."""
-    return 1 - 0.4 * _shortness(survey)
-
-
 def _rarity(frequencies: Array, survey: Survey) -> Array:
-    power = _power(survey)
+    """In a sentence even the common words say much, and in a long text they say little."""
+    power = 1 - 0.4 * _shortness(survey)
     return (inverse_frequency(frequencies, survey.passages) + 1.2 * (1 - power)) ** power
 
 
@@ -61,7 +58,7 @@ def token_weights(survey: Survey, ranks: Array | None) -> Array:
     if ranks is not None:
         # By Zipf's law, about one sentence in r / 2 has the word of rank r.
         ranks = np.where(ranks < 0, _RAREST_RANK, ranks.clip(max=_RAREST_RANK))
-        weights = weights * np.log(2 + ranks / 2) ** (1.75 * (1 - _power(survey)))
+        weights = weights * np.log(2 + ranks / 2) ** (0.7 * _shortness(survey))
     weights = weights * (1 + _shortness(survey) * (NUMBERS - 1) * is_number)
     is_word = survey.tokens.any(~IS_PUNCTUATION[survey.tokens.values])
     return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
@@ -76,30 +73,18 @@ def first_encoder(
     heads: Array,
     public: Array,
     salt: int,
-    wv: KeyedVectors,
     words: WordList,
-    given: bool,
     size: int,
     seed: int,
     pool: Pool,
 ) -> DocumentEncoder:
-    """`given` says that `wv` was trained on other text than the survey's.
-
-    Only the tokens that are flagged `public` lend their rows to unknown ones.
-    """
-    ranks = words.ranks(survey.tokens)
-    weights = token_weights(survey, ranks if given else None)[heads]
-    index, ngrams, hashes = NgramIndex.of(
-        survey.tokens, survey.frequencies, survey.passages, public
-    )
+    """Only the tokens that are flagged `public` lend their rows to unknown ones."""
+    tokens, wv, ranks = survey.tokens, words.wv, words.ranks(survey.tokens)
+    weights = token_weights(survey, ranks if words.given else None)[heads]
+    index, ngrams, hashes = NgramIndex.of(tokens, survey.frequencies, survey.passages, public)
     order = np.random.default_rng([seed, 3]).permutation(len(survey.sample))
-    passages, measured = (
-        SparseRows.of_tokens(survey.sample.take(order[:most]), len(weights))
-        for most in (MOST_PASSAGES, _PASSAGES_MEASURED)
-    )
-    passages, measured = (
-        rows.scaled(weights[rows.ids]).unit_rows() for rows in (passages, measured)
-    )
+    sampled = SparseRows.of_tokens(survey.sample.take(order[:MOST_PASSAGES]), len(weights))
+    passages = sampled.scaled(weights[sampled.ids]).unit_rows()
     table = aligned(len(weights), size)
     split = size - min(wv.vector_size, int(size * MEANING_COLUMNS)) * bool((ranks >= 0).any())
 
@@ -108,7 +93,7 @@ def first_encoder(
     if split < size:
         vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
         meaning.whiten(vectors, passages, pool, table[:, split:])
-        sums = measured.times(table, pool)
+        sums = replace(passages, offsets=passages.offsets[: _PASSAGES_MEASURED + 1]).times(table)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
         balance *= (MEANING_SHARE / (1 - MEANING_SHARE)) ** 0.5
         # Where the passages are nearly all alike, their sums are tiny and the rows are not.
@@ -116,8 +101,8 @@ def first_encoder(
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
     rarest = float(max(weights.max(), _rarity(np.ones(1), survey)[0]))
-    hashed = salted(survey.tokens, salt)
-    return DocumentEncoder(hashed, salt, table, index, unseen, REMAINDER * rarest, split)
+    lengths = unseen, REMAINDER * rarest
+    return DocumentEncoder(salted(tokens, salt), salt, table, index, *lengths, split)
 
 
 def memory_need(survey: Survey, size: int, word_size: int) -> Need:

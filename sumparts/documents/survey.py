@@ -1,15 +1,16 @@
 """One pass over the documents: their tokens, how common each is, and passages to learn from."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import UNKNOWN, Array, Ragged, offsets_of
+from sumparts.documents.collection import Collection
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts, split_compounds
-from sumparts.runtime.pool import Pool
+from sumparts.resources import Resources
+from sumparts.runtime.budget import Need
 
 PASSAGE_TOKENS = 400  # a longer document is learnt from in pieces
 SAMPLE_TOKENS = 8_000_000
@@ -40,17 +41,18 @@ def _count(batch: Texts) -> tuple[Texts, Array]:
     return Texts(texts.words, passages), np.bincount(distinct, minlength=len(texts.words))
 
 
-def survey(
-    batches: Iterable[Texts], total: int, more_tokens: Ragged, seed: int, pool: Pool
-) -> Survey:
+def survey(read: Collection, more_tokens: Ragged, seed: int, resources: Resources) -> Survey:
     """`more_tokens` get rows too, as far as there is room, though no document may have them."""
     table, random = _fast.Table(), np.random.default_rng([seed, 0])
-    samples, passages = [], 0
-    for texts, frequencies in pool.map(_count, batches):
-        ids = table.add(*texts.words.spans, frequencies)
-        chosen = np.flatnonzero(random.random(len(texts.rows)) * total < SAMPLE_TOKENS)
-        samples.append(Ragged(ids[texts.rows.values], texts.rows.offsets).take(chosen))
-        passages += len(texts.rows)
+    samples, passages, total = [], 0, read.tokens
+    nbytes = 16 * min(total, SAMPLE_TOKENS) + 200 * len(read.words)
+    with resources.pool(need := Need(nbytes, purpose="to count the tokens")) as pool:
+        resources.budget.grant(need, pool.workers)
+        for texts, frequencies in pool.map(_count, map(read.texts, read.blocks)):
+            ids = table.add(*texts.words.spans, frequencies)
+            chosen = np.flatnonzero(random.random(len(texts.rows)) * total < SAMPLE_TOKENS)
+            samples.append(Ragged(ids[texts.rows.values], texts.rows.offsets).take(chosen))
+            passages += len(texts.rows)
     table.add(*more_tokens.spans, np.zeros(len(more_tokens), np.int64))
     tokens, frequencies = Ragged.of_table(table)
     kept = np.argsort(-frequencies, kind="stable")[:MOST_TOKENS]

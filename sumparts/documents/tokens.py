@@ -8,14 +8,14 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, offsets_of
 
+IS_DIGIT, IS_PUNCTUATION, _JOINS_WORDS = (
+    np.isin(np.arange(256), list(characters.encode()))
+    for characters in (string.digits, string.punctuation, "-/.:,=&+|\\@")
+)
 
-def _byte_set(characters: str) -> Array:
-    return np.isin(np.arange(256), list(characters.encode()))
 
-
-IS_DIGIT, IS_PUNCTUATION = _byte_set(string.digits), _byte_set(string.punctuation)
-
-_JOINS_WORDS = _byte_set("-/.:,=&+|\\@").view(np.uint8)
+def one_each(values: Array) -> Ragged:
+    return Ragged(values, np.arange(len(values) + 1))
 
 
 @dataclass(frozen=True)
@@ -26,10 +26,15 @@ class Texts:
     rows: Ragged
 
 
+def parts_of(words: Ragged) -> Texts:
+    """Each word as a text of its own, whose tokens are those that the encoder sees."""
+    return split_compounds(Texts(words, one_each(np.arange(len(words), dtype=np.int32))))
+
+
 def split_compounds(texts: Texts) -> Texts:
     """A code, such as ``il-6``, is more than its parts, and so it stays as well."""
     words, word_ids = texts.words, texts.rows.values
-    starts, stops, runs = _fast.compound_parts(words.values, words.offsets, _JOINS_WORDS)
+    starts, stops, runs = _fast.compound_parts(words.values, words.offsets, _JOINS_WORDS.view("B"))
     if len(starts) == len(words):
         return texts
     table = _fast.Table()

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from sumparts.arrays import Array
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import without_tags
-from sumparts.documents.store import DocumentStore
+from sumparts.documents.vectors import DocumentVectors
 from sumparts.storage.vector_files import vectors_at
 from sumparts.text.tokenizer import Rule
 
@@ -21,20 +21,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     """Turn each text into its `DocumentModel` vector, in place of `TfidfVectorizer` and an SVD.
 
     Texts are strings or lists of tokens, and a missing one gets zeros. `fit` uses no labels, and
-    leaves the model in `model_`. The parameters are those of `DocumentModel`.
-
-    Args:
-        words: A trained `SumModel`, any `KeyedVectors`, or the path of either. By default, `fit`
-            trains words on its texts.
-        vector_size: The number of features.
-        tokenizer: How strings are split.
-        lowercase: Whether strings are lower-cased.
-        epochs: How long a passage's words are trained to find it.
-        window: How many words on each side are a word's context.
-        min_count: Rarer words count only by their spelling.
-        seed: The same seed gives the same bits.
-        workers: The number of threads. -1 is every core.
-        memory_limit: Of the process's resident memory.
+    leaves the model in `model_`. The parameters are those of `DocumentModel`, and `words` may also
+    be the path of a model or of word vectors.
 
     Example:
         >>> texts = ["a red wine", "a white wine"] * 2000
@@ -56,16 +44,10 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         workers: int = -1,
         memory_limit: int | str | None = None,
     ) -> None:
-        self.words = words
-        self.vector_size = vector_size
-        self.tokenizer = tokenizer
-        self.lowercase = lowercase
-        self.epochs = epochs
-        self.window = window
-        self.min_count = min_count
-        self.seed = seed
-        self.workers = workers
-        self.memory_limit = memory_limit
+        self.words, self.vector_size = words, vector_size
+        self.tokenizer, self.lowercase = tokenizer, lowercase
+        self.epochs, self.window, self.min_count, self.seed = epochs, window, min_count, seed
+        self.workers, self.memory_limit = workers, memory_limit
 
     def fit(self, X: Iterable[Any], y: Any = None) -> "DocumentVectorizer":
         """Train on the texts `X`, and return the vectorizer. `y` is not used."""
@@ -83,7 +65,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         model = DocumentModel(without_tags(_column(X)), progress=False, **settings)
         rows = model.dv.vectors
         # A pipeline's file has no use for them. Removing them would forget their rare tokens.
-        model._state = replace(model._state, store=DocumentStore(model.vector_size))
+        model._state = replace(model._state, dv=DocumentVectors(model.vector_size))
         self.model_ = model
         return rows
 

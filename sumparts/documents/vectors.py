@@ -8,9 +8,13 @@ import numpy as np
 from sumparts.arrays import Array, Key
 from sumparts.documents.rows import blocks
 from sumparts.queries.cosines import CosineVectors, as_list, best_rows, cosines_to
+from sumparts.queries.filling import fill
 from sumparts.queries.storable import StorableVectors
 from sumparts.runtime.guard import reads
 
+# What `dv` knows of a tag: how many documents it has, the length of the sum of their vectors, and
+# a checksum of their tokens, by which `train` knows them again.
+ATTRIBUTES = {"doc_count": np.int32, "sum_length": np.float32, "checksum": np.uint64}
 _WORDS_OWN_COSINE = 0.65  # that a word, or a sum of two, has with some word; a text's stays lower
 _FEW_DIMENSIONS = 100  # in fewer, chance comes that near
 
@@ -20,6 +24,27 @@ class DocumentVectors(CosineVectors, StorableVectors):
 
     next_tag = 0  # past every integer that has been a tag
     words: "weakref.ref[Any] | None" = None  # the model's `wv`
+    # So that adding a few documents doesn't copy them all: a longer array, the `vectors` that are
+    # its start, and how often the process had forked by then.
+    room: tuple[Array, Array, int] | None = None
+
+    @classmethod
+    def of(cls, tags: list[Key], rows: Array, attributes: Any, next_tag: int) -> "DocumentVectors":
+        fill(dv := cls(rows.shape[1]), tags, rows, attributes)
+        dv.next_tag, dv.room = next_tag, None
+        return dv
+
+    def draft(self) -> "DocumentVectors":
+        """The same documents, whose changes leave these alone."""
+        return self.of(self.index_to_key, self.vectors, dict(self.expandos), self.next_tag)
+
+    def attribute(self, name: str, more: int = 0) -> Array:
+        """A copy, with zeros for the rows that have no value, and for `more` rows."""
+        old = self.expandos.get(name, np.zeros(0, ATTRIBUTES.get(name)))[: len(self)]
+        return np.concatenate([old, np.zeros(len(self) + more - len(old), old.dtype)])
+
+    def new_numbers(self, count: int) -> list[Key]:
+        return list(range(self.next_tag, self.next_tag + count))
 
     def get_index(self, key: Any, default: int | None = None) -> int:
         """gensim takes an unknown integer as a position, which would be another document."""
@@ -48,22 +73,17 @@ class DocumentVectors(CosineVectors, StorableVectors):
         if wv.vector_size == self.vector_size:
             least = _WORDS_OWN_COSINE if self.vector_size >= _FEW_DIMENSIONS else 1 - 1e-6
             to_a_word = cosines_to(vector, wv.vectors).max(initial=-1)
-            if (
-                self.vector_size < 4
-                or to_a_word < least
-                or self._nearest_cosine(vector) >= to_a_word
-            ):
+            if self.vector_size < 4 or to_a_word < least:
+                return
+            if cosines_to(vector, self.vectors).max(initial=-1) >= to_a_word:
                 return
         raise ValueError(
             "That is a vector from wv, which can't be compared with documents. To find a word's "
             "documents, call the model's most_similar('word'), or pass infer_vector(['word'])."
         )
 
-    def _nearest_cosine(self, vector: Array) -> float:
-        return float(cosines_to(vector, self.vectors).max(initial=-1))
-
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "words"}
+        return {name: value for name, value in vars(self).items() if name not in ("words", "room")}
 
     @reads
     def nearest(self, vector: Array, topn: int) -> list[tuple[Key, float]]:
