@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import reduce, wraps
 from typing import Any
 
@@ -11,10 +11,13 @@ from gensim.models import KeyedVectors
 from gensim.models.keyedvectors import _ensure_list
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, slices
-from sumparts.learning.retrieval import highest
+from sumparts.arrays import Array, Key, set_lengths, slices
+from sumparts.learning.retrieval import MOST_KEPT, best_products, highest
+from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.guard import publishing, reads
 from sumparts.runtime.pool import Pool
+from sumparts.text.columns import column_values
+from sumparts.text.keys import find_id
 
 _NUMBERS_PER_TASK = 1 << 22  # fewer are read before a thread has started
 
@@ -99,7 +102,14 @@ def _on_a_copy(method: Callable[..., Any]) -> Callable[..., Any]:
     return reads(evaluate)
 
 
-class CosineVectors(KeyedVectors):
+class NamingGensim(type):
+    """BERTopic and KeyBERT look for "gensim" in `str(type(model))`, and else use a transformer."""
+
+    def __repr__(cls) -> str:
+        return f"<class '{cls.__module__}.{cls.__qualname__}', for gensim>"
+
+
+class CosineVectors(KeyedVectors, metaclass=NamingGensim):
     """gensim's `KeyedVectors`, with cosines that are always those of the rows as they are now.
 
     A row of zeros means that nothing is known of its key. It has no neighbours, it is nobody's
@@ -184,6 +194,63 @@ class CosineVectors(KeyedVectors):
         keys = [self.index_to_key[first + row] for row in best]
         return list(zip(keys, scores[best].tolist(), strict=True))
 
+    def _row_of_candidate(self, key: Any) -> int | None:
+        return self.key_to_index.get(find_id(key, self.key_to_index))
+
+    def _rows_to_search(self, candidates: Any, within: slice = slice(None)) -> Array:
+        """The rows of those `candidates` that are keys, in order. None stands for every key."""
+        first, stop, _ = within.indices(len(self))
+        if candidates is None:
+            return np.arange(first, stop)
+        if isinstance(candidates, str | bytes) or not isinstance(candidates, Iterable):
+            raise TypeError(f"candidates must be a list of keys, such as [{candidates!r:.40}].")
+        keys = list(column_values(candidates))
+        if any(isinstance(key, bool | np.bool_) for key in keys):
+            raise TypeError("candidates must be the keys themselves, not a mask. Pass ids[mask].")
+        found = [row for row in map(self._row_of_candidate, keys) if row is not None]
+        rows = np.unique(np.array(found, np.int64))
+        return rows[(rows >= first) & (rows < stop)]
+
+    def _slices(self, count: int) -> Iterable[slice]:
+        """How `count` rows are worked through. Vectors that may not fit in memory take several."""
+        return slices(count, max(1, count))
+
+    def _blocks(self, rows: Array) -> Iterator[tuple[Array, Array]]:
+        """Some of the ordered `rows` at a time, and their vectors."""
+        for part in self._slices(len(rows)):
+            some = rows[part]
+            is_run = some[-1] - some[0] == len(some) - 1
+            vectors = self.vectors[slice(some[0], some[-1] + 1) if is_run else some]
+            yield some, np.ascontiguousarray(vectors, np.float32)
+
+    def _cosines_among(self, direction: Array, rows: Array) -> Array:
+        """A cosine for every key, which is minus infinity outside `rows`."""
+        cosines = np.full(len(self), -np.inf, np.float32)
+        for some, vectors in self._blocks(rows):
+            cosines[some] = cosines_to(direction, vectors)
+        return cosines
+
+    def _nearest_rows(self, directions: Array, depth: int, rows: Array, pool: Pool) -> list[Any]:
+        """For each direction, up to `depth` pairs of one of `rows` and its cosine, best first."""
+        if not 1 <= depth <= MOST_KEPT:
+            every = (self._cosines_among(direction, rows) for direction in directions)
+            return [[(row, float(one[row])) for row in best_rows(one, depth)] for one in every]
+        units = set_lengths(np.array(directions, np.float32), 1)
+        cosines, best = units[:, :0], np.zeros((len(units), 0), np.int64)
+        for some, vectors in self._blocks(rows):
+            lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+            scales = 1 / np.where(lengths > 0, lengths, np.float32("nan"))  # never among the best
+            with serial_blas():
+                products, places = best_products(vectors, units, depth, pool, scales)
+            cosines = np.hstack([cosines, products])
+            best = np.hstack([best, np.where(places < 0, -1, some[places])])
+            if best.shape[1] > depth:
+                order = np.argsort(-cosines, kind="stable")[:, :depth]
+                cosines, best = (np.take_along_axis(both, order, 1) for both in (cosines, best))
+        best[~units.any(axis=1)] = -1
+        found = map(zip, best.tolist(), cosines.tolist())
+        return [[pair for pair in pairs if pair[0] >= 0] for pairs in found]
+
     @reads
     def most_similar(
         self,
@@ -194,14 +261,21 @@ class CosineVectors(KeyedVectors):
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
         indexer: Any = None,
+        candidates: Iterable[Key] | None = None,
     ) -> Any:
-        """As in gensim. The query's own keys, and its phrases' words, are left out."""
+        """As in gensim. The query's own keys, and its phrases' words, are left out.
+
+        With `candidates`, only those keys are searched. Unknown ones are ignored.
+        """
         direction, left_out = self._direction_of(positive, negative)
+        rows = slice(0, restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+        if candidates is not None:
+            cosines = self._cosines_among(direction, self._rows_to_search(candidates, rows))
+            return self._ranked(cosines, topn, left_out)
         if indexer is not None and topn and direction.any():
             queried = {self.index_to_key[row] for row in left_out}
             found = indexer.most_similar(unit(direction), topn + len(queried))
             return [pair for pair in found if pair[0] not in queried][:topn]
-        rows = slice(0, restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
         return self._ranked(cosines_to(direction, self.vectors[rows]), topn, left_out, rows.start)
 
     @reads

@@ -5,16 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Key, Ragged, set_lengths
+from sumparts.arrays import Array, Key, Ragged
 from sumparts.learning.ranking import phrase_means
-from sumparts.learning.retrieval import MOST_KEPT, best_products
 from sumparts.limits import whole_number
 from sumparts.queries import lookup
 from sumparts.queries.caches import fingerprint
 from sumparts.queries.composing import compose
 from sumparts.queries.cosines import best_rows, checked_vector, cosines_to, is_vector
 from sumparts.queries.lookup import TokenVectors
-from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.pool import Pool
 
 
@@ -51,17 +49,20 @@ def highest_products(wv: TokenVectors, vector: Array, topn: int) -> list[tuple[K
 
 
 def most_similar_many(
-    wv: TokenVectors, queries: Any, topn: int, restrict_vocab: int | None, workers: int | None
+    wv: TokenVectors,
+    queries: Any,
+    topn: int,
+    restrict_vocab: int | None,
+    workers: int | None,
+    candidates: Any,
 ) -> list[list[tuple[Key, float]]]:
     is_one_vector = is_vector(queries) and np.ndim(queries) == 1 and not wv.whole_keys
     if isinstance(queries, str) or is_one_vector:
         raise TypeError("most_similar_many takes a list of queries. For one, call most_similar.")
     queries = [checked_vector(wv, query) if is_vector(query) else query for query in queries]
     topn = whole_number("topn", topn, 0)
-    rows = slice(whole_number("restrict_vocab", restrict_vocab, 1) if restrict_vocab else None)
-    if not 1 <= topn <= MOST_KEPT:
-        return [wv.most_similar(one, topn=topn, restrict_vocab=restrict_vocab) for one in queries]
-    vectors, left_out = lookup.float32_vectors(wv)[rows], list[Collection[int]]()
+    first = slice(whole_number("restrict_vocab", restrict_vocab, 1) if restrict_vocab else None)
+    rows, left_out = wv._rows_to_search(candidates, first), list[Collection[int]]()
     directions = np.empty((len(queries), wv.vector_size), np.float32)
     for direction, query in zip(directions, queries, strict=True):
         if isinstance(query, str | int) and (row := wv.key_to_index.get(query)) is not None:
@@ -70,14 +71,10 @@ def most_similar_many(
         else:
             direction[:], own_rows = wv._direction_of(query)
             left_out.append(own_rows)
-    lengths = np.asarray(wv.norms[rows], np.float32)
-    scales = 1 / np.where(lengths > 0, lengths, np.float32("nan"))  # which is never among the best
-    depth = topn + max(map(len, left_out), default=0)
-    with Pool(workers) as pool, serial_blas():
-        cosines, best = best_products(vectors, set_lengths(directions, 1), depth, pool, scales)
-    best[~directions.any(axis=1)] = -1
+    with Pool(workers) as pool:
+        found = wv._nearest_rows(directions, topn + max(map(len, left_out), default=0), rows, pool)
     keys = wv.index_to_key
     return [
-        [(keys[row], cosine) for row, cosine in found if row >= 0 and row not in own][:topn]
-        for found, own in zip(map(zip, best.tolist(), cosines.tolist()), left_out, strict=True)
+        [(keys[row], cosine) for row, cosine in pairs if row not in own][:topn]
+        for pairs, own in zip(found, left_out, strict=True)
     ]

@@ -109,6 +109,9 @@ class PhraseVectors(TokenVectors, StorableVectors):
             raise unknown_words.not_a_key(self, key)
         return default if row is None else row  # type: ignore[return-value]
 
+    def _row_of_candidate(self, key: Any) -> int | None:
+        return super()._row_of_candidate(key) if self.whole_keys else lookup.find_row(self, key)
+
     @reads
     def __contains__(self, key: Any) -> bool:
         if isinstance(key, str) and key not in self.key_to_index:
@@ -302,6 +305,7 @@ class PhraseVectors(TokenVectors, StorableVectors):
         topn: int = 10,
         restrict_vocab: int | None = None,
         workers: int | None = None,
+        candidates: Iterable[Key] | None = None,
     ) -> list[list[tuple[Key, float]]]:
         """Answer many queries at once, which is far quicker than a loop over `most_similar`.
 
@@ -311,6 +315,7 @@ class PhraseVectors(TokenVectors, StorableVectors):
             topn: How many neighbours each query gets.
             restrict_vocab: Search only so many of the first keys.
             workers: The number of threads. By default, one for each core.
+            candidates: Search only these keys. Unknown ones are ignored.
 
         Returns:
             For each query, pairs of a key and its cosine, nearest first. A query's own keys and
@@ -325,7 +330,7 @@ class PhraseVectors(TokenVectors, StorableVectors):
             >>> wv.most_similar_many(["red", "red crimson"], topn=1)
             [[('crimson', 1.0)], [('wine', 0.0)]]
         """
-        return searching.most_similar_many(self, queries, topn, restrict_vocab, workers)
+        return searching.most_similar_many(self, queries, topn, restrict_vocab, workers, candidates)
 
     # Changing
 
