@@ -1,6 +1,8 @@
 """Pictures of vectors and of training. They need matplotlib, which the extra `plot` installs.
 
-Each function draws on a matplotlib `Axes` and returns it. Save it with `ax.figure.savefig(path)`.
+Each function draws on `ax`, by default a new figure's, and returns it. Save it with
+`ax.figure.savefig(path)`. `kv` is any vectors, or a model that has them as `wv`. An unknown word is
+a `KeyError`, and too little to draw a `ValueError`.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,17 +66,8 @@ def word_map(
     The two axes are the principal components of the chosen vectors.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
         words: The words and phrases to show.
         pairs: More of them, each pair joined by an arrow, such as `("paris", "france")`.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        KeyError: A word is not in the vocabulary.
-        ValueError: There are fewer than two words or phrases.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -115,16 +108,7 @@ def dendrogram(kv: KeyedVectors, words: Iterable[Phrase], ax: Axes | None = None
     Groups are joined by their average cosine distance.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
         words: The words and phrases to show.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        KeyError: A word is not in the vocabulary.
-        ValueError: There are fewer than two words or phrases.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -153,13 +137,6 @@ def recall_by_length(
         systems: A model, its vectors or a `Recall`. For several lines, a dict of them by name.
         phrases: The phrases to measure on. By default, each model's `validation_phrases`.
         k: Which Recall@k to show.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        ValueError: There are no phrases that can be scored.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -203,13 +180,6 @@ def training_curves(history: Any, ax: Axes | None = None) -> Axes:
 
     Args:
         history: A model, or its `history`.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        ValueError: The model has not trained for any epoch.
 
     Example:
         >>> from gensim.test.utils import datapath
@@ -240,13 +210,6 @@ def changes(records: Iterable[Mapping[str, Any]], ax: Axes | None = None) -> Axe
 
     Args:
         records: What `model.compare` returned, or a slice of it. The first 30 are drawn.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        ValueError: There are no records.
 
     Example:
         >>> record = {"word": "cell", "change": 9, "nearest_a": ["jail"], "nearest_b": ["phone"]}
@@ -273,16 +236,9 @@ def sentiment_tree(
     """Draw a sentence's tree, with the sentiment of each word and phrase.
 
     Args:
-        tree: What `TreeSentiment.parse` returned, or a tree in brackets.
+        tree: What `TreeSentiment.parse` returned, or a tree in brackets, of up to 100 words.
         labels: Every label, from the most negative (red) to the most positive (blue). By default
             they are 0 to 4. A tree with other labels is then drawn without colours.
-        ax: Where to draw. By default, a new figure.
-
-    Returns:
-        The axes that were drawn on.
-
-    Raises:
-        ValueError: The tree is malformed, has more than 100 words, or has a label outside `labels`.
 
     Example:
         >>> sentiment_tree("(1 (2 not) (4 (2 very) (3 good)))").figure.savefig("sentiment.png")

@@ -27,7 +27,8 @@ _PUNCTUATION = '.,;:!?()[]"“”«»'
 class SumVectorizer(TransformerMixin, BaseEstimator):
     """Turn each text into a weighted mean of its known words' vectors, or zeros if none is known.
 
-    Texts are strings, which are tokenised, or lists of tokens.
+    Texts are strings, which are tokenised, or lists of tokens, in a list or a data frame's column.
+    The settings that are not listed are `SumModel`'s, and are used only when `model` is None.
 
     Args:
         model: A trained `SumModel`, a model file's path or any `KeyedVectors`. `fit` copies its
@@ -40,22 +41,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         lowercase: Whether tokens are lower-cased. By default it is as in the model's own text.
             For vectors trained on pre-tokenised text, the default looks for each word as it
             is written, and then in lower case.
-        vector_size: As for `SumModel`. This and the rest, but for `workers`, are used only when
-            `model` is None.
-        window: As for `SumModel`.
-        min_count: As for `SumModel`.
-        max_final_vocab: As for `SumModel`.
-        epochs: As for `SumModel`.
-        seed: As for `SumModel`.
         workers: Threads, for training and for `transform`. -1 is every core.
-        recipe: As for `SumModel`.
-        learning_rate: As for `SumModel`.
-        phrase_negatives: As for `SumModel`.
-        reconstruction_weight: As for `SumModel`.
-        context_size: As for `SumModel`.
-        phrases: As for `SumModel`.
-        phrase_min_count: As for `SumModel`.
-        memory_limit: As for `SumModel`.
 
     Attributes:
         vectors_: The word vectors, once fitted.
@@ -63,7 +49,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
 
     Example:
         >>> texts = ["IL-6 binds its receptor.", "p53 binds DNA."] * 5
-        >>> vectorizer = SumVectorizer(tokenizer="technical", vector_size=4, workers=1)
+        >>> vectorizer = SumVectorizer(vector_size=4, workers=1)
         >>> vectorizer.fit_transform(texts).shape
         (10, 4)
         >>> "il-6" in vectorizer.vectors_
@@ -121,13 +107,6 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
     def fit(self, X: Iterable[Any], y: Any = None) -> "SumVectorizer":
         """Train a model on the texts, or copy the vectors of the one that was given.
 
-        Args:
-            X: Strings or lists of tokens, such as a list or a data frame's column.
-            y: Ignored.
-
-        Returns:
-            The vectorizer.
-
         Raises:
             ValueError: If a text is missing, `model` is not trained, or `tokenizer` or
                 `lowercase` differs from what `model`'s own text was read with.
@@ -170,17 +149,7 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         return SumModel(corpus, progress=False, terms=None, **settings)  # features use only words
 
     def transform(self, X: Iterable[Any]) -> Array:
-        """Give each text the mean of its known words' vectors.
-
-        Args:
-            X: Strings or lists of tokens.
-
-        Returns:
-            A float32 array with a row for each text.
-
-        Raises:
-            NotFittedError: If `fit` has not been called.
-            ValueError: If a text is missing.
+        """Give each text a float32 row: the mean of its known words' vectors.
 
         Example:
             >>> vectorizer = SumVectorizer(vector_size=4, workers=1).fit(["a red wine"] * 5)
@@ -198,43 +167,12 @@ class SumVectorizer(TransformerMixin, BaseEstimator):
         return self.vectors_.compose_many(tokens, self.weighting, True, workers=self.workers)
 
     def fit_transform(self, X: Iterable[Any], y: Any = None, **fit_params: Any) -> Array:
-        """Call `fit` and then `transform`, on texts that may come from a generator.
-
-        Args:
-            X: Strings or lists of tokens.
-            y: Ignored.
-            **fit_params: Passed to `fit`.
-
-        Returns:
-            A float32 array with a row for each text.
-
-        Raises:
-            ValueError: As `fit` does.
-
-        Example:
-            >>> SumVectorizer(vector_size=4, workers=1).fit_transform(["a red wine"] * 5).shape
-            (5, 4)
-        """
+        """Call `fit` and then `transform`, on texts that may come from a generator."""
         texts = list(X) if isinstance(X, Iterator) else X  # which can be read only once
         return self.fit(texts, y, **fit_params).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """Name the columns of what `transform` returns.
-
-        Args:
-            input_features: Ignored.
-
-        Returns:
-            A name for each dimension.
-
-        Raises:
-            NotFittedError: If `fit` has not been called.
-
-        Example:
-            >>> vectorizer = SumVectorizer(vector_size=2, workers=1).fit(["a red wine"] * 5)
-            >>> vectorizer.get_feature_names_out().tolist()
-            ['sumvectorizer0', 'sumvectorizer1']
-        """
+        """Name the columns of what `transform` returns."""
         check_is_fitted(self)
         return np.array([f"sumvectorizer{i}" for i in range(self.vectors_.vector_size)], object)
 

@@ -1,6 +1,9 @@
 """Scores for any `KeyedVectors`, whoever trained them.
 
-Each score comes with a 95% interval, and says how much of the set the vectors cover.
+Each score comes with a 95% interval, and says how much of the set the vectors cover. `kv` is
+the vectors, or a model that has them as `wv`. `pairs` is a file that `read_pairs` can read, or a
+list of `(first, second, score)`, and their score is Spearman's rank correlation. A file that can't
+be understood is a `ValueError` that names the line.
 """
 
 from sumparts.evaluation.items import NextItem, next_item

@@ -35,7 +35,6 @@ def evaluate(
     sentences. Phrases and sentences are scored twice, with plain means and with SIF weights.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
         sets: Files that `read_pairs` or `read_analogies` can read. By default, the WS-353,
             SimLex-999 and analogy sets that come with gensim, which are in English.
         phrases: Phrases to score with `phrase_recall`, such as `model.validation_phrases`.
@@ -44,10 +43,6 @@ def evaluate(
 
     Returns:
         A `Score` for each task, under a name that starts with its file's.
-
-    Raises:
-        ValueError: A file can't be understood. The message names the line.
-        OSError: A file can't be read.
 
     Example:
         >>> from gensim.test.utils import datapath

@@ -61,16 +61,6 @@ def word_similarity(kv: KeyedVectors, pairs: PathLike | Iterable[Pair]) -> Score
 
     Words are matched whatever their case, and a pair with an unknown word is left out.
 
-    Args:
-        kv: The vectors, or a model that has them as `wv`.
-        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
-
-    Returns:
-        Spearman's rank correlation.
-
-    Raises:
-        ValueError: The file can't be understood. The message names the line.
-
     Example:
         >>> kv = KeyedVectors(2)
         >>> kv.add_vectors(["big", "large", "cat", "car"], [[1, 0], [1, 0.1], [0, 1], [-1, 1]])
@@ -108,15 +98,7 @@ def phrase_similarity(
     A phrase's vector is the mean of its words'. A pair with any unknown word is left out.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
-        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
         weighting: None for the plain mean, or "sif" to give frequent words less weight.
-
-    Returns:
-        Spearman's rank correlation.
-
-    Raises:
-        ValueError: The file can't be understood. The message names the line.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -135,15 +117,7 @@ def sentence_similarity(
     A sentence's vector is the weighted mean of its known words'. Unknown words are skipped.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
-        pairs: A file that `read_pairs` can read, or a list of `(first, second, score)`.
         weighting: "sif" to give frequent words less weight, or None for the plain mean.
-
-    Returns:
-        Spearman's rank correlation.
-
-    Raises:
-        ValueError: The file can't be understood. The message names the line.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -164,15 +138,11 @@ def analogies(
     A question with an unknown word is left out.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
         questions: A file that `read_analogies` can read, or what that function returned.
         restrict_vocab: Use only this many of the most frequent words. None uses all.
 
     Returns:
         The share of right answers, under the keys "syntactic", "semantic" and "all".
-
-    Raises:
-        ValueError: The file can't be understood. The message names the line.
 
     Example:
         >>> kv = KeyedVectors(2)
@@ -249,7 +219,6 @@ def phrase_recall(
     that repeats a word, or has an unknown one, is left out and lowers the coverage.
 
     Args:
-        kv: The vectors, or a model that has them as `wv`.
         phrases: Strings or lists of tokens, such as `model.validation_phrases`.
         ks: The values of K to report.
 

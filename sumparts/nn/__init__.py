@@ -1,4 +1,8 @@
-"""Small neural models that start from word vectors. They need the extra `nn`."""
+"""Small neural models that start from word vectors. They need the extra `nn`.
+
+`encoding` is that of the files that a method reads. Data that is empty or malformed, or a sentence
+of more than 1,000 tokens, is a `ValueError` that names the file and the line.
+"""
 
 from sumparts.runtime.extras import missing_extra
 from sumparts.text.trees import Tree

@@ -52,9 +52,6 @@ class Embedding(nn.Module):
             wv: Any `KeyedVectors`, or a model that has them as `wv`.
             freeze: Whether to keep training from changing the vectors.
 
-        Returns:
-            The layer.
-
         Raises:
             TypeError: If `wv` is not word vectors.
             ValueError: If it is empty, or holds NaN or infinity.

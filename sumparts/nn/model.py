@@ -98,10 +98,6 @@ class Model(ABC):
             threads: How many threads PyTorch uses. A seed repeats a run exactly with the same
                 number of them.
             progress: Whether to show a progress bar.
-            encoding: Of the files.
-
-        Returns:
-            This model.
 
         Raises:
             ValueError: If the data is empty or malformed. The message names the file and the line.
@@ -179,7 +175,6 @@ class Model(ABC):
 
         Raises:
             RuntimeError: If the model is not trained.
-            OSError: If the file can't be written.
         """
         header = {
             "kind": self._kind(),
@@ -201,12 +196,8 @@ class Model(ABC):
         Args:
             path: A path, a URL or an open binary file.
 
-        Returns:
-            The model.
-
         Raises:
             ValueError: If the file is damaged, or holds something else.
-            OSError: If it can't be read.
         """
         with model_file.read(path) as (header, lexicons, weights):
             kind: Any = cls

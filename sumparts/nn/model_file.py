@@ -4,7 +4,6 @@ import json
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -12,20 +11,18 @@ import safetensors.numpy
 import torch
 
 from sumparts.arrays import Array
+from sumparts.files.container import Container, ragged_arrays
 from sumparts.files.opening import head_of, open_input, shown_name
 from sumparts.files.saved_models import MAGIC, what_else_it_is
 from sumparts.files.saving import open_output
 from sumparts.nn.lexicon import Lexicon
-from sumparts.queries.filling import fill
-from sumparts.queries.vectors import PhraseVectors
-from sumparts.spelling.model import Spelling
-from sumparts.spelling.ngrams import Ngrams
+from sumparts.storage.word_vectors import get_word_vectors, put_word_vectors
+from sumparts.text.keys import words_of
 from sumparts.text.tokenizer import Tokenizer
 
 VERSION = 2
 
 _HEADER, _CHECKSUM = "sumparts.nn", "crc32"
-_SPELLING_TYPES = {"buckets": np.int32, "table": np.float16, "mean": np.float32}
 
 
 class WrongFileError(ValueError):
@@ -43,17 +40,14 @@ def write(
     target: Any, header: dict[str, Any], lexicons: Sequence[Lexicon], weights: Mapping[str, Any]
 ) -> None:
     arrays = {f"network.{name}": tensor.numpy() for name, tensor in weights.items()}
-    described = []
-    for number, lexicon in enumerate(lexicons):
-        wv, spelling = lexicon.wv, lexicon.wv.spelling
-        arrays[f"lexicon.{number}.vectors"] = wv.vectors
-        for part in _SPELLING_TYPES if spelling else ():
-            arrays[f"lexicon.{number}.{part}"] = getattr(spelling, part)
-        ngrams = astuple(spelling.ngrams) if spelling else None
-        described.append(
-            {"keys": wv.index_to_key, "ngrams": ngrams, "fasttext": lexicon.from_fasttext}
-            | {"tokenizer": lexicon.tokenizer.rule}
-        )
+    described = [
+        {
+            "vectors": put_word_vectors(lexicon.wv, arrays, f"lexicon.{number}."),
+            "fasttext": lexicon.from_fasttext,
+            "tokenizer": lexicon.tokenizer.rule,
+        }
+        for number, lexicon in enumerate(lexicons)
+    ]
     # An array, since safetensors limits its own metadata to less than a large vocabulary needs.
     text = json.dumps({"version": VERSION, **header, "lexicons": described})
     arrays[_HEADER] = np.frombuffer(text.encode(), np.uint8)
@@ -69,12 +63,12 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
     if not (hasattr(source, "read") or hasattr(source, "__fspath__") or isinstance(source, str)):
         raise TypeError(f"Expected a path, a URL or an open file, not {source!r:.60}.")
     name = shown_name(source)
-    with open_input(source) as file:
-        if (start := head_of(file))[8:10] != b'{"':
+    with open_input(source) as stream:
+        if (start := head_of(stream))[8:10] != b'{"':
             hint = "It holds word or document vectors." if start.startswith(MAGIC) else ""
             message = f"{name} is not a model of sumparts.nn. {hint or what_else_it_is(start)}"
             raise ValueError(message.strip())
-        content = file.read()
+        content = stream.read()
     try:
         arrays = safetensors.numpy.load(content)
         del content
@@ -85,13 +79,14 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
             raise WrongFileError("was saved by a newer release. To open it, upgrade sumparts.")
         if _checksum(arrays) != arrays[_CHECKSUM][0]:
             raise ValueError("its checksum is wrong")
+        file = Container(name, VERSION, {}).add(arrays)
         lexicons = [
-            _lexicon(described, arrays, f"lexicon.{number}")
+            _lexicon(described, file, f"lexicon.{number}.")
             for number, described in enumerate(header["lexicons"])
         ]
         weights = {
-            key.removeprefix("network."): torch.tensor(_typed(arrays, key, np.float32))
-            for key in arrays
+            key.removeprefix("network."): torch.tensor(file.array(key, np.float32, *array.shape))
+            for key, array in arrays.items()
             if key.startswith("network.")
         }
         yield header, lexicons, weights
@@ -101,28 +96,15 @@ def read(source: Any) -> Iterator[tuple[dict[str, Any], list[Lexicon], dict[str,
         raise ValueError(f"{name} is damaged or cut short: {error!s:.200}.") from error
 
 
-def _typed(arrays: Mapping[str, Array], name: str, dtype: Any) -> Array:
-    """The checksum covers an array's bytes, but not what they are read as."""
-    if arrays[name].dtype != dtype:
-        raise ValueError(f"{name} has the wrong type")
-    return arrays[name]
-
-
-def _lexicon(described: dict[str, Any], arrays: Mapping[str, Array], prefix: str) -> Lexicon:
-    vectors = np.require(_typed(arrays, f"{prefix}.vectors", np.float32), requirements="W")
-    if len(vectors) != len(described["keys"]):
-        raise ValueError("it has not a vector for each word")
-    wv = PhraseVectors(vectors.shape[1])
-    fill(wv, described["keys"], vectors, {})
-    if described["ngrams"]:
-        ngrams = Ngrams(*described["ngrams"])
-        buckets, table, mean = (
-            _typed(arrays, f"{prefix}.{part}", dtype) for part, dtype in _SPELLING_TYPES.items()
-        )
-        fits = table.shape == (len(buckets), wv.vector_size) and mean.shape == (wv.vector_size,)
-        if not (fits and ((buckets >= 0) & (buckets < ngrams.bucket)).all()):
-            raise ValueError("its n-grams don't fit their settings")
-        wv.spelling = Spelling(ngrams, buckets, table, mean)
-    lexicon = Lexicon(wv, described["fasttext"])
-    lexicon.tokenizer = Tokenizer(described.get("tokenizer", Lexicon.tokenizer.rule), False)
+def _lexicon(described: dict[str, Any], file: Container, prefix: str) -> Lexicon:
+    if "keys" in described:  # version 1, which has other names for the same things
+        file.add(ragged_arrays(f"{prefix}keys", words_of(described["keys"])))
+        parts = [part for part in ("buckets", "table", "mean") if prefix + part in file]
+        names = {name: name for name in file.header["arrays"]}
+        file = file.renamed(names | {prefix + part: f"{prefix}spelling.{part}" for part in parts})
+        spelling = {"unknown_words": "error", "ngrams": described["ngrams"] or [None] * 3}
+        vectors = {"numeric_attributes": {}, "tokenizer": None, "spelling": spelling}
+        described = described | {"vectors": vectors, "tokenizer": "technical"}
+    lexicon = Lexicon(get_word_vectors(file, described["vectors"], prefix), described["fasttext"])
+    lexicon.tokenizer = Tokenizer(described["tokenizer"], lowercase=False)
     return lexicon

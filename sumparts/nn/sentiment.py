@@ -71,7 +71,6 @@ class TreeSentiment(Model):
                 A sentence is a `Tree`, a bracketed tree whose labels are ignored, plain text, or
                 in a list, a list of tokens. For the last two, a tree is built by joining the
                 best-fitting neighbours first.
-            encoding: Of the file.
 
         Returns:
             A `Tree` for each sentence, or one for one. An empty sentence gets None.
@@ -95,7 +94,6 @@ class TreeSentiment(Model):
 
         Args:
             sentences: As for `parse`.
-            encoding: Of the file.
 
         Returns:
             A label for each sentence, or one for one. An empty sentence gets None.
@@ -119,13 +117,9 @@ class TreeSentiment(Model):
                 which must be numbers. Sentences at the middle are left out.
             given_trees: Whether to use the data's trees. If not, the model builds its own, as it
                 does for plain sentences.
-            encoding: Of the file.
 
         Returns:
             The accuracy, from 0 to 1.
-
-        Raises:
-            ValueError: If the data is empty or malformed.
         """
         network, trees = self._trained(), self._examples(data, encoding, "test")
         wanted = [tree.label for tree in trees]

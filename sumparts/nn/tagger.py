@@ -121,29 +121,15 @@ class Tagger(Model):
             sentences: One string, a list of sentences, or a `pathlib.Path` to a file as for `fit`
                 or to text with a sentence on each line. A sentence is a list of tokens, or a
                 string, which `tokens` splits.
-            encoding: Of the file.
 
         Returns:
             A list of labels for each sentence, or one list for one string.
-
-        Raises:
-            ValueError: If a sentence has more than 1,000 tokens, or the CoNLL-U is malformed.
         """
         labels = self._trained().tag([tokens for tokens, _ in self._untagged(sentences, encoding)])
         return labels[0] if isinstance(sentences, str) else labels
 
     def tokens(self, text: str) -> list[str]:
-        """Split a sentence as `predict` does: into words and punctuation, as in training.
-
-        Args:
-            text: The sentence.
-
-        Returns:
-            Its tokens.
-
-        Raises:
-            ValueError: If there are more than 1,000.
-        """
+        """Split a sentence as `predict` does: into words and punctuation, as in training."""
         return tokens_of(text, "The sentence", self._trained().words.split)
 
     def write_conllu(self, sentences: Any, path: Any, *, encoding: str = "utf-8") -> None:
@@ -152,11 +138,6 @@ class Tagger(Model):
         Args:
             sentences: As for `predict`. A CoNLL-U file keeps its comments and its other fields.
             path: A path, a URL or an open binary file.
-            encoding: Of the file that is read.
-
-        Raises:
-            ValueError: As for `predict`.
-            OSError: If the file can't be written.
         """
         untagged = [pair for pair in self._untagged(sentences, encoding) if pair[0]]
         labels = self.network.tag([tokens for tokens, _ in untagged])
@@ -172,13 +153,9 @@ class Tagger(Model):
 
         Args:
             data: Labelled sentences, as for `fit`.
-            encoding: Of the file.
 
         Returns:
             The accuracy, from 0 to 1.
-
-        Raises:
-            ValueError: If the data is empty or malformed.
         """
         return _accuracy(*self._found_and_wanted(data, encoding))
 
@@ -187,7 +164,6 @@ class Tagger(Model):
 
         Args:
             data: Labelled sentences, as for `fit`.
-            encoding: Of the file.
 
         Returns:
             F1, from 0 to 1. A span counts only if its ends and its kind are right.

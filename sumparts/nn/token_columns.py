@@ -52,7 +52,8 @@ def _header(lines: Lines) -> tuple[int, str, list[str]] | None:
             # Lower down, "words POS" is a token and its label, unless titles stand above.
             above = [sum(map(bool, _cells(title, delimiter))) for _, title in lines[:at]]
             is_sure = sum(map(bool, names)) not in above
-            if is_sure and sum(has) > 1 and any(has[:2]):
+            names_sentences = has[2] and len(names) > 2 and delimiter in ",;|"
+            if is_sure and (names_sentences or (sum(has) > 1 and any(has[:2]))):
                 return at + 1, delimiter, names
     return None
 

@@ -85,14 +85,10 @@ class Translator(Model):
             sentences: One string, a list of sentences, or a `pathlib.Path` with one on each line.
                 A string is split into words and punctuation as the training data was.
             beam_size: How many translations the search keeps. 1 is quickest.
-            encoding: Of the file.
 
         Returns:
             For each sentence, a string of tokens between spaces, which is empty if the sentence
             is. One string gives one string.
-
-        Raises:
-            ValueError: If a sentence has more than 1,000 tokens.
         """
         found = self._translated(self._sources(sentences, encoding), beam_size)
         texts = [" ".join(tokens) for tokens in found]
@@ -106,14 +102,10 @@ class Translator(Model):
 
         Args:
             sentences: As for `predict`.
-            encoding: Of the file.
 
         Returns:
             A row of `hidden_size` numbers for each sentence, or one vector for one string. An
             empty sentence gets zeros.
-
-        Raises:
-            ValueError: If a sentence has more than 1,000 tokens.
         """
         sources, network = self._sources(sentences, encoding), self.network
         rows = in_batches(lambda some: network.encode(some).summary, sources, [*map(len, sources)])
@@ -129,13 +121,9 @@ class Translator(Model):
         Args:
             data: Sentences and their right translations, as for `fit`.
             beam_size: As for `predict`.
-            encoding: Of the files.
 
         Returns:
             sacreBLEU's score of the whole set.
-
-        Raises:
-            ValueError: If the data is empty, or its two sides differ in length.
         """
         self._trained()
         sources, targets = zip(*self._examples(data, encoding, "test"), strict=True)

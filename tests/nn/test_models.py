@@ -120,7 +120,7 @@ def test_wrong_files_are_named(tmp_path, monkeypatch):
     [
         lambda model: model._settings.update(hidden_size=4096),
         lambda model: vars(model._lexicons[0].wv.spelling.ngrams).update(bucket=0),
-        lambda model: setattr(wv := model._lexicons[0].wv, "vectors", wv.vectors.view(np.int32)),
+        lambda model: model.network.double(),
     ],
 )
 def test_a_file_whose_parts_do_not_fit_is_refused(small, spoil):

@@ -148,3 +148,9 @@ def test_text_is_split_as_in_training():
 def test_other_labels_than_in_training_warn():
     with pytest.warns(UserWarning, match="'NOUN', were not in training"):
         assert tagger().score([(["a"], ["NOUN"])]) == 0
+
+
+def test_a_header_in_another_language_is_refused_by_its_columns(tmp_path):
+    (path := tmp_path / "t.csv").write_text("Sentence #;Wort;Klasse;Notiz\n1;Hund;N;gut\n" * 3)
+    with pytest.raises(ValueError, match="which of the columns sentence_#, wort, klasse"):
+        Tagger(WV).fit(path)
