@@ -45,6 +45,12 @@ def examples(page):
             yield from ((language, line) for line in lines if re.match(r"(.*\| *)?sumparts ", line))
 
 
+def checking_outputs(code):
+    """A line such as `print(1 + 1)  # prints 2` becomes an assertion."""
+    shown = re.compile(r"print\((.*)\)  # prints (.*)")
+    return shown.sub(lambda line: f"assert (out := str({line[1]})) == {line[2]!r}, out", code)
+
+
 def run_command(line):
     """Its exit status. Only a line that needs a shell gets one, since that is far slower."""
     words = shlex.split(line, comments=True)
@@ -71,7 +77,7 @@ def test_the_examples_of_a_page(users_folder, page):
     namespace = {"__name__": "__main__"}
     for language, example in examples(page):
         if language == "python":
-            exec(compile(example, name_of(page), "exec"), namespace)
+            exec(compile(checking_outputs(example), name_of(page), "exec"), namespace)
         else:
             assert run_command(example) == 0, example
     pyplot.close("all")

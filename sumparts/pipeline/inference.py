@@ -165,9 +165,7 @@ def _windows(
         after = padding if number == len(text.blocks) else padding[:0]
         ids = np.concatenate([carried, block.remap_ids(new_ids), after])
         in_window = np.flatnonzero((ids != UNKNOWN) & (ids < words))
-        ready = max(
-            done, int(in_window[-window_size])
-        )  # later ones lack some of their right context
+        ready = max(done, int(in_window[-window_size]))  # later ones lack some right context
         firsts = np.flatnonzero(is_first[ids])
         for length in lengths:
             starts = firsts[(done < firsts + length) & (firsts + length <= ready)]

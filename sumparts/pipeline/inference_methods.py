@@ -115,11 +115,8 @@ class InferenceMethods(BaseModel):
             True
         """
         state, wv = self._trained(), self._phrase_vectors()
-        topn, encoder, vocabulary = (
-            whole_number("topn", topn, 0),
-            state.encoder,
-            state.statistics.vocabulary,
-        )
+        topn = whole_number("topn", topn, 0)
+        encoder, vocabulary = state.encoder, state.statistics.vocabulary
         if encoder is None or encoder.output_layer is None:
             cure = "Call train() once, and save it again"
             if state.statistics.count_blocks is None:

@@ -34,7 +34,6 @@ def save_fasttext(wv: PhraseVectors, path: Any) -> None:
 
     Raises:
         ValueError: If there are no vectors, or a key holds a NUL character.
-        OSError: If the file can't be written.
 
     Example:
         >>> import io
@@ -66,15 +65,8 @@ def save_fasttext(wv: PhraseVectors, path: Any) -> None:
 def _write_header(file: IO[bytes], speller: Speller, size: int) -> None:
     """The settings that only fastText's training uses have its defaults."""
     ngrams = speller.spelling.ngrams
-    window, epochs, min_count, negatives, word_ngrams, update_rate, sample = (
-        5,
-        5,
-        1,
-        5,
-        1,
-        100,
-        1e-4,
-    )
+    window, epochs, min_count, negatives = 5, 5, 1, 5
+    word_ngrams, update_rate, sample = 1, 100, 1e-4
     file.write(struct.pack("<5i", _MAGIC, _VERSION, size, window, epochs))
     file.write(
         struct.pack("<5i", min_count, negatives, word_ngrams, _NEGATIVE_SAMPLING, _SKIP_GRAM)

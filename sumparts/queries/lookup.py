@@ -55,16 +55,10 @@ class TokenVectors(CosineVectors):
         self.tokenizer = (self.tokenizer or default_for(self.key_to_index)) if wanted else None
 
     def tokens(self, phrase: Phrase) -> list[Key]:
-        """Split a phrase as every other method does.
+        """Split a string as every other method does, into tokens that may or may not be keys.
 
         Args:
             phrase: A string, or a list of tokens.
-
-        Returns:
-            Its tokens, whether they are in the vocabulary or not.
-
-        Raises:
-            TypeError: If `phrase` is neither a string nor a list.
 
         Example:
             >>> from sumparts import PhraseVectors

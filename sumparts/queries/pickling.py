@@ -21,17 +21,10 @@ def plain_state(attributes: dict[str, Any]) -> dict[str, Any]:
     if (phrases := state.get("collection")) is not None:
         state["collection"] = phrases.keys, phrases.ids.values, phrases.ids.offsets, phrases.counts
     if (tokenizer := state.get("tokenizer")) is not None:
-        state["tokenizer"] = (
-            tokenizer.to_json(),
-            if_picklable(tokenizer.rule) if callable(tokenizer.rule) else None,
-        )
-    if (spelling := state.get("spelling")) is not None:
-        state["spelling"] = (
-            astuple(spelling.ngrams),
-            spelling.buckets,
-            spelling.table,
-            spelling.mean,
-        )
+        function = if_picklable(tokenizer.rule) if callable(tokenizer.rule) else None
+        state["tokenizer"] = tokenizer.to_json(), function
+    if (model := state.get("spelling")) is not None:
+        state["spelling"] = astuple(model.ngrams), model.buckets, model.table, model.mean
     return state
 
 

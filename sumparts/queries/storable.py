@@ -76,9 +76,6 @@ class StorableVectors(KeyedVectors):
             ignore: As in gensim: the attributes to leave out.
             pickle_protocol: As in gensim.
 
-        Raises:
-            OSError: If the file can't be written.
-
         Example:
             >>> import io
             >>> from sumparts import PhraseVectors
@@ -102,7 +99,6 @@ class StorableVectors(KeyedVectors):
             The vectors, in the class that they were saved from.
 
         Raises:
-            OSError: If the file can't be read.
             ValueError: If it is damaged, or names a class or function that vectors don't need.
 
         Example:

@@ -108,7 +108,11 @@ def read(file: Container, blank_parts: Parts, mmap: str | None = None) -> Saved:
     with file.reading():
         header = file.header
         check("identity" not in header, f"{file.name} is part of a checkpoint, not a model.")
-        check("recipe" in header, f"{file.name} is a DocumentModel. Use DocumentModel.load.")
+        check(
+            "document_model" not in header,
+            f"{file.name} is a DocumentModel. Use DocumentModel.load.",
+        )
+        check("recipe" in header, f"{file.name} is not a SumModel.")
         if file.version == 1:
             Recipe.from_saved(header["recipe"])  # refuses settings that are past their limits
             format_1.upgrade(file, header["recipe"])

@@ -195,18 +195,11 @@ def _read_word2vec(path: str, first: bytes, second: bytes) -> KeyedVectors:
     binary = bool(header) and (not is_text or (len(numbers) == 1 and size > 1))
     if binary:
         vectors = KeyedVectors.load_word2vec_format(path, binary=True, limit=words)
-        keys, rows = (
-            list(vectors.key_to_index),
-            vectors.vectors,
-        )  # a word that comes again is left out
+        keys, rows = list(vectors.key_to_index), vectors.vectors  # without words that come again
     else:
         keys, rows = _read_text(path, size, words if header else None)
-    fill(
-        vectors := KeyedVectors(size),
-        keys,
-        rows[: len(keys)],
-        {"count": np.arange(len(keys), 0, -1)},
-    )
+    counts = np.arange(len(keys), 0, -1)
+    fill(vectors := KeyedVectors(size), keys, rows[: len(keys)], {"count": counts})
     return vectors
 
 
