@@ -49,6 +49,7 @@ class FileMethods(BaseModel):
 
         Raises:
             ValueError: if `wv` has lost some of the model's words or dimensions.
+            OSError: if the file can't be written.
 
         Example:
             >>> model = SumModel(vector_size=8)
@@ -89,6 +90,9 @@ class FileMethods(BaseModel):
             phrases: likewise, the function that found its phrases. Only an update needs it.
             **resources: `workers`, `progress`, `memory_limit`, `temp_dir`, `executor` and
                 `checkpoint`, as for `SumModel`. They are not saved with a model.
+
+        Returns:
+            The model.
 
         Raises:
             ValueError: if the file is damaged, or is not a sumparts model. For a file of gensim's,

@@ -36,6 +36,11 @@ class PhraseVectors(TokenVectors, StorableVectors):
     tokenised as that corpus was. A word that never occurs near another has a vector of zeros: it
     has no neighbours, and is nobody's neighbour.
 
+    Args:
+        vector_size: The number of dimensions.
+        *args: As for `KeyedVectors`.
+        **kwargs: As for `KeyedVectors`.
+
     Attributes:
         unknown_words: What a word that is not a key gets. With `"error"`, the default, it is a
             `KeyError` that suggests near spellings. With `"spell"` it is a vector from the word's
@@ -59,6 +64,12 @@ class PhraseVectors(TokenVectors, StorableVectors):
         Args:
             kv: The vectors, such as `word2vec.wv`.
             phrases: The phrases for `most_similar_phrases` to search.
+
+        Returns:
+            The copy.
+
+        Raises:
+            TypeError: If `kv` is not a `KeyedVectors`.
 
         Example:
             >>> kv = KeyedVectors(2)
@@ -133,6 +144,9 @@ class PhraseVectors(TokenVectors, StorableVectors):
                 divides by the mean of those weights, so that the result keeps the words' scale.
             ignore_missing: Whether to skip words that have no vector.
             sif_a: The a of `"sif"`. Lower values make frequent words count for less.
+
+        Returns:
+            A vector of `vector_size` numbers.
 
         Raises:
             KeyError: If a word has no vector, or with `ignore_missing`, if none has.
@@ -346,6 +360,9 @@ class PhraseVectors(TokenVectors, StorableVectors):
         Args:
             phrases: Whether to add the collected phrases as keys.
             delimiter: What joins the words of a phrase, or of a key with spaces.
+
+        Returns:
+            A `KeyedVectors`.
 
         Raises:
             ValueError: If `delimiter` holds white space, or would make two keys the same.

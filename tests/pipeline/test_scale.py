@@ -28,7 +28,7 @@ from sumparts.runtime.pool import Pool
 
 @pytest.fixture
 def small_shards(monkeypatch):
-    monkeypatch.setattr(counters, "_MOST_SHARD_BYTES", 60_000)
+    monkeypatch.setattr("sumparts.counts.cluster.counter._MOST_SHARD_BYTES", 60_000)
 
 
 @pytest.fixture
