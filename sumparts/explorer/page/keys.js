@@ -1,0 +1,105 @@
+// Finding keys by what people type: in any case, without accents, unfinished or mistyped.
+
+const ACCENTS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
+const NEEDLESS_SPACE = new RegExp(` ?([-'’./]|${UNSPACED.source}) ?`, "gu");
+const PLAIN = /^[a-z0-9]*$/;
+
+function folded(text) {
+  if (PLAIN.test(text)) return text;
+  const bare = text.normalize("NFKD").replace(ACCENTS, "").normalize("NFC");
+  return bare.toLowerCase().replace(/\s+/g, " ").trim();
+}
+
+/** A term's key has spaces between all its tokens, where people type none. */
+function squeezed(text) {
+  return text.includes(" ") ? text.replace(NEEDLESS_SPACE, "$1") : text;
+}
+
+/** Insertions, deletions, replacements and swaps of letters. Above `most`, it is Infinity. */
+function editDistance(first, second, most) {
+  if (Math.abs(first.length - second.length) > most) return Infinity;
+  let same = 0;
+  while (same < first.length && first[same] === second[same]) same++;
+  if (same === first.length || same === second.length) return Math.abs(first.length - second.length);
+  if (!most) return Infinity;
+  const after = (i, j) => 1 + editDistance(first.slice(same + i), second.slice(same + j), most - 1);
+  const swapped = first[same] === second[same + 1] && first[same + 1] === second[same];
+  return Math.min(after(1, 1), after(1, 0), after(0, 1), swapped ? after(2, 2) : Infinity);
+}
+
+/** The letters of a text as 32 bits. An edit adds at most one of them, and removes at most one. */
+function letterSet(text) {
+  let letters = 0;
+  for (let i = 0; i < text.length; i++) letters |= 1 << text.charCodeAt(i);
+  return letters;
+}
+
+function hasMoreBits(bits, most) {
+  for (let i = 0; i < most; i++) bits &= bits - 1;
+  return bits !== 0;
+}
+
+class KeyIndex {
+  constructor({ keys, texts }) {
+    this.keys = keys;
+    this.texts = texts?.map((text) => text.toLowerCase()) ?? [];
+    this.spellings = keys.map((key) => squeezed(folded(key)));
+    this.byKey = new Map();
+    this.bySpelling = new Map();
+    // Backwards, so that the most frequent of those that are spelt alike is the one that stays.
+    for (let row = keys.length - 1; row >= 0; row--) {
+      this.byKey.set(keys[row], row);
+      this.bySpelling.set(this.spellings[row], row);
+    }
+  }
+
+  /** The row of a key, or undefined. */
+  find(text) {
+    const exact = this.byKey.get(text) ?? this.byKey.get(text.toLowerCase());
+    if (exact !== undefined) return exact;
+    const row = this.bySpelling.get(squeezed(folded(text)));
+    // "north - south" is a sum, even if "north-south" is a key.
+    return row !== undefined && text.includes(" - ") && !this.keys[row].includes(" - ")
+      ? undefined
+      : row;
+  }
+
+  /** The rows that are a typing error or two away, nearest and most frequent first. With
+   * `unfinished`, it is enough that a key begins so. */
+  nearSpellings(text, unfinished = false) {
+    const typed = squeezed(folded(text));
+    const most = typed.length >= 6 ? 2 : typed.length >= 3 ? 1 : 0;
+    const letters = letterSet(typed);
+    this.letterSets ??= new Int32Array(this.spellings.map(letterSet));
+    const byEdits = [[], [], []];
+    for (let row = 0; row < this.keys.length; row++) {
+      if (hasMoreBits(letters & ~this.letterSets[row], most)) continue;
+      const key = unfinished ? this.spellings[row].slice(0, typed.length) : this.spellings[row];
+      const edits = editDistance(typed, key, most);
+      if (edits <= most) byEdits[edits].push(row);
+    }
+    return byEdits.flat();
+  }
+
+  /** Keys that begin with the text, then those that hold it, and then its near spellings. If
+   * there are none and it `guesses`, keys that begin with a near spelling. */
+  complete(text, count, guesses = true) {
+    const typed = squeezed(folded(text));
+    if (!typed) return [];
+    const found = new Set([this.find(text)].filter((row) => row !== undefined));
+    const add = (candidates, fits) => {
+      for (let row = 0; row < candidates.length && found.size < count; row++) {
+        if (fits(candidates[row])) found.add(row);
+      }
+    };
+    add(this.spellings, (key) => key.startsWith(typed));
+    const laterWord = ` ${typed}`;
+    add(this.spellings, (key) => key.includes(laterWord));
+    if (found.size < count) this.nearSpellings(text).forEach((row) => found.add(row));
+    add(this.spellings, (key) => key.includes(typed));
+    const lowered = text.toLowerCase();
+    add(this.texts, (snippet) => snippet.includes(lowered));
+    return (found.size || !guesses ? [...found] : this.nearSpellings(text, true)).slice(0, count);
+  }
+}
