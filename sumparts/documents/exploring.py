@@ -16,10 +16,7 @@ from sumparts.documents.vectors import DocumentVectors
 from sumparts.explorer import contents
 from sumparts.explorer.contents import Contents, Entries
 from sumparts.explorer.writing import Page, write_page
-from sumparts.queries.filling import word_counts
 from sumparts.runtime.guard import reads
-from sumparts.text.hashing import salted
-from sumparts.text.keys import words_of
 
 _SNIPPET_LENGTH = 200
 _MOST_WORDS = 5_000
@@ -28,7 +25,7 @@ _SAME_TEXT = 0.5  # the least cosine with its stored vector, which later trainin
 
 
 def explore(state: State, path: PathLike | None, text: Any, workers: int) -> Page | None:
-    return write_page(_contents(state.store.dv, state, text), path, workers)
+    return write_page(_contents(state.dv, state, text), path, workers)
 
 
 @reads
@@ -37,7 +34,7 @@ def _contents(dv: DocumentVectors, state: State, text: Any) -> Contents:
     encoder = state.encoder
     assert encoder is not None
     words = _shared_words(state, encoder)
-    counts: Array | None = state.store.attribute("doc_count", len(dv)).clip(1)
+    counts: Array | None = dv.attribute("doc_count").clip(1)
     counts = counts if np.max(counts, initial=0) > 1 else None
     everything = Entries(dv.index_to_key, dv.vectors, counts)
     usable = np.random.default_rng(0).permutation(contents.rows_with_vectors(dv.vectors))
@@ -58,14 +55,9 @@ def _contents(dv: DocumentVectors, state: State, text: Any) -> Contents:
 
 def _shared_words(state: State, encoder: DocumentEncoder) -> Entries:
     """The most frequent words as the encoder has them, but none that only one document has."""
-    keys, counts = state.wv.index_to_key, word_counts(state.wv)
-    frequent = contents.most_frequent_first(np.arange(len(keys)), counts).tolist()
-    words = [keys[row] for row in frequent if str(keys[row]).isalpha()]
-    spelt = words_of(words)
-    rows = encoder.rows_of(spelt)
-    is_owned = np.isin(salted(spelt, encoder.salt), state.ownership.tokens)
-    shared = np.flatnonzero((rows >= 0) & ~is_owned)[:_MOST_WORDS]
-    entries = Entries([words[row] for row in shared.tolist()], encoder.table[rows[shared]], None)
+    tokens, rows = state.public_tokens
+    words = [place for place, token in enumerate(tokens) if str(token).isalpha()][:_MOST_WORDS]
+    entries = Entries([tokens[place] for place in words], encoder.table[rows[words]], None)
     entries = entries.take(contents.rows_with_vectors(entries.vectors))
     room = int(_WORDS_SHARE * contents.MOST_BYTES)
     return entries.take(np.arange(contents.how_many_fit(entries.sizes(), room)))
@@ -103,7 +95,7 @@ def _tagged_batches(text: Any) -> Iterator[tuple[reading.Batch, list[list[Key]]]
     if isinstance(text, Mapping):
         text = (TaggedDocument(one, [tag]) for tag, one in text.items())
     positions = count()
-    for batch in reading.batches(reading.with_index(text) or text):
+    for batch in reading.batches(reading.with_tags(text) or text):
         tags = batch.tags or [next(positions) for _ in batch.texts]
         yield batch, list(map(reading.checked_tags, tags))
 
