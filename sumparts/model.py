@@ -5,6 +5,7 @@ from typing import Any
 
 from sumparts.analysis.methods import AnalysisMethods
 from sumparts.arrays import Array, Key, PathLike
+from sumparts.explorer.methods import ExplorerMethods
 from sumparts.items.capability import ItemsPart
 from sumparts.items.methods import ItemMethods
 from sumparts.items.reading import warn_if_window_is_ignored
@@ -44,7 +45,13 @@ _SHOWN_SETTINGS = ("vector_size", "window", "ordered", "min_count", "epochs", "s
 
 
 class SumModel(
-    TrainingMethods, InferenceMethods, FileMethods, TermMethods, ItemMethods, AnalysisMethods
+    TrainingMethods,
+    InferenceMethods,
+    FileMethods,
+    TermMethods,
+    ItemMethods,
+    AnalysisMethods,
+    ExplorerMethods,
 ):
     """Word vectors made to be added up, trained as gensim's `Word2Vec` is.
 

@@ -24,6 +24,7 @@ _MODULE_OF = {
     "evaluate": "cli.querying",
     "export": "cli.writing",
     "plot": "cli.writing",
+    "explore": "cli.exploring",
     "terms": "terms.command",
     "recommend": "items.command",
     "explain": "analysis.command",
