@@ -20,6 +20,7 @@ from gensim.models.callbacks import CallbackAny2Vec
 from sumparts import RawText, SumModel, _fast, chunk
 from sumparts.cli import main
 from sumparts.counts import cooccurrence, counters
+from sumparts.counts.cluster.counter import _survey
 from sumparts.phrases import counting
 from sumparts.runtime import memory
 from sumparts.runtime.budget import MemoryBudget, Need
@@ -274,7 +275,7 @@ def test_a_checkpoint_of_another_run_is_refused(lee, tmp_path):
 def test_a_file_that_changes_between_the_workers_passes_is_refused(lee, tmp_path):
     class Rewriting(ThreadPoolExecutor):
         def submit(self, work, *arguments):
-            if work is not counters._survey:
+            if work is not _survey:
                 write_tokens(tmp_path / "text", lee[:10])
             return super().submit(work, *arguments)
 

@@ -162,9 +162,8 @@ def test_a_pickle_names_only_public_classes_and_leaves_lambdas_behind(lee):
     modules = {name for name in names if name.startswith("sumparts.")}
     assert modules == {"sumparts.model", "sumparts.queries.vectors"}
     assert_same(loaded := pickle.loads(data), model)
-    with pytest.warns(UserWarning, match="trim_rule|adds no phrases") as caught:
+    with pytest.raises(ValueError, match="found its phrases with a function"):
         loaded.build_vocab(lee[30:40], update=True)
-    assert len(caught) == 2
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
