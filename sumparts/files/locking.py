@@ -1,4 +1,7 @@
-"""A lock on a folder that leaves no file behind, and ends with its process however that ends."""
+"""A lock on a folder, which ends with its process however that ends.
+
+Not filelock, which leaves its file among the user's.
+"""
 
 import os
 import sys

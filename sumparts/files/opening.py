@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import chain
-from pathlib import PurePath
 from typing import IO, Any
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -68,19 +67,21 @@ def shown_name(source: Source) -> str:
     return _URL_SECRETS.sub("", name) if _URL.match(name) else name
 
 
-def _file_name(path: PathLike) -> PurePath:
+def _stem_and_suffix(path: PathLike) -> tuple[str, str]:
     name = os.fspath(path).lower()
-    return PurePath(urlsplit(name).path if name.startswith(("http://", "https://")) else name)
+    return os.path.splitext(
+        urlsplit(name).path if name.startswith(("http://", "https://")) else name
+    )
 
 
 def is_compressed(path: PathLike) -> bool:
-    return _file_name(path).suffix in get_supported_extensions()
+    return _stem_and_suffix(path)[1] in get_supported_extensions()
 
 
 def inner_suffix(path: PathLike) -> str:
     """``.csv`` for both ``a.csv`` and ``a.CSV.gz``."""
-    name = _file_name(path)
-    return (PurePath(name.stem) if is_compressed(path) else name).suffix
+    stem, suffix = _stem_and_suffix(path)
+    return os.path.splitext(stem)[1] if is_compressed(path) else suffix
 
 
 def encoding_of(source: Source, encoding: str) -> str:
@@ -126,7 +127,7 @@ def _decompressed(stream: Any, compression: str) -> Any:
 @contextmanager
 def open_named(location: Any, name: str) -> Iterator[io.BufferedReader]:
     """The bytes at a path, a URL or a stream, decompressed if `name` has such a suffix."""
-    compression = _file_name(name).suffix if is_compressed(name) else NO_COMPRESSION
+    compression = _stem_and_suffix(name)[1] if is_compressed(name) else NO_COMPRESSION
     with ExitStack() as stack:
         try:
             if not is_open_file(location):

@@ -8,7 +8,7 @@ import tempfile
 from typing import Any
 
 from sumparts.arrays import PathLike
-from sumparts.files.opening import is_compressed, local_path, open_input
+from sumparts.files.opening import is_compressed, local_path, open_input, shown_name
 from sumparts.runtime.memory import temp_folder
 from sumparts.runtime.spillable import BytesFile, OpenFile
 
@@ -29,19 +29,15 @@ def open_saved(source: Any, temp_dir: PathLike | None = None) -> OpenFile | Byte
         raise TypeError("A model file is binary. Open it with mode 'rb'.")
     if not (hasattr(source, "read") or isinstance(source, str | os.PathLike)):
         raise TypeError(f"Expected a path, a URL or an open file, not {source!r:.60}.")
-    name = str(getattr(source, "name", "The open file") if hasattr(source, "read") else source)
-    path = local_path(source)
+    name, path = shown_name(source), local_path(source)
     if path and os.path.isfile(path):
         file = OpenFile(open(path, "rb", buffering=0), name)  # noqa: SIM115
         # Release 0.1 compressed nothing, whatever the name.
         if not is_compressed(path) or file.handle.read(len(MAGIC)) == MAGIC:
             return file
     copy = OpenFile(tempfile.TemporaryFile(dir=temp_folder(temp_dir)), name)  # noqa: SIM115
-    if hasattr(source, "read"):
-        shutil.copyfileobj(source, copy.handle)
-    else:
-        with open_input(path or source) as stream:
-            shutil.copyfileobj(stream, copy.handle)
+    with open_input(path or source) as stream:
+        shutil.copyfileobj(stream, copy.handle)
     copy.handle.flush()
     return copy
 

@@ -1,45 +1,34 @@
 """Saying what a file is when it isn't the text that was expected.
 
-Only for messages. puremagic would name the kind but not the cure, nor know our own files.
+Not puremagic, which takes text that begins "BMI" for an image and "MZ twins" for a program.
 """
 
 import codecs
 import re
 
-_EXTRACT = "Extract its text to a .txt file first."
-_LEAVE_OUT = "Leave it out of the input."
-_DECOMPRESS = "Pass its path with a name that ends in {}, or decompress it first."
-_SIGNATURES = [
-    (rb"%PDF-\d", "a PDF document", _EXTRACT),
-    (rb"\{\\rtf\d", "an RTF document", "Save it as plain text first."),
-    (rb"\xd0\xcf\x11\xe0", "a Word or Excel file", "Save it as plain text or CSV first."),
-    (
-        rb"PK\x03\x04|PK\x05\x06",
-        "a zip archive, or a Word or Excel file",
-        "Save a document as plain text or CSV first. Give an archive a name that ends in .zip.",
-    ),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a.{0,9}\0|II\*\0|MM\0\*|RIFF....WEBP", "an image", _LEAVE_OUT),
-    (rb"\x1f\x8b", "compressed with gzip", _DECOMPRESS.format(".gz")),
-    (rb"BZh\d1AY&SY", "compressed with bzip2", _DECOMPRESS.format(".bz2")),
-    (rb"\xfd7zXZ\0", "compressed with xz", _DECOMPRESS.format(".xz")),
-    (rb"\x28\xb5\x2f\xfd", "compressed with Zstandard", _DECOMPRESS.format(".zst")),
-    (rb"\x04\x22\x4d\x18", "compressed with LZ4", _DECOMPRESS.format(".lz4")),
-    (
-        rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar(\0| {2}\0)",
-        "a tar, 7z or RAR archive",
-        "Unpack it first.",
-    ),
-    (rb"PAR1\x15", "a Parquet file", "Read it with RawText(path, column=...), or --column."),
-    (rb"SUMPARTS.\0\0\0", "a sumparts model", "Open it with SumModel.load."),
-]
-# UTF-32's little-endian mark begins as UTF-16's does.
-_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8"),
-]
+_CONVERT = "Save its text as .txt or .csv first."
+_RENAME = "Give it a name that ends in {}, or unpack it first.".format
+_SIGNATURES = {
+    rb"%PDF-\d": f"a PDF document. {_CONVERT}",
+    rb"\{\\rtf\d": f"an RTF document. {_CONVERT}",
+    rb"\xd0\xcf\x11\xe0": f"a Word or Excel file. {_CONVERT}",
+    rb"PK\x03\x04": f"a Word or Excel file, or else a zip archive not named .zip. {_CONVERT}",
+    rb"\x89PNG|\xff\xd8\xff": "an image. Leave it out of the input.",
+    rb"\x1f\x8b": f"compressed with gzip. {_RENAME('.gz')}",
+    rb"BZh\d1AY&SY": f"compressed with bzip2. {_RENAME('.bz2')}",
+    rb"\xfd7zXZ\0": f"compressed with xz. {_RENAME('.xz')}",
+    rb"\x28\xb5\x2f\xfd": f"compressed with Zstandard. {_RENAME('.zst')}",
+    rb"\x04\x22\x4d\x18": f"compressed with LZ4. {_RENAME('.lz4')}",
+    rb"7z\xbc\xaf|Rar!\x1a|.{257}ustar( {2})?\0": "a tar, 7z or RAR archive. Unpack it first.",
+    rb"PAR1\x15": "a Parquet file. Read it with RawText(path, column=...), or --column.",
+    rb"SUMPARTS.\0\0\0": "a sumparts model. Open it with SumModel.load.",
+}
+# Byte-order marks. UTF-32's little-endian one begins as UTF-16's does.
+_MARKS = {
+    "utf-32": (codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE),
+    "utf-16": (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE),
+    "utf-8": (codecs.BOM_UTF8,),
+}
 _MOST_NUL_RUNS_PER_BYTE = 0.04
 
 
@@ -57,15 +46,15 @@ def undecodable(name: str, encoding: str) -> ValueError:
 
 def check_is_text(name: str, head: bytes, encoding: str) -> None:
     """Refuse a file whose first bytes show that it can't be text in `encoding`."""
-    for signature, kind, cure in _SIGNATURES:
+    for signature, kind in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
-            raise ValueError(f"{name} is not text: it is {kind}. {cure}")
+            raise ValueError(f"{name} is not text: it is {kind}")
     codec = codecs.lookup(encoding).name
-    actual = next((marked for mark, marked in _MARKS if head.startswith(mark)), None)
+    actual = next((marked for marked, marks in _MARKS.items() if head.startswith(marks)), None)
     if actual is None and not codec.startswith(("utf-16", "utf-32")) and _has_many_nuls(head):
         even, odd = head[::2].count(0), head[1::2].count(0)
         if min(even, odd) > 0.1 * max(even, odd):
-            raise ValueError(f"{name} is not {encoding} text: it is a binary file. {_LEAVE_OUT}")
+            raise ValueError(f"{name} is not {encoding} text: it is a binary file. Leave it out.")
         actual = "utf-16-be" if even > odd else "utf-16-le"
     if actual and not codec.startswith(actual):
         raise ValueError(

@@ -1,1 +1,1 @@
-"""Threads, memory and files: what every step runs on."""
+"""Threads and memory: what every step runs on."""

@@ -1,4 +1,7 @@
-"""The limits that a container or a batch scheduler sets, through Linux's control groups."""
+"""The limits that a container or a batch scheduler sets, through Linux's control groups.
+
+psutil reads none of them, and joblib only the CPU quota of the topmost group.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,5 @@
 """Strings that are in memory already: a list, a generator, or a data frame's column."""
 
-import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -13,19 +12,17 @@ _BATCH_ROWS = 1 << 13
 
 
 def checked_column(texts: Any) -> Iterable[Any]:
-    if isinstance(texts, str | bytes | os.PathLike):
-        raise TypeError(
-            f"from_texts takes many strings, not the single value {texts!r:.40}. "
-            "Put one string in a list, or pass a file's path to RawText itself."
-        )
     is_table = len(getattr(texts, "shape", ())) > 1 or hasattr(texts, "column_names")
     if is_table or isinstance(texts, Mapping):
         raise TypeError(
             f"from_texts takes one column, not a whole {type(texts).__name__}. "
             "Choose the column first, as in RawText.from_texts(table['text'])."
         )
-    if not isinstance(texts, Iterable):
-        raise TypeError(f"from_texts takes an iterable of strings, not {type(texts).__name__}.")
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise TypeError(
+            f"from_texts takes many strings, not the single value {texts!r:.40}. "
+            "Put one string in a list, or pass a file's path to RawText itself."
+        )
     return texts
 
 
@@ -44,7 +41,7 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
-def present_strings(texts: Iterable[Any]) -> Iterator[str]:
+def _strings(texts: Iterable[Any]) -> Iterator[str]:
     """The strings of a column, without its missing values."""
     for row, value in enumerate(column_values(texts)):
         if isinstance(value, str):
@@ -69,5 +66,8 @@ class TextColumn(TextFile):
         return False
 
     def chunks(self) -> Iterator[bytes]:
-        texts = present_strings(self.texts)
+        texts = _strings(self.texts)
         return as_lines(map(on_one_line, texts) if self.unwraps else texts, BLOCK_BYTES)
+
+    def rows(self) -> Iterator[Any]:
+        return column_values(self.texts)

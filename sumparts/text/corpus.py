@@ -109,14 +109,21 @@ class Corpus:
 
 
 def read_as_before(sentences: Any, reading: dict[str, Any]) -> Any:
-    """Tables for which the user names no column are read by that of the model's first text."""
-    if type(sentences) is not RawText or sentences.column or not reading.get("column"):
+    """Where an update's `RawText` names no encoding or no column, the first text's holds."""
+    if type(sentences) is not RawText:
         return sentences
-    files = text_files(sentences.paths, sentences.encoding)
-    if files and all(inner_suffix(file.path) in (*TABLE_SUFFIXES, ".parquet") for file in files):
-        sentences = copy.copy(sentences)
-        sentences.column = reading["column"]
-    return sentences
+    text = copy.copy(sentences)
+    if not text.names_encoding:
+        text.encoding = reading.get("encoding") or text.encoding
+    if reading.get("column") and not text.column:
+        suffixes = {inner_suffix(file.path) for file in text_files(text.paths, text.encoding)}
+        if suffixes and suffixes <= {*TABLE_SUFFIXES, ".parquet"}:
+            text.column = reading["column"]
+    return (
+        text
+        if (text.encoding, text.column) != (sentences.encoding, sentences.column)
+        else sentences
+    )
 
 
 def _check_keeps_words(tokenizer: Tokenizer, keys: list[Key]) -> None:

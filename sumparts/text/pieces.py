@@ -47,11 +47,7 @@ def _replaced(text: str, replacements: dict[str, str]) -> str:
 
 
 def token_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array] | None:
-    """Lines of tokens, and the number of each piece's line. None if each piece is its one token.
-
-    Raises:
-        UnicodeDecodeError: if a piece is not UTF-8.
-    """
+    """Lines of tokens, and the number of each piece's line. None if each piece is its one token."""
     line_of = np.arange(len(pieces))
     if tokenizer.rule == "icu":
         return _icu_lines(_as_lines(pieces).decode(), tokenizer.lowercase), line_of
@@ -97,7 +93,7 @@ def _respellings(tokenizer: Tokenizer) -> Array:
 def _respelling(character: str, tokenizer: Tokenizer) -> int:
     """The bytes that stand for it, lowest first, and above them their number plus one."""
     new = rules.normalized(character, tokenizer.lowercase, tokenizer.rule)
-    if tokenizer.rule == "standard" and rules.UNSPACED_RUN.match(new):
+    if tokenizer.rule == "standard" and (rules.UNSPACED_RUN.match(new) or new in (*rules.DASHES,)):
         return _NOT_PLAIN
     if character == _SIGMA and tokenizer.lowercase:
         return _NOT_PLAIN

@@ -26,11 +26,11 @@ class RawText:
             compressed, or be a zip archive. HTML pages and Wikipedia dumps lose their markup.
             A folder's hidden files are left out, and so are those that aren't text by their
             names, which the log counts. An open file is read from its start, and left open.
-        encoding: The encoding of the files.
+        encoding: The encoding of the files. By default it is UTF-8, or in an update, that of the
+            model's first text.
         column: The column to read, if the files are CSV, TSV, JSON, JSON Lines or Parquet.
-        tokenizer: ``"standard"``, ``"paper"``, ``"technical"``, ``"icu"``, ``"whitespace"``, a
-            compiled regular expression or a function: see `tokenize`. By default it is that of
-            the model which reads the text, and ``"standard"`` for a new model.
+        tokenizer: As for `tokenize`. By default it is that of the model which reads the text, and
+            ``"standard"`` for a new model.
         lowercase: Whether to lower-case the tokens. By default it is as for the model which
             reads the text, and True for a new model.
 
@@ -51,18 +51,19 @@ class RawText:
     lowercase: bool | None = None
     _texts: Iterable[Any] | None = None
     _is_used_up = False
+    names_encoding = True
     _default_rule = "paper"  # of older pickles, which name none
 
     def __init__(
         self,
         source: Source | Iterable[Source],
-        encoding: str = "utf-8",
+        encoding: str | None = None,
         column: str | None = None,
         tokenizer: Rule | None = None,
         lowercase: bool | None = None,
     ) -> None:
         self.paths = _checked_sources(source)
-        self.encoding = checked_encoding(encoding)
+        self.encoding, self.names_encoding = checked_encoding(encoding or "utf-8"), bool(encoding)
         if not isinstance(column, str | None):
             raise TypeError(f"column must be a column's name, not {column!r:.40}. {_IF_TEXTS}.")
         self.column = column
@@ -89,7 +90,7 @@ class RawText:
                 neither a string nor missing.
 
         Example:
-            >>> list(RawText.from_texts(["IL-6 rose.", None, "p53 fell"], tokenizer="technical"))
+            >>> list(RawText.from_texts(["IL-6 rose.", None, "p53 fell"]))
             [['il-6', 'rose', '.'], ['p53', 'fell']]
         """
         corpus = cls([], tokenizer=tokenizer, lowercase=lowercase)
@@ -102,19 +103,7 @@ class RawText:
         return f"RawText({', '.join(os.path.basename(shown_name(path)) for path in self.paths)})"
 
     def files(self) -> list[TextFile]:
-        """List what will be read.
-
-        Returns:
-            The files in the order of reading. Each has a `path`.
-
-        Raises:
-            ValueError: If a folder has files, and none of them is text.
-
-        Example:
-            >>> from gensim.test.utils import datapath
-            >>> [file.path for file in RawText(datapath("lee.cor")).files()]
-            ['...lee.cor']
-        """
+        """The files in the order of reading. Each has a `path`."""
         tokenizer = Tokenizer.of(self.tokenizer or self._default_rule, self.lowercase)
         if self._is_used_up:
             raise RuntimeError(

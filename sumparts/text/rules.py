@@ -83,7 +83,10 @@ UNSPACED_RUN = regex.compile(rf"({_UNSPACED_LETTER}[{_UNSPACED_LETTER}\p{{M}}]*+
 _ELIDED = "[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|be|co|da|de|ne|que|su)ll|un|quest|nessun|senz"
 _ELISION = regex.compile(rf"'(?<=(?<!\S)(?i:{_ELIDED})')(?=[aehiouyAEHIOUY0-9\x80-\xff])".encode())
 
+DASHES = "\u2012\u2013\ufe63\uff0d"
 TERMINAL_COLOUR = regex.compile(r"\x1b\[[0-9;]*[mK]")
+# Typesetters put a dash in IL-6 and TNF-α. Between numbers or words it is a range or a pause.
+_DASH_IN_NAME = regex.compile(rf"[{DASHES}](?<=\p{{Latin}}.)(?=[\p{{Nd}}\p{{Greek}}])")
 _MANY_MARKS = regex.compile(r"\p{M}{32,}")
 
 
@@ -98,6 +101,7 @@ def normalized(text: str, lowercase: bool, rule: str) -> str:
         respelled = _HYPHENS_RESPELLED if rule == "technical" else RESPELLED
         return composed(text.translate(respelled), lowercase)
     text = composed(TERMINAL_COLOUR.sub(" ", text).translate(_FOLDED), False)
+    text = _DASH_IN_NAME.sub("-", text)
     # Python's lower case of the Turkish İ is an i with a second dot.
     return composed(text.replace("İ", "i"), True) if lowercase else text
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import IO, Any
@@ -11,23 +12,23 @@ from sumparts.files.opening import (
     Source,
     encoding_of,
     existing_path,
+    head_of,
     is_compressed,
     is_open_file,
     local_path,
     open_input,
     shown_name,
 )
-from sumparts.files.signatures import undecodable
+from sumparts.files.signatures import check_is_text, undecodable
 from sumparts.limits import MAX_TOKEN_BYTES
 from sumparts.text.readers.folders import files_under
-from sumparts.text.readers.formats import format_of, is_utf8, text_chunks
+from sumparts.text.readers.formats import format_of, is_utf8, text_chunks, text_rows
 from sumparts.text.readers.wrapping import SAMPLE_BYTES, wrapping_of
 from sumparts.text.tokenizer import Tokenizer
 
 BLOCK_BYTES = 1 << 22
 
 _UNSPACED_STOP = re.compile("\N{IDEOGRAPHIC FULL STOP}".encode())
-_LINE_END = re.compile(rb"[\r\n]")
 
 
 def checked_encoding(encoding: str) -> str:
@@ -74,46 +75,46 @@ class TextFile:
         is_packed = is_compressed(self.path) or self.path.lower().endswith((".zip", ".parquet"))
         return self.size * (4 if is_packed else 1)
 
-    def can_be_cut(self) -> bool:
+    def _can_be_cut(self) -> bool:
         """Whether any range of its lines can be read without those before it."""
         if is_compressed(self.path) or not is_utf8(self.encoding):
             return False
         with open(self.path, "rb") as file:
-            is_plain = format_of(file, self.column, self.tokenizer is not None) == "plain"
-            return is_plain and not (self.unwraps and wrapping_of(file.read(SAMPLE_BYTES)))
+            if format_of(file, self.column, self.tokenizer is not None) != "plain":
+                return False
+            check_is_text(self.path, head_of(file), self.encoding)
+            return not (self.unwraps and wrapping_of(file.read(SAMPLE_BYTES)))
 
     def split(self, size: int) -> list["TextFile"]:
-        """Byte ranges of about `size`, or the whole if it can only be read from its start."""
-        if not self.can_be_cut():
+        """Ranges of whole lines, of about `size` bytes for as long as the lines allow that."""
+        if not self._can_be_cut():
             return [self]
         cuts, total = [0], self.size
         with open(self.path, "rb") as file:
-            while (cut := cuts[-1] + size) < total:
-                file.seek(cut)
-                while (chunk := file.read(1 << 16)) and not (end := _LINE_END.search(chunk)):
-                    cut += len(chunk)
-                cuts.append(cut + end.end() if chunk and end else total)
+            while file.seek(cuts[-1] + size) < total and file.readline(BLOCK_BYTES)[-1:] == b"\n":
+                cuts.append(file.tell())
         bounds = sorted({*cuts, total})
         return [replace(self, start=start, stop=stop) for start, stop in pairwise(bounds)]
 
-    def chunks(self) -> Iterator[bytes]:
-        """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
+    def _opened(self) -> AbstractContextManager[IO[bytes]]:
         if self.stream is not None and getattr(self.stream, "seekable", bool)():
             self.stream.seek(0)
-        with open_input(self.path if self.stream is None else self.stream) as file:
-            if self.start:
-                file.seek(self.start)
-                chunks = iter(lambda: file.read(BLOCK_BYTES), b"")
+        return open_input(self.path if self.stream is None else self.stream)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
+        with self._opened() as file:
+            if self.stop is None:
+                raw, unwraps = self.tokenizer is not None, self.unwraps
+                yield from text_chunks(file, self.encoding, self.column, raw, BLOCK_BYTES, unwraps)
             else:
-                raw = self.tokenizer is not None
-                chunks = text_chunks(
-                    file, self.encoding, self.column, raw, BLOCK_BYTES, self.unwraps
-                )
-            left = 1 << 62 if self.stop is None else self.size
-            for chunk in chunks:
-                yield chunk[:left]
-                if (left := left - len(chunk)) <= 0:
-                    break
+                for start in range(file.seek(self.start), self.stop, BLOCK_BYTES):
+                    yield file.read(min(BLOCK_BYTES, self.stop - start))
+
+    def rows(self) -> Iterator[Any]:
+        """Its documents: lines or paragraphs, cells or articles, with the blank ones."""
+        with self._opened() as file:
+            yield from text_rows(file, self.encoding, self.column)
 
 
 def text_files(

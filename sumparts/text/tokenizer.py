@@ -11,18 +11,12 @@ import regex
 from sumparts.text.keys import to_utf8
 from sumparts.text.rules import NUMBER, RULES
 
-__all__ = ["NUMBER", "PAPER", "STANDARD", "Tokenizer", "join_known", "split_query", "tokenize"]
-
 Rule = str | re.Pattern[str] | Callable[[str], Iterable[str]]
 
 _MOST_JOINED = 8
 _PROBE = "The Dog's well-known 3.5mg, a_b|c;d/e\t(running) 中文分词."
 _INTEGER = re.compile(r"-?[0-9]{1,100}")
 _PATTERN_MODULES: dict[str, Any] = {"re": re, "regex": regex}
-
-
-class MissingTokenizerError(ValueError):
-    """A string had to be split by a function that the model's file could not hold."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +26,7 @@ class _UnsavedFunction:
     name: str
 
     def __call__(self, text: str) -> list[str]:
-        raise MissingTokenizerError(
+        raise ValueError(
             f"This model's text was split by the function {self.name}, which a file can't hold, "
             f"so {text!r:.40} can't be split. Pass the function again, as in "
             "SumModel.load(path, tokenizer=...), or give a list of tokens in place of a string."
@@ -41,20 +35,7 @@ class _UnsavedFunction:
 
 @dataclass(frozen=True, eq=False)
 class Tokenizer:
-    """A rule for splitting text, and whether to lower-case it. It is saved with the model.
-
-    Args:
-        rule: What `tokenize` takes as `tokenizer`.
-        lowercase: Whether tokens are lower-cased.
-
-    Raises:
-        ValueError: If `rule` is an unknown name.
-        TypeError: If `rule` is no name, pattern or function, or `lowercase` is not a bool.
-
-    Example:
-        >>> Tokenizer(lowercase=False)("IL-6 rose.")
-        ['IL-6', 'rose', '.']
-    """
+    """A rule for splitting text, and whether to lower-case it. It is saved with the model."""
 
     rule: Any = "standard"
     lowercase: bool = True
@@ -72,10 +53,7 @@ class Tokenizer:
 
     @classmethod
     def of(
-        cls,
-        rule: "Rule | None" = None,
-        lowercase: bool | None = None,
-        default: "Tokenizer | None" = None,
+        cls, rule: Any = None, lowercase: bool | None = None, default: "Tokenizer | None" = None
     ) -> "Tokenizer":
         """From a user's two arguments. What they left as None is `default`'s, or standard."""
         base = rule if isinstance(rule, Tokenizer) else default or STANDARD
@@ -203,9 +181,6 @@ class Tokenizer:
     def __deepcopy__(self, memo: Any) -> "Tokenizer":
         return self
 
-    def __copy__(self) -> "Tokenizer":
-        return self
-
     def __reduce__(self) -> tuple[Any, ...]:
         try:
             pickle.dumps(self.rule)
@@ -235,9 +210,8 @@ def tokenize(text: str, tokenizer: Rule = "standard", lowercase: bool = True) ->
               as ``IL-6``, ``3.5mg``, ``c++``, ``@user`` and URLs stay whole. Chinese, Japanese
               and Thai are split into words, ``l'eau`` is two, and ligatures become letters.
             - ``"paper"`` splits at all punctuation, and reads each run of digits as ``NUMBER``.
-            - ``"technical"`` is ``"standard"`` without its rules for languages and ligatures.
-            - ``"icu"`` uses ICU's word breaks for every script.
             - ``"whitespace"`` splits at white space.
+            - ``"technical"`` and ``"icu"`` are rules that stored models may have.
             - A compiled regular expression gives its whole matches.
             - A function from a string to strings, such as ``jieba.lcut``, gives its result.
         lowercase: Whether to lower-case the tokens. A regular expression or a function sees the

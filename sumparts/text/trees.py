@@ -8,8 +8,10 @@ MAX_SENTENCE_TOKENS = 1_000
 
 # A no-break space is part of its word, as in the Stanford Sentiment Treebank's "8 1/2".
 _PIECE = re.compile(r"[()]|[^() \t\r\n]+")
+_LEAF = re.compile(r"\([^()]*\)")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "\\/": "/", "\\*": "*"}
+_ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
 _TOO_LONG = f"The tree is past the limit of {MAX_SENTENCE_TOKENS:,} words."
 _NO_TREE = "A Tree joins two neighbours at a time until one node is left, and labels every node."
 
@@ -73,25 +75,13 @@ class Tree:
     def from_string(cls, text: str) -> "Tree":
         """Read a tree in which each node is `(label word)` or `(label node node)`.
 
-        Args:
-            text: The tree. A label that is a whole number becomes an `int`. In a word, `-LRB-` and
-                `-RRB-` stand for brackets.
-
-        Returns:
-            The tree.
-
-        Raises:
-            ValueError: If it is malformed, or has more than 1,000 words.
-
-        Example:
-            >>> Tree.from_string("(good (plain very) (good nice))").label
-            'good'
+        A label that is a whole number becomes an `int`, and `-LRB-` and `-RRB-` become brackets.
+        A tree that is malformed, or has more than 1,000 words, is a `ValueError`.
         """
         if text.count("(") >= 2 * MAX_SENTENCE_TOKENS:
             raise ValueError(_TOO_LONG)
-        words: list[str] = []
-        joins: list[list[int]] = []  # until the words are counted, phrase i is -1 - i
-        word_labels, phrase_labels = [], []
+        count = len(_LEAF.findall(text))
+        words, joins, labels = list[str](), list[tuple[int, int]](), dict[int, Any]()
         open_nodes: list[list[Any]] = [[]]
         for piece in _PIECE.findall(text):
             if piece == "(":
@@ -101,22 +91,25 @@ class Tree:
             elif len(open_nodes) == 1:
                 raise ValueError("The tree has a ')' that closes nothing.")
             else:
-                label, *parts = _checked(open_nodes.pop())
-                label = int(label) if _WHOLE_NUMBER.fullmatch(label) else label
-                if len(parts) == 1:
-                    words.append(_unescaped(parts[0]))
-                    word_labels.append(label)
-                else:
-                    joins.append(parts)
-                    phrase_labels.append(label)
-                open_nodes[-1].append(len(words) - 1 if len(parts) == 1 else -len(joins))
+                match open_nodes.pop():
+                    case [str(label), str(word)]:
+                        open_nodes[-1].append(node := len(words))
+                        words.append(_ESCAPE.sub(lambda found: _ESCAPES[found[0]], word))
+                    case [str(label), int(left), int(right)]:
+                        open_nodes[-1].append(node := count + len(joins))
+                        joins.append((left, right))
+                    case parts:
+                        shown = " ".join(p if isinstance(p, str) else "(...)" for p in parts)
+                        raise ValueError(
+                            f"The tree has the node ({shown:.60}), but each must be (label word) "
+                            "or (label (...) (...)), with exactly two parts."
+                        )
+                labels[node] = int(label) if _WHOLE_NUMBER.fullmatch(label) else label
         if len(open_nodes) > 1:
             raise ValueError("The tree has a '(' that is not closed. A tree must be on one line.")
         if [type(node) for node in open_nodes[0]] != [int]:
             raise ValueError(f"Expected one tree, such as (1 (2 not) (3 good)), not {text!r:.60}.")
-        numbers = [*range(len(words)), *reversed(range(len(words), len(words) + len(joins)))]
-        pairs = tuple((numbers[left], numbers[right]) for left, right in joins)
-        return cls(tuple(words), pairs, (*word_labels, *phrase_labels))
+        return cls(tuple(words), tuple(joins), tuple(labels[node] for node in sorted(labels)))
 
     def __str__(self) -> str:
         texts = [
@@ -127,20 +120,3 @@ class Tree:
         for left, right in self.joins:
             texts.append(f"({self.labels[len(texts)]} {texts[left]} {texts[right]})")
         return texts[-1]
-
-
-def _checked(node: list[Any]) -> list[Any]:
-    kinds = list(map(type, node))
-    if kinds in ([str, str], [str, int, int]):
-        return node
-    shown = " ".join(part if isinstance(part, str) else "(...)" for part in node)
-    raise ValueError(
-        f"The tree has the node ({shown:.60}), but each must be (label word) or "
-        "(label (...) (...)), with exactly two parts."
-    )
-
-
-def _unescaped(word: str) -> str:
-    for escape, character in _ESCAPES.items():
-        word = word.replace(escape, character)
-    return word

@@ -130,3 +130,12 @@ def test_the_papers_recipe_reads_with_the_papers_tokenizer():
 def test_documents_keep_the_digits_of_the_words_that_they_are_given():
     words = SumModel(RawText.from_texts(GENES), **TINY)
     assert DocumentModel(["p52 rose", "p53 rose"], words=words).most_similar("p53")[0][0] == 1
+
+
+def test_an_update_has_the_first_encoding_unless_it_names_one(tmp_path):
+    for name, encoding in [("a", "cp1252"), ("b", "cp1252"), ("c", "utf-8")]:
+        (tmp_path / name).write_text(f"the café has {name} thé{name} today\n" * 9, encoding)
+    model = SumModel(RawText(tmp_path / "a", "cp1252"), **TINY)
+    model.train(RawText(tmp_path / "b"))
+    model.train(RawText(tmp_path / "c", "utf-8"))
+    assert {"théa", "théb", "théc"} <= set(model.wv.index_to_key)

@@ -146,3 +146,14 @@ def test_queries_follow_a_rule_across_spaces():
 def test_bad_rules(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         tokenize("a", *arguments)
+
+
+@pytest.mark.parametrize("dash", "\u2010\u2011\u2012\u2013\u2212\uff0d")
+def test_a_name_is_the_same_with_any_dash(dash):
+    text = RawText.from_texts([f"(IL{dash}6), TNF{dash}\u03b1"])
+    assert read(text) == list(text) == [["(", "il-6", ")", ",", "tnf-\u03b1"]]
+
+
+def test_other_dashes_and_other_rules_still_split():
+    assert len(tokenize("1990\u20131995 dose\u2013response")) == 6
+    assert tokenize("IL\u20136", "technical") == ["il", "\u2013", "6"]

@@ -1,6 +1,6 @@
 """The rows of a CSV or TSV file, read in one pass.
 
-The `csv` module parses them. pyarrow and clevercsv would not find a header under titles either.
+`csv` parses them. clevercsv and pyarrow find no header under a title, and hide an unclosed quote.
 """
 
 import importlib.util
@@ -22,6 +22,7 @@ from sumparts.text.readers.headers import (
 )
 
 _HEADER_LINES = 100  # searched for the first rows, whose cells may hold line breaks
+_TAB_WEIGHT = 2  # with no header to go by: many names hold a comma, and few a tab
 _ROWS_THAT_PROVE_A_STRAY_QUOTE = 100
 
 
@@ -50,20 +51,22 @@ def _top_lines(lines: Iterator[str]) -> list[str]:
     return top
 
 
-def _readings(path: str, top: list[str]) -> Iterator[tuple[str, list[Row], list[int]]]:
-    """For each delimiter, the likeliest first: the first rows, and the lines on which they end."""
-    delimiters = "\t,;|" if inner_suffix(path) == ".tsv" else ",;\t|"
-    for delimiter, quoting in [
-        *((d, _csv.QUOTE_MINIMAL) for d in delimiters),
-        ("\t", _csv.QUOTE_NONE),
-    ]:
-        reader = _reader(top, delimiter, quoting=quoting)
-        numbered = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN + 1)]
-        yield delimiter, [row for row, _ in numbered], [end for _, end in numbered]
+def _delimiters(path: str) -> str:
+    return "\t,;|" if inner_suffix(path) == ".tsv" else ",;\t|"
+
+
+def _likely_delimiter(path: str, top: list[str], tab_weight: int = 1) -> str:
+    """The one that splits the most rows, and then the most evenly."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        lengths = [len(row) for row in _reader(top, delimiter) if len(row) > 1]
+        return len(lengths) * (tab_weight if delimiter == "\t" else 1), -len(set(lengths))
+
+    return max(_delimiters(path), key=merit)
 
 
 def _likely_names(path: str, top: list[str]) -> Row:
-    return max((likely_header(rows) for _, rows, _ in _readings(path, top)), key=width)
+    return likely_header(list(_reader(top, _likely_delimiter(path, top))))
 
 
 def delimited_names(file: IO[bytes], encoding: str) -> Row:
@@ -72,11 +75,12 @@ def delimited_names(file: IO[bytes], encoding: str) -> Row:
 
 def _read_header(path: str, top: list[str], column: str) -> tuple[Row, str, int]:
     """The names, the delimiter that gives the most of them, and the header's last line."""
-    found = [
-        (rows[at], delimiter, ends[at], rows[at + 1 :])
-        for delimiter, rows, ends in _readings(path, top)
-        if (at := find_header(rows, column)) is not None
-    ]
+    found, readings = [], [(d, _csv.QUOTE_MINIMAL) for d in _delimiters(path)]
+    for delimiter, quoting in [*readings, ("\t", _csv.QUOTE_NONE)]:
+        reader = _reader(top, delimiter, quoting=quoting)
+        numbered = [(row, reader.line_num) for row in islice(reader, HEADER_WITHIN + 1)]
+        if (at := find_header(rows := [row for row, _ in numbered], column)) is not None:
+            found.append((rows[at], delimiter, numbered[at][1], rows[at + 1 :]))
     best = max(found, key=lambda header: width(header[0]), default=None)
     # A lone name is what a title looks like to the wrong delimiter.
     if best is None or (len(best[0]) == 1 and len({header[1] for header in found}) < 4):
@@ -100,15 +104,11 @@ def _has_row_names(names: Row, rows: list[Row], lines: list[str]) -> bool:
     return (is_counting or is_named) and not names[0].lower().endswith("id")
 
 
-def _likely_delimiter(path: str, top: list[str]) -> str:
-    """The one that splits the most rows, or a tab if there is one: few names hold a tab."""
-    split = {d: sum(len(row) > 1 for row in _reader(top, d)) for d, _, _ in _readings(path, top)}
-    return "\t" if 2 * split["\t"] > max(split.values()) else max(split, key=split.__getitem__)
-
-
 def headerless_rows(file: IO[bytes], encoding: str) -> Iterator[Row]:
     top = _top_lines(lines := text_lines(file, encoding))
-    yield from _body(file.name, chain(top, lines), _likely_delimiter(file.name, top), 1, None)
+    yield from _body(
+        file.name, chain(top, lines), _likely_delimiter(file.name, top, _TAB_WEIGHT), 1, None
+    )
 
 
 def delimited_rows(
@@ -118,7 +118,7 @@ def delimited_rows(
     if named := [column for column in columns if isinstance(column, str)]:
         names, delimiter, end = _read_header(file.name, top, named[0])
     else:
-        delimiter = _likely_delimiter(file.name, top)
+        delimiter = _likely_delimiter(file.name, top, _TAB_WEIGHT)
         names, *below = [row for row in _reader(top, delimiter) if row] or [[]]
         # Words above columns that all hold numbers are a header after all.
         end = int(bool(below) and not has_numbers(names) and all(map(has_numbers, below)))

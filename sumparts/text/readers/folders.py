@@ -4,9 +4,8 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import IO
 
-from sumparts.files.opening import head_of, inner_suffix, open_input
+from sumparts.files.opening import Source, head_of, inner_suffix, open_input
 
 logger = logging.getLogger(__name__)
 
@@ -24,6 +23,7 @@ _NOT_TEXT = frozenset(
 # Corpora have these names too, such as corpus.pt for Portuguese, so the content decides.
 _MAYBE_TEXT = (".db", ".doc", ".kv", ".pt", ".so")
 _BINARY = re.compile(rb"(?!\xff\xfe|\xfe\xff).*?[\0-\x08]", re.DOTALL)
+_MODEL = re.compile(rb"SUMPARTS...\0")
 _SYSTEM_FILES = (".ds_store", "__macosx", "desktop.ini", "thumbs.db", "_success", "_temporary")
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -33,15 +33,16 @@ def is_hidden(name: str) -> bool:
     return (name.startswith(".") and name not in (".", "..")) or name.lower() in _SYSTEM_FILES
 
 
-def is_named_as_text(path: str) -> bool:
-    return (
-        inner_suffix(path) not in _NOT_TEXT and os.path.basename(path).lower() not in _SYSTEM_FILES
-    )
-
-
-def is_binary_namesake(file: IO[bytes]) -> bool:
-    """Whether it is the other kind of file that has a name which text may have."""
-    return inner_suffix(file.name) in _MAYBE_TEXT and bool(_BINARY.match(head_of(file)))
+def is_text(name: str, source: Source) -> bool:
+    """Whether a file in a folder or an archive is read."""
+    suffix = inner_suffix(name)
+    if suffix in _NOT_TEXT or os.path.basename(name).lower() in _SYSTEM_FILES:
+        return False
+    if isinstance(source, str) and not os.path.isfile(source):  # reading a pipe would use it up
+        return not os.path.isdir(source)
+    with open_input(source) as file:
+        head = head_of(file)
+    return not _MODEL.match(head) and not (suffix in _MAYBE_TEXT and _BINARY.match(head))
 
 
 def log_skipped(where: str, skipped: list[str]) -> None:
@@ -57,29 +58,21 @@ def is_model(path: str) -> bool:
     if not os.path.isfile(path):  # reading a pipe would use it up
         return False
     with open_input(path) as file:
-        head = file.read(12)
-    return head.startswith(b"SUMPARTS") and head.endswith(b"\0")
-
-
-def _is_text_file(path: str) -> bool:
-    if not is_named_as_text(path) or os.path.isdir(path) or is_model(path):
-        return False
-    if inner_suffix(path) not in _MAYBE_TEXT or not os.path.isfile(path):
-        return True
-    with open_input(path) as file:
-        return not is_binary_namesake(file)
+        return bool(_MODEL.match(head_of(file)))
 
 
 def only_text(folder: str, paths: Iterable[str]) -> list[str]:
     """Those of a folder's files that may be text. The log counts the rest."""
-    is_text = {path: _is_text_file(path) for path in paths}
-    log_skipped(folder, [path for path in is_text if not is_text[path]])
-    if is_text and not any(is_text.values()):
+    kept, skipped = list[str](), list[str]()
+    for path in paths:
+        (kept if is_text(path, path) else skipped).append(path)
+    log_skipped(folder, skipped)
+    if skipped and not kept:
         raise ValueError(
-            f"{folder} has no text files, only others such as {os.path.basename(min(is_text))}. "
+            f"{folder} has no text files, only others such as {os.path.basename(min(skipped))}. "
             "Extract their text to .txt files first. A file that is text can be named by itself."
         )
-    return [path for path in is_text if is_text[path]]
+    return kept
 
 
 def walk(path: str, above: tuple[str, ...] = ()) -> Iterator[str]:

@@ -8,18 +8,20 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import IO
 
-from sumparts.files.opening import head_of, inner_suffix, open_input, open_named, seekable
+from sumparts.files.opening import (
+    head_of,
+    inner_suffix,
+    open_input,
+    open_named,
+    seekable,
+    text_lines,
+)
 from sumparts.files.signatures import check_is_text
 from sumparts.text.keys import to_utf8
-from sumparts.text.readers.folders import (
-    is_binary_namesake,
-    is_hidden,
-    is_named_as_text,
-    log_skipped,
-)
+from sumparts.text.readers.folders import is_hidden, is_text, log_skipped
 from sumparts.text.readers.markup import html_paragraphs, wikipedia_articles
 from sumparts.text.readers.tables import JSON_START, TABLE_SUFFIXES, column_cells, is_parquet
-from sumparts.text.readers.wrapping import unwrapped
+from sumparts.text.readers.wrapping import paragraphs, unwrapped
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
 _HTML_START = re.compile(rb"(<\?xml[^>]*>\s*)?<(!doctype html|html[\s>])", re.IGNORECASE)
@@ -56,15 +58,28 @@ def text_chunks(
         for member in zip_members(file):
             yield from text_chunks(member, encoding, column, raw, size, unwraps)
             yield b"\n"
-    elif form == "table":
-        yield from as_lines(map(on_one_line, column_cells(file, column, encoding)), size)
-    elif form == "wikipedia":
-        yield from as_lines(wikipedia_articles(file), size)
-    elif form == "html":
-        yield from as_lines(html_paragraphs(file, encoding), size)
-    else:
+    elif form == "plain":
         chunks = _plain_chunks(file, encoding, size)
         yield from unwrapped(chunks) if unwraps else chunks
+    else:
+        rows = text_rows(file, encoding, column)
+        yield from as_lines(map(on_one_line, rows) if form == "table" else rows, size)
+
+
+def text_rows(file: IO[bytes], encoding: str, column: str | None) -> Iterator[str]:
+    """Its lines or paragraphs, cells or articles, with the blank ones. A page is one."""
+    form = format_of(file, column, raw=True)
+    if form == "zip":
+        for member in zip_members(file):
+            yield from text_rows(member, encoding, column)
+    elif form == "table":
+        yield from column_cells(file, column, encoding)
+    elif form == "wikipedia":
+        yield from wikipedia_articles(file)
+    elif form == "html":
+        yield "\n".join(html_paragraphs(file, encoding))
+    else:
+        yield from paragraphs(text_lines(file, encoding))
 
 
 def _plain_chunks(file: IO[bytes], encoding: str, size: int) -> Iterator[bytes]:
@@ -103,15 +118,12 @@ def zip_members(file: IO[bytes]) -> Iterator[IO[bytes]]:
                 raise zipfile.BadZipFile("it is a Word or Excel file, to be saved as text or CSV")
             skipped = []
             for name in names:
-                # An archive can hold itself, so inner ones are not opened.
-                if not is_named_as_text(name):
-                    skipped.append(name)
-                    continue
                 with open_named(archive.open(name), f"{file.name}/{name}") as member:
-                    if format_of(member, None, raw=False) == "zip" or is_binary_namesake(member):
-                        skipped.append(name)
-                    else:
+                    # An archive can hold itself, so inner ones are not opened.
+                    if is_text(name, member) and format_of(member, None, raw=False) != "zip":
                         yield member
+                    else:
+                        skipped.append(name)
             log_skipped(file.name, skipped)
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:  # or a password
         raise ValueError(f"{file.name} can't be read as a zip archive: {error}.") from error

@@ -9,6 +9,7 @@ Row = list[str]
 Column = str | int  # a name, or a place from 0
 
 HEADER_WITHIN = 10  # rows: spreadsheets put titles above the header
+_NAME = re.compile(r"(\S+( \S+){0,3})?(?<![.!])")
 _NUMBER_OR_DATE = re.compile(r"[\W_]*\d[\W\d]*")
 
 
@@ -97,6 +98,11 @@ def find_header(rows: list[Row], column: str) -> int | None:
 
 
 def likely_header(rows: list[Row]) -> Row:
-    """For a message that lists the columns."""
-    first = rows[:HEADER_WITHIN]
-    return next((row for row in first if width(row) > 1), next(filter(width, first), []))
+    """For a message that lists the columns, which must not show a cell's text in their place."""
+    filled = [row for row in rows if width(row)]
+    at = next((at for at, row in enumerate(filled[:HEADER_WITHIN]) if width(row) > 1), 0)
+    if at:  # below a title, or else a cell of the only column that happens to hold a delimiter
+        is_table = 2 * sum(len(row) == len(filled[at]) for row in filled[at:]) > len(filled[at:])
+        has_names = not has_numbers(filled[at]) and all(map(_NAME.fullmatch, filled[at]))
+        at = at if is_table and has_names else 0
+    return filled[at] if filled else []

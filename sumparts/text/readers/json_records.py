@@ -1,68 +1,53 @@
-"""The records of a JSON or JSON Lines file, without holding the whole of it."""
+"""The records of a JSON or JSON Lines file, without holding the whole of it.
+
+Not ijson, which refuses the NaN that Python writes, and can't name the line of an error.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from sumparts.files.opening import check_record
+from sumparts.files.opening import check_record, open_input
 
-_JSON_SPACE = re.compile(r"[\s\ufeff]*")
+_TOKEN_START = re.compile(r"[^\s\ufeff]|\Z")
 _JSON_CHARACTERS = 1 << 20  # read at a time
 # Numbers stay as they were written, and NaN is a missing value.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None)
+# Where we are, and where a bracket or a comma leads from there.
+_STEPS = {"top": {"[": "item"}, "item": {"]": "top"}, "after item": {",": "item", "]": "top"}}
 
 
-# Not ijson, which refuses the NaN that Python writes, and can't name the line of an error.
-class JsonRecords:
-    """The items of a JSON array, or the values of JSON Lines, one at a time with their lines."""
-
-    def __init__(self, file: IO[str], name: str) -> None:
-        self.file, self.name = file, name
-        self.text, self.at, self.line = "", 0, 1
-
-    def __iter__(self) -> Iterator[tuple[int, Any]]:
-        while character := self._next_character():
-            if character != "[":
-                yield self.line, self._value()
+def json_records(file: IO[bytes], encoding: str) -> Iterator[tuple[int, Any]]:
+    """The items of an array, or the values of JSON Lines, each with the number of its line."""
+    text, at, line, place, problem = "", 0, 1, "top", ""
+    with open_input(file, encoding) as source:
+        while True:
+            start = _TOKEN_START.search(text, at).start()  # type: ignore[union-attr]
+            line, at = line + text.count("\n", at, start), start
+            if (character := text[at : at + 1]) in _STEPS[place]:
+                place, at = _STEPS[place][character], at + 1
                 continue
-            self.at += 1
-            while self._next_character() != "]":
-                yield self.line, self._value()
-                if (character := self._next_character()) not in (",", "]"):
-                    raise self._invalid("Expecting ',' or ']'")
-                self.at += character == ","
-            self.at += 1
-
-    def _invalid(self, problem: object) -> ValueError:
-        return ValueError(f"{self.name}, line {self.line}: not JSON or JSON Lines ({problem}).")
-
-    def _read_more(self) -> bool:
-        rest = self.text[self.at :]
-        check_record(self.name, len(rest), len(rest) - 1 - rest.rfind(" "))
-        self.text, self.at = rest + self.file.read(max(len(rest), _JSON_CHARACTERS)), 0
-        return len(self.text) > len(rest)
-
-    def _move_to(self, end: int) -> None:
-        self.line += self.text.count("\n", self.at, end)
-        self.at = end
-
-    def _next_character(self) -> str:
-        while True:
-            self._move_to(_JSON_SPACE.match(self.text, self.at).end())  # type: ignore[union-attr]
-            if self.at < len(self.text) or not self._read_more():
-                return self.text[self.at : self.at + 1]
-
-    def _value(self) -> Any:
-        while True:
+            problem = "" if place == "top" else "Expecting ',' or ']'"
+            if character and place == "after item":
+                break
             try:
-                value, end = _JSON.raw_decode(self.text, self.at)
+                value, end = _JSON.raw_decode(text, at)
+            except RecursionError:
+                problem = "it is nested too deeply"
+                break
             except json.JSONDecodeError as error:
+                problem, rest = error.msg if character else problem, text[at:]
                 # No string or other scalar holds a line break, so more text can't mend that.
-                if self.text.find("\n", error.pos) >= 0 or not self._read_more():
-                    raise self._invalid(error.msg) from error
-            except RecursionError as error:
-                raise self._invalid("it is nested too deeply") from error
+                if text.find("\n", error.pos) >= 0:
+                    break
+                check_record(file.name, len(rest), len(rest) - 1 - rest.rfind(" "))
+                text, at = rest + source.read(max(len(rest), _JSON_CHARACTERS)), 0
+                if len(text) == len(rest):
+                    break
             else:
-                self._move_to(end)
-                return value
+                yield line, value
+                line, at = line + text.count("\n", at, end), end
+                place = "top" if place == "top" else "after item"
+    if problem:
+        raise ValueError(f"{file.name}, line {line}: not JSON or JSON Lines ({problem}).")

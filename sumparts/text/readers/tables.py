@@ -22,7 +22,7 @@ from sumparts.runtime.extras import missing_extra
 from sumparts.text.readers.delimited import delimited_names, delimited_rows, headerless_rows
 from sumparts.text.readers.folders import PARQUET_SUFFIXES, files_under
 from sumparts.text.readers.headers import Column, find_column, missing_column, places_of
-from sumparts.text.readers.json_records import JsonRecords
+from sumparts.text.readers.json_records import json_records
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 TABLE_SUFFIXES = (".csv", ".tsv", *JSON_SUFFIXES)
@@ -31,28 +31,20 @@ JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*("[^"\n]*"\s*:|\})')
 _PARQUET_ROWS = 1 << 10
 
 
-def is_frame(table: Any) -> bool:
-    """Whether it is a pandas, Polars or Arrow table."""
-    return hasattr(table, "columns")
-
-
 def is_parquet(file: IO[bytes]) -> bool:
     return inner_suffix(file.name) in PARQUET_SUFFIXES or head_of(file).startswith(b"PAR1\x15")
 
 
 def column_names(table: Any, encoding: str = "utf-8") -> list[Any]:
-    """The names of a table's columns. For JSON, they are the keys of its first record."""
-    if is_frame(table):
-        return list(table.column_names if hasattr(table, "column_names") else table.columns)
+    """The names of a file's columns. For JSON, they are the keys of its first record."""
     for file, as_read in _opened(table, encoding):
         if is_parquet(file):
             with _parquet(file) as parquet:
                 return list(parquet.schema_arrow.names)
         if not _is_json(file):
             return delimited_names(file, as_read)
-        with open_input(file, as_read) as text:
-            records = (record for _, record in JsonRecords(text, file.name))
-            return list(next((record for record in records if isinstance(record, dict)), ()))
+        records = json_records(file, as_read)
+        return list(next((record for _, record in records if isinstance(record, dict)), ()))
     return []
 
 
@@ -63,12 +55,11 @@ def table_rows(
 
     A column is a name, or a place from 0. A CSV or TSV file that is read by place has no header.
     """
-    if is_frame(table):
-        cells = [c.astype(str).where(c.notna(), "") for c in read_columns(table, columns)]
-        yield from zip(*cells, strict=True)
-        return
     for file, as_read in _opened(table, encoding):
-        yield from _file_rows(file, columns, as_read)
+        if is_parquet(file):
+            yield from _parquet_rows(file, columns)
+        else:
+            yield from (_json_rows if _is_json(file) else delimited_rows)(file, columns, as_read)
 
 
 def column_cells(source: Source, column: Column | None, encoding: str) -> Iterator[str]:
@@ -79,19 +70,18 @@ def column_cells(source: Source, column: Column | None, encoding: str) -> Iterat
     for file, as_read in _opened(source, encoding):
         if not _is_json(file):
             raise missing_column(file.name, column_names(file, as_read), None)
-        with open_input(file, as_read) as text:
-            for line, record in JsonRecords(text, file.name):
-                if isinstance(record, dict):
-                    raise missing_column(file.name, list(record), None)
-                yield _json_text(record, file.name, line, None)
+        for line, record in json_records(file, as_read):
+            if isinstance(record, dict):
+                raise missing_column(file.name, list(record), None)
+            yield _json_text(record, file.name, line, None)
 
 
 def read_columns(table: Any, columns: Sequence[Column], encoding: str = "utf-8") -> list[Any]:
     """Whole columns as pandas Series. Those of text files are stripped, with None where empty."""
     import pandas as pd
 
-    if is_frame(table):
-        names = column_names(table)
+    if hasattr(table, "columns"):  # pandas, Polars or Arrow
+        names = list(table.column_names if hasattr(table, "column_names") else table.columns)
         places = [find_column("The table", names, column) for column in columns]
         if isinstance(table, pd.DataFrame):
             return [table.iloc[:, place].reset_index(drop=True) for place in places]
@@ -149,12 +139,6 @@ def _is_json(file: IO[bytes]) -> bool:
     return inner_suffix(file.name) in JSON_SUFFIXES or bool(JSON_START.match(head_of(file)))
 
 
-def _file_rows(file: IO[bytes], columns: Sequence[Column], encoding: str) -> Iterator[Any]:
-    if is_parquet(file):
-        return _parquet_rows(file, columns)
-    return (_json_rows if _is_json(file) else delimited_rows)(file, columns, encoding)
-
-
 @contextmanager
 def _reading_parquet(name: str) -> Iterator[None]:
     try:
@@ -190,18 +174,17 @@ def _parquet_rows(file: IO[bytes], columns: Sequence[Column]) -> Iterator[tuple[
 def _json_rows(file: IO[bytes], columns: Sequence[Column], encoding: str) -> Iterator[Any]:
     keys: dict[str, None] = {}
     unseen = list(columns)
-    with open_input(file, encoding) as text:
-        for line, record in JsonRecords(text, file.name):
-            if not isinstance(record, dict | None):
-                raise ValueError(
-                    f"{file.name}, line {line}: expected an object that has {columns[0]!r}, not "
-                    f"{record!r:.40}. For an array of strings, name no column."
-                )
-            record = record or {}
-            if unseen:
-                keys |= dict.fromkeys(record)
-                unseen = [column for column in unseen if not places_of(list(record), column)]
-            yield tuple(_json_text(_field(record, c), file.name, line, c) for c in columns)
+    for line, record in json_records(file, encoding):
+        if not isinstance(record, dict | None):
+            raise ValueError(
+                f"{file.name}, line {line}: expected an object that has {columns[0]!r}, not "
+                f"{record!r:.40}. For an array of strings, name no column."
+            )
+        record = record or {}
+        if unseen:
+            keys |= dict.fromkeys(record)
+            unseen = [column for column in unseen if not places_of(list(record), column)]
+        yield tuple(_json_text(_field(record, c), file.name, line, c) for c in columns)
     if unseen and keys:
         raise missing_column(file.name, list(keys), unseen[0])
 

@@ -81,3 +81,18 @@ def test_every_way_of_reading_agrees(tmp_path, monkeypatch):
     assert read(RawText(path)) == list(RawText(path)) == read(RawText(packed, "utf-16")) == expected
     assert len(RawText(path).files()[0].split(1000)) == 1
     assert read(None, path) == [line.split() for line in wrapped().splitlines() if line]
+
+
+@pytest.mark.parametrize("ending", ["", " [truncated]", ".\n\nKind regards,\nAnna\nSupport"])
+def test_a_paragraph_needs_no_final_full_stop(ending):
+    for story in STORIES:
+        text = story[:600].rpartition(" ")[0].rstrip(".")
+        assert lines_of(textwrap.fill(text, 70) + ending)[0].startswith(text)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_rows_of_a_wrapped_file_are_those_of_the_unwrapped(tmp_path, line_end):
+    (tmp_path / "a.txt").write_text(wrapped() + "\n", newline=line_end)
+    (tmp_path / "b.txt").write_text("\n\n".join(STORIES) + "\n")
+    one, other = (list(file.rows()) for file in RawText(tmp_path).files())
+    assert one == other == "\n\n".join(STORIES).split("\n")
