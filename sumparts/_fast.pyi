@@ -55,13 +55,18 @@ def find_runs(
     ids: _Array, joined: _Array, first: int, last: int, shortest: int, longest: int
 ) -> tuple[_Array, _Array]: ...
 def count_ids(ids: _Array, words: int) -> _Array: ...
-def ids_from(ids: _Array, least: int, first: int) -> tuple[_Array, _Array]: ...
+def choose_occurrences(
+    ids: _Array,
+    word_ids: _Array,
+    new_ids: _Array,
+    chances: _Array,
+    position: int,
+    out: _Array,
+    place: int,
+) -> tuple[int, _Array, _Array]: ...
 def sort_places(rows: _Array, places: _Array, positions: _Array, starts: _Array) -> None: ...
-def count_pairs(ids: _Array, start: int, stop: int, weights: _Array, table: _Array) -> None: ...
-def columns_as_rows(groups: _Array, offsets: _Array, first: int, n: int) -> _Array: ...
-def pack_dense(counts: _Array, columns: _Array) -> _Packed: ...
 def gather_positions(
-    positions: _Array, bases: _Array, starts: _Array, first_word: int, last_word: int
+    positions: ArrayList, starts: _Array, parts: slice, first_word: int, last_word: int
 ) -> tuple[_Array, _Array]: ...
 def bucket_runs(
     ids: _Array, starts: _Array, stops: _Array, values: _Array | None, bits: int
@@ -78,6 +83,8 @@ def count_rows(
     addends: list[_Packed],
     by_size: bool = False,
     widths: _Array | None = None,
+    strides: _Array | None = None,
+    words: int = ...,
 ) -> _Packed: ...
 def unpack_rows(groups: _Array, offsets: _Array, columns: int) -> tuple[_Array, _Array, _Array]: ...
 def weigh_rows(
@@ -87,15 +94,17 @@ def weigh_rows(
     shift: float,
     least: float,
     new_columns: _Array,
+    to_levels: bool,
 ) -> tuple[_Array, _Array, _Array]: ...
 def move_columns(groups: _Array, offsets: _Array, new_columns: _Array) -> _Packed: ...
 def unused_shares(groups: _Array, offsets: _Array, used: _Array) -> _Array: ...
 def tile_rows(
-    values: _Array, indices: _Array, bounds: _Array, columns: int
+    values: _Array, indices: _Array, bounds: _Array, columns: int, are_levels: bool
 ) -> tuple[_Array, _Array, _Array, _Array]: ...
 def multiply(
     entries: _Array, offsets: _Array, first_row: int, packed: _Array, out: _Array
 ) -> None: ...
+def sum_columns(entries: _Array, offsets: _Array, row_scales: _Array) -> _Array: ...
 
 class Transposes:
     def __init__(self, blocks: list[tuple[_Array, _Array, _Array]]) -> None: ...
@@ -130,8 +139,9 @@ def softmax_blocks(
     weights: _Array,
     scale: float,
     first: int,
-    gradient: _Array,
-    expected: _Array,
+    observed: _Array | None,
+    gradient: _Array | None,
+    expected: _Array | None,
     losses: _Array,
 ) -> None: ...
 def gather_momentum(

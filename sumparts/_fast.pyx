@@ -1,7 +1,7 @@
 """The inner loops: serial functions over plain arrays, which release the GIL.
 
-The hot ones are C, in ``kernels/*.h``, compiled for each instruction set. ``tests/twins.py`` says
-in NumPy what each one computes. Callers pass only indexes that they made or checked.
+The hot ones are C, in ``kernels/*.h``, compiled for each instruction set. ``tests/support/twins.py``
+says in NumPy what each one computes. Callers pass only indexes that they made or checked.
 """
 
 import os
@@ -23,6 +23,10 @@ cdef extern from "kernels/dispatch.h" nogil:
         MOST_GROUPS
         TILE
         TILE_BITS
+        LEVEL_BITS
+        LEVELS
+        LEVEL_SHIFT
+        LOWEST_LEVEL
     const uint32_t INDEX_MASK
 
     ctypedef struct CTable "Table":
@@ -35,7 +39,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         int64_t first_column, contexts, width
         int64_t window[2]
         const uint64_t *weights[2]
-        bint by_size
+        bint has_all, by_size
 
     ctypedef struct Rows:
         float *data
@@ -64,12 +68,12 @@ cdef extern from "kernels/dispatch.h" nogil:
         void (*adagrad_row)(const float *, int64_t, float, float *, float *) noexcept nogil
         int64_t (*split_text)(CTable *, const uint8_t *, int64_t, int32_t *) noexcept nogil
         void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *,
-                              int, uint64_t *, uint8_t *, uint8_t *) noexcept nogil
+                              int, uint64_t, uint64_t *, uint8_t *, uint8_t *) noexcept nogil
         int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *) noexcept nogil
         uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
         int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
-                             float) noexcept nogil
-        void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows) noexcept nogil
+                             float, int) noexcept nogil
+        void (*multiply_tiles)(const void *, int, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows) noexcept nogil
         void (*rows_to_bfloat16)(Rows, const float *, uint32_t *) noexcept nogil
         void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                           const float *, float *) noexcept nogil
@@ -80,7 +84,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *) noexcept nogil
         void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *) noexcept nogil
         void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int) noexcept nogil
-        double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *) noexcept nogil
+        double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, Rows, float *) noexcept nogil
         double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows) noexcept nogil
         void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *) noexcept nogil
         void (*fit_ngrams)(const int32_t *, const int64_t *, int64_t, const float *, const float *, float,
@@ -90,6 +94,8 @@ cdef extern from "kernels/dispatch.h" nogil:
     void prefetch "PREFETCH"(const void *address)
     uint32_t bits_of(float value)
     uint32_t nearest_with_tail(uint32_t bits, uint32_t tail, int n)
+    float float_of(uint32_t bits)
+    float value_of_level(uint32_t level)
     uint64_t scramble(uint64_t word)
     uint64_t tag_of(const uint8_t *string, int64_t length)
     const uint16_t *get_entry(const uint16_t *packed, const uint16_t *end, uint64_t columns,

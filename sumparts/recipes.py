@@ -74,6 +74,8 @@ class CountingSettings(_Settings):
     # So many words are counted again as left and as right neighbours, within side_reach places.
     side_contexts: int = _whole(0, 0, limits.MAX_VOCABULARY)
     side_reach: int = _whole(1, most=limits.MAX_WINDOW)
+    # In a large text, the windows around about so many of a word's occurrences stand for all.
+    enough_occurrences: int | None = _whole(None)
     phrase_min_count: int | None = _whole(None)  # None suits it to the corpus's size
     terms: str = _choice("none", "auto", "listed")
 
@@ -94,13 +96,17 @@ class WeightingSettings(_Settings):
     root_shift: float = _real(0.0)
     least_ratio: float = _real(0.0)
     side_weight: float = _real(1.0, positive=True)
+    to_levels: bool = _choice(False, True)
 
 
 @dataclass(frozen=True)
 class ReconstructionSettings(_Settings):
     decoder: str = _choice("squared_error", "softmax")
-    decoder_samples: int = _whole(256, most=limits.MAX_NEGATIVES)  # these three are the softmax's
+    decoder_samples: int = _whole(256, most=limits.MAX_NEGATIVES)  # these five are the softmax's
     decoder_rate: float = _real(0.0)
+    # So many moves before every other step. With 0, each step makes one, from its own sample.
+    decoder_moves: int = _whole(0, 0, 100)
+    decoder_momentum: float = _real(0.7, most=0.999)
     decoder_decay: float = _real(0.0)  # at 10M tokens; more text needs less
     row_power: float = _real(0.0, most=2)  # a word's weight is its frequency to this power
     reconstruction_weight: float = _real(100.0)
@@ -121,11 +127,18 @@ class OptimiserSettings(_Settings):
     svd_iterations: int = _whole(5, most=100)
     spectrum_power: float = _real(0.0, most=1)  # 0 whitens the warm start, and 1 leaves it U·S
     epochs: int = _whole(5, 0, limits.MAX_EPOCHS)
-    steps_per_epoch: int = _whole(8, most=1_000)
+    steps_per_epoch: float = _real(8, positive=True, most=1_000)  # on average
     learning_rate: float = _real(0.1, positive=True)
     leading_rate: float = _real(0.3)  # of steps within the SVD's subspace, beside the others
     small_text_rate: float = _real(1.0, positive=True, most=1)  # the rates' share, for little text
     momentum: float = _real(0.8, most=0.999)
+
+    def first_step(self, epoch: int) -> int:
+        return max(epoch, math.ceil(epoch * self.steps_per_epoch))
+
+    @property
+    def steps(self) -> int:
+        return self.first_step(self.epochs)
 
 
 @dataclass(frozen=True)
@@ -215,10 +228,11 @@ RECIPES = {
             context_size=30_000,
             side_contexts=1_500,
             side_reach=2,
+            enough_occurrences=5_000,
             terms="auto",
         ),
         weighting=WeightingSettings(
-            context_power=0.9, root_shift=2.0, least_ratio=1.5, side_weight=1.5
+            context_power=0.9, root_shift=2.0, least_ratio=1.5, side_weight=1.5, to_levels=True
         ),
         reconstruction=ReconstructionSettings(
             decoder="softmax",
@@ -255,6 +269,7 @@ _FOR_ITEMS = {
     "side_reach": 5,
     "context_power": 0.75,
     "least_ratio": 1.0,
+    "to_levels": False,
     "decoder_rate": 2.2,
     "length_rate": 0.02,
     "learning_rate": 0.4,

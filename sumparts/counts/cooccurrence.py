@@ -1,9 +1,8 @@
-"""Exact windowed counts n(c, w) of eq. 1. They are integers, so shards add up in any order."""
+"""Windowed counts n(c, w) of eq. 1. They are integers, so shards add up in any order."""
 
-import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,19 +10,18 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, offsets_of, slices
-from sumparts.counts import mirroring
 from sumparts.counts.layout import Index, Layout, batches
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
 from sumparts.runtime.pool import Pool
-from sumparts.runtime.scratch import Scratch
 from sumparts.runtime.spillable import SpillableArray
-from sumparts.text.encoded import EncodedCorpus, TokenBlock
+from sumparts.text.encoded import EncodedCorpus
 
 MOST_BATCH_TOKENS = 1 << 27
 LEAST_BATCH_TOKENS = 1 << 21
 BYTES_PER_TOKEN = 9  # its id, its place in the index, and its share of the index's starts
 
 _TASK_OCCURRENCES = 1 << 19  # for each row; with more, threads share the row
+_BATCHES_ADDED_AT_ONCE = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +60,13 @@ class Window:
         starts: Array,
         addends: list[tuple[Array, Array]],
         widths: Array | None = None,
+        strides: Array | None = None,
+        words: int = 1 << 31,
     ) -> tuple[Array, Array]:
-        views = self.weights, self.contexts
-        return _fast.count_rows(ids, positions, starts, *views, addends, self.by_size, widths)
+        views, by_row = (self.weights, self.contexts), (widths, strides)
+        return _fast.count_rows(
+            ids, positions, starts, *views, addends, self.by_size, *by_row, words
+        )
 
     def add(self, addends: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         """The sum of packed rows, of which the first addend has the most."""
@@ -158,22 +160,54 @@ def count_text(
     previous: list[CountBlock],
     pool: Pool,
     budget: MemoryBudget,
+    strides: Array | None = None,
 ) -> list[CountBlock]:
-    """The counts of `text` plus the `previous` ones. Unknown words go before windowing."""
+    """The counts of `text` plus the `previous` ones. Unknown words go before windowing.
+
+    One in strides[w] of a word's occurrences is visited, and counts for as many.
+    """
+    chances = (2**31 // (np.ones(words, np.int64) if strides is None else strides)).astype(
+        np.uint32
+    )
+    firsts = text.first_tokens
+
+    def index(batch: slice) -> Index:
+        def write(number: int, place: int) -> tuple[int, Array, Array]:
+            ids, own_words = text.blocks[number].ids.read(), text.blocks[number].word_ids.read()
+            return _fast.choose_occurrences(
+                ids, own_words, word_ids, chances, firsts[number], layout.ids, place
+            )
+
+        layout = Layout(text.blocks, batch, word_ids, words, window.size, budget)
+        return replace(layout.index(write, pool), strides=strides)
+
+    return count_in_batches(text, index, window, previous, pool, budget)
+
+
+def count_in_batches(
+    text: EncodedCorpus,
+    index: Callable[[slice], Index],
+    window: Window,
+    previous: list[CountBlock],
+    pool: Pool,
+    budget: MemoryBudget,
+    beside: int = 0,
+) -> list[CountBlock]:
+    """`previous` plus the windows around the occurrences that `index` finds in the text's blocks,
+    for which it needs `beside` bytes."""
     total = sum(len(block.ids) for block in text.blocks)
-    capacity = budget.spare(Need(), pool.workers) // 2 // BYTES_PER_TOKEN
+    capacity = budget.spare(Need(beside), pool.workers) // 2 // BYTES_PER_TOKEN
     capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total)
-    budget.grant(Need(capacity * BYTES_PER_TOKEN), pool.workers)
-    mirror = None  # for all batches or none, since it moves counts across their borders
-    if total >= mirroring.LEAST_TOKENS and not window.by_size:
-        mirror = mirroring.Mirror.of(window.weights, window.contexts)
+    budget.grant(Need(beside + capacity * BYTES_PER_TOKEN), pool.workers)
+    waiting = [previous] if previous else []
     with pool.bar("counting", total) as bar:
         for batch in batches(text.blocks, capacity):
-            layout = Layout(text.blocks, batch, word_ids, words, window.size, budget)
-            previous = _count_batch(layout, window, mirror, previous, pool, budget)
+            if batch.stop == len(text.blocks) or len(waiting) == _BATCHES_ADDED_AT_ONCE:
+                waiting = [count_index(index(batch), window, waiting, pool, budget)]
+            else:
+                waiting.append(count_index(index(batch), window, [], pool, budget))
             bar.update(sum(len(block.ids) for block in text.blocks[batch]))
-            del layout
-    return previous
+    return waiting[0]
 
 
 def add_counts(
@@ -186,70 +220,6 @@ def add_counts(
 ) -> list[CountBlock]:
     """The sum of `parts`, leaving `beside` bytes free for what else is going on."""
     return count_index(Index.empty(words), window, parts, pool, budget, beside)
-
-
-def _count_batch(
-    layout: Layout,
-    window: Window,
-    mirror: mirroring.Mirror | None,
-    previous: list[CountBlock],
-    pool: Pool,
-    budget: MemoryBudget,
-) -> list[CountBlock]:
-    if mirror is None:
-        index = _index_words(layout, 0, lambda part: None, pool)
-        return count_index(index, window, [previous], pool, budget)
-
-    def count_pairs(part: slice) -> None:
-        with tables.borrow() as table:
-            mirror.count_pairs(layout.ids, part, table)
-
-    tables, frequent = Scratch(mirror.new_table), mirroring.FREQUENT_WORDS
-    index = _index_words(layout, frequent, count_pairs, pool)
-    all_rows = block_rows(index.starts.shape[1] - 1)
-    first_other = [0, *(rows.stop for rows in all_rows)].index(frequent)
-
-    def with_previous(number: int, addends: list[tuple[Array, Array]]) -> CountBlock:
-        addends += [block.read() for block in previous[number : number + 1]]
-        groups, offsets = addends[0] if len(addends) == 1 else window.add(addends)
-        return CountBlock(budget.set_aside(groups), offsets)
-
-    def count_other(number: int) -> tuple[CountBlock, CountBlock]:
-        packed = window.count(index.ids, *index.of_rows(all_rows[number], slice(None)), [])
-        groups, offsets = mirror.rows_from(packed, all_rows[number].start)
-        return with_previous(number, [packed]), CountBlock(budget.keep(groups), offsets)
-
-    def add_frequent(number: int) -> CountBlock:
-        rows = all_rows[number]
-        return with_previous(number, [window.add([block.read(rows) for block in mirrored])])
-
-    need = block_need([previous])
-    others = budget.run(need, pool, count_other, range(first_other, len(all_rows)))
-    groups, offsets = mirror.rows_of_table(sum(tables.arrays[1:], tables.arrays[0]))
-    mirrored = [CountBlock(SpillableArray.of(groups), offsets), *(pair[1] for pair in others)]
-    return budget.run(need, pool, add_frequent, range(first_other)) + [pair[0] for pair in others]
-
-
-def _index_words(
-    layout: Layout, first_word: int, inspect: Callable[[slice], None], pool: Pool
-) -> Index:
-    """Of the words from `first_word` on. `inspect` is told of each part while it is in cache."""
-    ids, bases = layout.ids, np.zeros(len(layout.parts), np.int64)
-    positions, used, lock = np.empty(len(ids), np.uint32), 0, threading.Lock()
-
-    def write(block: TokenBlock, place: int) -> int:
-        return block.remap_into(ids[place:], layout.new_ids, drop_unknown=True)
-
-    def index(part: int) -> None:
-        nonlocal used
-        inspect(inner := layout.fill(part, write))
-        words, places = _fast.ids_from(ids[inner], first_word, inner.start)
-        with lock:  # what no part uses takes no memory
-            bases[part], used = used, used + len(words)
-        _fast.sort_places(words, places, positions[bases[part] :], layout.starts[part])
-
-    pool.run(index, range(len(layout.parts)))
-    return Index(ids, positions, bases, layout.starts)
 
 
 def count_index(
@@ -270,8 +240,9 @@ def count_index(
             shares += [(number, some) for some in slices(parts, -(-parts * most // occurrences))]
 
     def count(number: int, some: slice, added: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-        widths = None if index.widths is None else index.widths[all_rows[number]]
-        return window.count(index.ids, *index.of_rows(all_rows[number], some), added, widths)
+        rows = all_rows[number]
+        by_row = [None if own is None else own[rows] for own in (index.widths, index.strides)]
+        return window.count(index.ids, *index.of_rows(rows, some), added, *by_row, index.words)
 
     def finish(number: int) -> CountBlock:
         added = [blocks[number].read() for blocks in addends if number < len(blocks)]

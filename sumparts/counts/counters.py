@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from sumparts.arrays import Ragged
+from sumparts.arrays import Array, Ragged
 from sumparts.counts.cooccurrence import CountBlock, Window, count_text
+from sumparts.counts.sampling import sample_of
 from sumparts.counts.sums import Sum
 from sumparts.phrases.counting import PhraseCounts
 from sumparts.phrases.finders import Finder
@@ -25,6 +26,8 @@ class Request:
     finder: Finder | None
     phrase_words: Ragged | None = None  # `words` and more, if phrases may hold those too
     least_phrase_count: int = 1  # phrases with less in the whole text may be left out
+    strides: Array | None = None  # one in so many of each word's occurrences is visited
+    text_stride: int = 1  # one in so many stretches of the text is searched for phrases
 
 
 class CorpusCounter:
@@ -46,11 +49,21 @@ class CorpusCounter:
         ids = text.ids_among(request.words, pool)
         if request.window:
             previous = count_text(
-                text, ids, len(request.words), request.window, previous, pool, budget
+                text,
+                ids,
+                len(request.words),
+                request.window,
+                previous,
+                pool,
+                budget,
+                request.strides,
             )
         if request.phrase_words is not None:
             ids = text.ids_among(request.phrase_words, pool)
-        return previous, request.finder(text, ids, pool, budget) if request.finder else []
+        if request.finder is None:
+            return previous, []
+        sample = sample_of(text, request.text_stride, pool, budget)
+        return previous, request.finder(sample, ids, pool, budget)
 
     def map_shards(
         self, job: Job[Result], total: Sum[Result], result_bytes: int = 0

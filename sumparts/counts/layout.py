@@ -13,9 +13,14 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, offsets_of
 from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool
 from sumparts.text.encoded import TokenBlock
 
-_TOKENS_PER_ROW = 4  # in a part, at least: its index has a start for every row
+_TOKENS_PER_ROW = 8  # in a part, at least: its index has a start for every row
+
+# It puts the ids of the block with some number at a place in a layout's. It returns how many they
+# are, and the row and the place of each occurrence that is to be counted.
+Writer = Callable[[int, int], tuple[int, Array, Array]]
 
 
 def batches(blocks: list[TokenBlock], capacity: int) -> Iterator[slice]:
@@ -31,18 +36,19 @@ def batches(blocks: list[TokenBlock], capacity: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """In part p, row r occurs at positions[bases[p]:][starts[p, r]:starts[p, r + 1]] of `ids`."""
+    """In part p, row r occurs at positions[p][starts[p, r]:starts[p, r + 1]] of `ids`."""
 
     ids: Array
-    positions: Array
-    bases: Array
+    positions: _fast.ArrayList
     starts: Array
+    words: int = 1 << 31  # all `ids` are below it
     widths: Array | None = None  # how many tokens each row's occurrences take up, if not one
+    strides: Array | None = None  # how many occurrences each of a row's stands for, if not one
 
     @classmethod
     def empty(cls, rows: int) -> "Index":
         starts = np.zeros((0, rows + 1), np.uint32)
-        return cls(np.zeros(0, np.int32), np.zeros(0, np.uint32), np.zeros(0, np.int64), starts)
+        return cls(np.zeros(0, np.int32), _fast.ArrayList([]), starts)
 
     @property
     def counts(self) -> Array:
@@ -50,8 +56,7 @@ class Index:
 
     def of_rows(self, rows: slice, parts: slice) -> tuple[Array, Array]:
         """These rows' positions in these parts, and where each row's begin among them."""
-        bases, starts = self.bases[parts], self.starts[parts]
-        return _fast.gather_positions(self.positions, bases, starts, rows.start, rows.stop)
+        return _fast.gather_positions(self.positions, self.starts, parts, rows.start, rows.stop)
 
 
 class Layout:
@@ -81,18 +86,33 @@ class Layout:
         self.ids = budget.workspace(self.bases[-1])
         self.starts = np.empty((len(self.parts), rows + 1), np.uint32)
 
-    def fill(self, part: int, write: Callable[[TokenBlock, int], int]) -> slice:
-        """Lay a part out, and return where it lies. `write` puts a block's ids at a place in `ids`,
-        and says how many they are."""
-        blocks, border = self.parts[part], self.border
+    def index(self, write: Writer, pool: Pool) -> Index:
+        """Lay every part out, and index the occurrences that `write` finds."""
+
+        def index(part: int) -> Array:
+            rows, places = self._fill(part, write)
+            positions = np.empty(len(rows), np.uint32)
+            _fast.sort_places(rows, places, positions, self.starts[part])
+            return positions
+
+        positions = _fast.ArrayList(pool.run(index, range(len(self.parts))))
+        return Index(self.ids, positions, self.starts, int(self.new_ids.max()) + 1)
+
+    def _fill(self, part: int, write: Writer) -> tuple[Array, Array]:
+        blocks, border, found = self.parts[part], self.border, []
         start = stop = int(self.bases[part]) + border
-        for block in self.blocks[blocks]:
-            stop += write(block, stop)
+        for number in range(blocks.start, blocks.stop):
+            size, *occurrences = write(number, stop)
+            stop += size
+            found.append(occurrences)
         before = range(blocks.start - 1, -1, -1) if self._goes_on_into(blocks.start) else []
         after = range(blocks.stop, len(self.blocks)) if self._goes_on_into(blocks.stop) else []
         self.ids[start - border : start] = self._border(before, -1)
         self.ids[stop : stop + border] = self._border(after, 1)
-        return slice(start, stop)
+        rows, places = (
+            found[0] if len(found) == 1 else map(np.concatenate, zip(*found, strict=True))
+        )
+        return rows, places
 
     def _goes_on_into(self, block: int) -> bool:
         return block < len(self.blocks) and self.blocks[block].lead[-1] != BREAK

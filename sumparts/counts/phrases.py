@@ -92,13 +92,14 @@ def add_phrases(
     source: PhraseSource | None,
     vocabulary: Vocabulary,
     least: int,
+    stride: int,
     counter: CorpusCounter,
 ) -> PhraseStatistics:
     """`old` plus what the `first_request` has `found`. Phrases seen `least` times are kept."""
     if not (isinstance(source, str) or callable(source)):
         return replace(old, collection=replace(old.collection, keys=vocabulary.keys))
     budget, phrases, counts = counter.budget, old.collection.ids, old.collection.counts + _KEPT
-    least_pending = _least_pending(counter.text)
+    least_pending = _least_pending(counter.text) * stride
     waiting = len(old.hashed) + sum(len(part.sizes) for part in old.pending)
     sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes)
     budget.grant(Need(sorting + waiting * _BYTES_PER_PENDING, 0))
@@ -130,7 +131,9 @@ def add_phrases(
         remember(*_where(~kept, pairs, pair_counts))
         pairs, pair_counts = _where(kept, pairs, pair_counts)
         chains, useful = finders.FindChains(pairs), old.least_useful(least, counter.text)
-        _, found = counter.count(Request(vocabulary.words, None, chains, None, useful), [])
+        _, found = counter.count(
+            Request(vocabulary.words, None, chains, None, useful, text_stride=stride), []
+        )
         found.append(PhraseCounts.of(pairs, pair_counts, budget))
         phrases, counts = _where(phrases.lengths != 2, phrases, counts)
     phrases, counts = add_up([*found, PhraseCounts.of(phrases, counts, budget)])

@@ -11,6 +11,7 @@ from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_c
 from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
+from sumparts.counts.sampling import text_stride, word_strides
 from sumparts.counts.weighting import window_of
 from sumparts.phrases.collection import PhraseCollection, PhraseList, PhraseSource
 from sumparts.recipes import Recipe
@@ -76,12 +77,14 @@ def add_text(
         source = None if source == "auto" else source
     source = chosen_source(old.phrase_method if source == "auto" else source, text)
     window = _grown_window(old, recipe, len(vocabulary))
-    least = recipe.counting.least_phrase_count(tokens)
+    stride = _phrase_stride(recipe, source, text.tokens)
+    least = max(recipe.counting.least_phrase_count(tokens), 2 * stride if stride > 1 else 1)
     useful = old.phrase_statistics.least_useful(least, text)
     request = replace(first_request(source, vocabulary, window, text), least_phrase_count=useful)
+    request = replace(request, strides=_strides(counter, vocabulary, recipe), text_stride=stride)
     count_blocks, found = counter.count(request, _widened(old, window, counter))
 
-    phrases = add_phrases(old.phrase_statistics, found, source, vocabulary, least, counter)
+    phrases = add_phrases(old.phrase_statistics, found, source, vocabulary, least, stride, counter)
     collection = phrases.collection
     if isinstance(source, PhraseList):
         collection = source.collection(vocabulary.keys, old.tokenizer)
@@ -102,7 +105,8 @@ def admit_words(
 ) -> Statistics:
     """`old` with rows for the new words of `vocabulary`, from text that is counted already."""
     window, first_new = _grown_window(old, recipe, len(vocabulary)), old.counted_words
-    count_blocks, _ = counter.count(Request(vocabulary.words, window, None), [])
+    request = Request(vocabulary.words, window, None, strides=_strides(counter, vocabulary, recipe))
+    count_blocks, _ = counter.count(request, [])
     starts, new_rows = offsets_of([block.rows for block in count_blocks]), []
     for start, block in zip(starts, count_blocks, strict=False):
         cut = int(block.offsets[min(max(0, first_new - start), block.rows)])
@@ -113,6 +117,19 @@ def admit_words(
     phrases = replace(old.phrase_statistics, collection=replace(old.phrases, keys=vocabulary.keys))
     new = _with_counts(old, vocabulary, window, count_blocks, recipe, counter)
     return replace(new, phrase_statistics=phrases)
+
+
+def _strides(counter: CorpusCounter, vocabulary: Vocabulary, recipe: Recipe) -> Array:
+    """Items are counted in full, since recommending ranks them by their counts."""
+    enough = None if recipe.counting.data == "items" else recipe.counting.enough_occurrences
+    return word_strides(counter.text, vocabulary.words, enough, counter.pool)
+
+
+def _phrase_stride(recipe: Recipe, source: PhraseSource | None, tokens: int) -> int:
+    """A user's own least count, or function, asks for every phrase that meets it."""
+    settings = recipe.counting
+    is_sampled = settings.enough_occurrences and not settings.phrase_min_count
+    return text_stride(tokens) if is_sampled and isinstance(source, str) else 1
 
 
 def _grown_window(old: Statistics, recipe: Recipe, words: int) -> Window:

@@ -45,7 +45,8 @@ class Weighting:
 
     In general, with r = scales[c] × P(c|w), an entry is weights[c] × (√(shift + r) − √shift),
     and entries with r under `least` are dropped. Column c of the counts goes to column columns[c]
-    of X, or nowhere if that is -1.
+    of X, or nowhere if that is -1. With `to_levels`, entries are rounded to three significant bits,
+    which is far within their sampling noise, and halves the memory that X takes.
     """
 
     scales: Array
@@ -53,6 +54,7 @@ class Weighting:
     shift: float
     least: float
     columns: Array
+    to_levels: bool = False
 
     @classmethod
     def of(
@@ -75,10 +77,10 @@ class Weighting:
             width += min(len(ids), MOST_COLUMNS) + 1
             start += size + 1
             columns[start - 1] = width - 1  # the view's spare column
-        least = settings.least_ratio
+        least, to_levels = settings.least_ratio, settings.to_levels and width <= MOST_COLUMNS
         if len(word_counts) < _FEW_WORDS:
-            least = min(least, 1.0)
-        return cls(scales, weights, settings.root_shift, least, columns)
+            least, to_levels = min(least, 1.0), False
+        return cls(scales, weights, settings.root_shift, least, columns, to_levels)
 
     @property
     def width(self) -> int:
@@ -92,7 +94,13 @@ class Weighting:
     def rows(self, count_blocks: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
         """Packed counts as sorted CSR arrays: values, columns and row offsets."""
         rows = _fast.weigh_rows(
-            count_blocks, self.scales, self.weights, self.shift, self.least, self.columns
+            count_blocks,
+            self.scales,
+            self.weights,
+            self.shift,
+            self.least,
+            self.columns,
+            self.to_levels,
         )
         if not self._shares_columns:
             return rows

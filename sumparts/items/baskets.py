@@ -33,7 +33,8 @@ def as_baskets(text: EncodedCorpus, pool: Pool, budget: MemoryBudget) -> Encoded
 
     def arrange(sentences: Ragged) -> tuple[TokenBlock, Array]:
         ids = _arranged(sentences, hashes)
-        return TokenBlock(budget.keep(ids), word_ids, lead), _fast.hash_sentences(ids, hashes, 0)[0]
+        block = TokenBlock(budget.keep(ids), word_ids, lead, np.count_nonzero(ids != BREAK))
+        return block, _fast.hash_sentences(ids, hashes, 0)[0]
 
     blocks, fingerprint = [], 0
     for block, hashed in pool.map(arrange, whole_sentences(text, np.append(same_ids, BREAK))):

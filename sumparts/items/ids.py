@@ -6,7 +6,7 @@ import numpy as np
 
 from sumparts.arrays import BREAK, Key, Ragged
 from sumparts.runtime.spillable import SpillableArray
-from sumparts.text.encoded import EncodedCorpus, TokenBlock
+from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import keys_of, one_spelling_each, plain_id, words_of
 
 _FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be told
@@ -50,9 +50,6 @@ def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus
         return text
     places = {key: place for place, key in enumerate(dict.fromkeys(spelt))}
     new_ids = np.array([*map(places.get, spelt), BREAK], np.int32)
-    blocks = [
-        TokenBlock(old.ids, SpillableArray.of(new_ids[old.word_ids.read()]), new_ids[old.lead])
-        for old in text.blocks
-    ]
+    blocks = [old.renumbered(new_ids, SpillableArray.of) for old in text.blocks]
     counts = np.bincount(new_ids[:-1], text.counts).astype(np.int64)
     return replace(text, words=words_of(places), counts=counts, blocks=blocks)

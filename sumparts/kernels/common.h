@@ -59,6 +59,13 @@ INLINE int lowest_bit(uint64_t mask) {
 #define TILE (1 << TILE_BITS)
 #define INDEX_MASK (TILE - 1u)
 
+/* Where each value is one of LEVELS, an entry takes two bytes: its index, and below that its level.
+   The levels are the floats up to 1 that have three significant bits. */
+#define LEVEL_BITS (16 - TILE_BITS)
+#define LEVELS (1 << LEVEL_BITS)
+#define LEVEL_SHIFT 21
+#define LOWEST_LEVEL ((0x3F800000 >> LEVEL_SHIFT) - LEVELS + 1)
+
 INLINE uint32_t bits_of(float value) {
     uint32_t bits;
     memcpy(&bits, &value, 4);
@@ -71,6 +78,13 @@ INLINE float float_of(uint32_t bits) {
     return value;
 }
 
+INLINE float value_of_level(uint32_t level) { return float_of((level + LOWEST_LEVEL) << LEVEL_SHIFT); }
+
+INLINE uint32_t nearest_level(float value) {
+    const int32_t level = (int32_t)((bits_of(value) + (1 << (LEVEL_SHIFT - 1))) >> LEVEL_SHIFT) - LOWEST_LEVEL;
+    return (uint32_t)(level < 0 ? 0 : MIN(level, LEVELS - 1));
+}
+
 /* The bits of the float that ends in the `n` bits `tail`, and is nearest to the one with `bits`. */
 INLINE uint32_t nearest_with_tail(uint32_t bits, uint32_t tail, int n) {
     const int32_t size = (int32_t)((bits & 0x7FFFFFFF) + (1u << (n - 1)) - tail);
@@ -80,6 +94,12 @@ INLINE uint32_t nearest_with_tail(uint32_t bits, uint32_t tail, int n) {
 INLINE uint64_t load64(const uint8_t *bytes) {
     uint64_t word;
     memcpy(&word, bytes, 8);
+    return word;
+}
+
+INLINE uint32_t load32(const uint8_t *bytes) {
+    uint32_t word;
+    memcpy(&word, bytes, 4);
     return word;
 }
 
@@ -118,6 +138,10 @@ INLINE const uint16_t *get_number(const uint16_t *in, const uint16_t *end, uint6
 INLINE const uint16_t *get_entry(const uint16_t *in, const uint16_t *end, uint64_t columns,
                                  uint64_t *next_column, uint64_t *count) {
     uint64_t gap;
+    if (end - in >= 2 && (in[0] | in[1]) < 0x8000) {
+        *next_column += in[0] + 1u, *count = in[1];
+        return *next_column <= columns ? in + 2 : NULL;
+    }
     if (!(in = get_number(in, end, &gap)) || gap >= columns - *next_column) return NULL;
     *next_column += gap + 1;
     return get_number(in, end, count);
@@ -128,6 +152,7 @@ typedef struct {
     int64_t first_column, contexts, window[2];
     const uint64_t *weights[2]; /* by distance - 1; left, then right */
     int64_t width; /* the tokens in the middle: one for a word, and any number for a term */
+    int has_all;   /* no word in the text is past `contexts` */
     int by_size; /* the number of words in the window then takes the place of each one's distance */
 } View;
 

@@ -1,12 +1,12 @@
 /* Co-occurrence counts, one word's row at a time, in a dense accumulator that stays in cache. */
 #include "masks.h"
 
-/* Adds the windows around the first `n` of `positions` to `row`, and marks the columns in
+/* Adds the windows around the first `n` of `positions` to `row`, `stride` times, and marks the columns in
    `touched`, and their groups of 64 in `touched_groups`. `ids` starts and ends with a BREAK;
    `readable` positions may be fetched ahead.
    Words that are no context go to the spare column after their view, which saves a branch. */
 TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *positions, int64_t n,
-                                      int64_t readable, const View *views, int n_views,
+                                      int64_t readable, const View *views, int n_views, uint64_t stride,
                                       uint64_t *restrict row, uint8_t *restrict touched,
                                       uint8_t *restrict touched_groups) {
     for (int64_t i = 0; i < n; i++) {
@@ -27,7 +27,7 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
                 const uint64_t weight = view->weights[0][MIN(left + right, view->window[0]) - 1];
                 for (int64_t place = -left; place <= right; place++) {
                     int64_t column = first + (place ? MIN(centre[place], contexts) : contexts);
-                    row[column] += weight;
+                    row[column] += weight * stride;
                     touched[column] = touched_groups[column >> 6] = 1;
                 }
                 continue;
@@ -39,7 +39,7 @@ TARGET static void FOR_ISA(count_windows)(const int32_t *ids, const uint32_t *po
                     int64_t id = side ? centre[distance + view->width] : centre[-distance - 1];
                     if (id < 0) break;
                     int64_t column = first + MIN(id, contexts);
-                    row[column] += weights[distance];
+                    row[column] += weights[distance] * stride;
                     touched[column] = touched_groups[column >> 6] = 1;
                 }
             }
@@ -91,12 +91,25 @@ TARGET static uint16_t *FOR_ISA(drain_row)(uint64_t *row, uint8_t *touched, uint
 
 /* Turns a row of counts into the encoder's input, in place, and returns its new length.
    With r = scales[c] * P(c|w), an entry is weights[c] * (sqrt(shift + r) - sqrt(shift)).
-   Those with r under `least` are dropped, and the row is scaled to unit length. */
+   Those with r under `least` are dropped, and the row is scaled to unit length, and then perhaps
+   rounded to levels. */
 TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
-                                     const float *scales, const float *weights, float shift, float least) {
+                                     const float *scales, const float *weights, float shift, float least,
+                                     int to_levels) {
     const float base = sqrtf(shift);
     int64_t kept = 0;
-    for (int64_t i = 0; i < n; i++) {
+    int64_t first = 0;
+#if LANES == 16
+    for (; first + LANES <= n; first += LANES) {
+        const __m512i own = _mm512_loadu_si512(columns + first);
+        const floats ratios = MULTIPLY(MULTIPLY(LOAD(values + first), SPLAT(1 / total)), _mm512_i32gather_ps(own, scales, 4));
+        const __mmask16 mask = _mm512_cmp_ps_mask(ratios, SPLAT(least), _CMP_GE_OQ);
+        _mm512_storeu_si512(columns + kept, _mm512_mask_compress_epi32(own, mask, own));
+        STORE(values + kept, _mm512_mask_compress_ps(ratios, mask, ratios));
+        kept += _mm_popcnt_u32(mask);
+    }
+#endif
+    for (int64_t i = first; i < n; i++) {
         const int32_t column = columns[i];
         const float ratio = values[i] * (1 / total) * scales[column];
         columns[kept] = column;
@@ -109,5 +122,7 @@ TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restr
     const float square = FOR_ISA(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < kept; i++) values[i] *= factor;
+    if (to_levels)
+        for (int64_t i = 0; i < kept; i++) values[i] = value_of_level(nearest_level(values[i]));
     return kept;
 }

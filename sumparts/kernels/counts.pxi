@@ -3,20 +3,15 @@
 cdef extern from "kernels/frequent_rows.h" nogil:
     enum:
         MOST_VIEWS
-        WIDEST_SIDE
-        PAIRED_WORDS
-        PAIR_STRIDE
-        PAIRED_AT_ONCE
     ctypedef struct Plan:
         int64_t most_occurrences
     void plan_frequent_rows(const View *views, int n_views, Plan *plan)
     void count_frequent(const int32_t *ids, int64_t length, const uint32_t *positions, int64_t n,
                         int64_t readable, int64_t width, const Plan *plan, uint32_t *row)
-    void add_pairs(const int32_t *ids, int n, uint32_t words, const uint32_t (*weights)[WIDEST_SIDE],
-                   const int *sizes, int views, int window, uint32_t *table)
-    uint16_t *pack_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint16_t *out)
-    void move_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t *wide_row,
-                     uint8_t *touched, uint8_t *touched_groups)
+    uint16_t *pack_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t stride,
+                          uint16_t *out)
+    void move_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t stride,
+                     uint64_t *wide_row, uint8_t *touched, uint8_t *touched_groups)
     const uint16_t *add_leading(const uint16_t *packed, const uint16_t *end, uint64_t columns,
                                 uint64_t *next_column, uint64_t *total)
 
@@ -40,12 +35,14 @@ cdef int add_packed(const uint16_t *packed, const uint16_t *end, uint64_t column
 
 def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int64_t[::1] starts,
                const uint64_t[:, :, ::1] weights, const int64_t[::1] contexts, list addends,
-               bint by_size=False, const int64_t[::1] widths=None):
+               bint by_size=False, const int64_t[::1] widths=None, const int64_t[::1] strides=None,
+               int64_t words=1 << 31):
     """Pack a row for each run positions[starts[r]:starts[r + 1]]: its windows, plus the addends.
 
     View v has weights[v, side, distance - 1], and contexts[v] columns and then a spare one.
     An addend is packed counts with no more rows than `starts` has. With `widths`, the right side of
-    row r begins widths[r] tokens after each position, and not one.
+    row r begins widths[r] tokens after each position, and not one. With `strides`, each of its
+    windows counts strides[r] times. It saves time to know that all `ids` are below `words`.
     """
     cdef View views[MOST_VIEWS]
     cdef int n_views = contexts.shape[0], v, side
@@ -55,6 +52,7 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
     for v in range(n_views):
         views[v].first_column, views[v].contexts, views[v].width = columns, contexts[v], 1
         views[v].by_size = by_size and weights[v, 0, 0] != 0
+        views[v].has_all = words <= contexts[v]
         columns += contexts[v] + 1
         for side in range(2):
             views[v].weights[side] = &weights[v, side, 0]
@@ -76,7 +74,7 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
         sources[a, 2] = ends.shape[0] - 1
         added += ends[ends.shape[0] - 1] - ends[0]
     cdef uint64_t[::1] row = np.zeros(columns + 64, np.uint64)
-    cdef uint32_t[::1] narrow_row = np.zeros(columns + 64, np.uint32)
+    cdef uint32_t[::1] narrow_row = np.zeros(columns + 80, np.uint32)[16:]  # BREAK adds 0 before it
     cdef uint32_t[::1] listed = np.empty(columns + 64, np.uint32)
     cdef uint8_t[::1] touched = np.zeros(columns + 64, np.uint8)
     cdef uint8_t[::1] touched_groups = np.zeros(columns // 64 + 65, np.uint8)
@@ -84,7 +82,8 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
     cdef int64_t worst_row = 2 * MOST_GROUPS * columns, first, n, n_listed
     room = min(2 * min(reach * (starts[rows] - starts[0]), rows * columns), 1 << 22)
     cdef uint16_t[::1] out = np.empty(room + added + worst_row, np.uint16)
-    cdef bint is_packed, has_widths = widths is not None
+    cdef bint is_packed, has_widths = widths is not None, has_strides = strides is not None
+    cdef uint64_t stride
     cdef Plan plan
     with nogil:
         plan_frequent_rows(views, n_views, &plan)
@@ -97,7 +96,7 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
             if has_widths:
                 for v in range(n_views):
                     views[v].width = widths[r]
-            first, is_packed = starts[r], False
+            first, is_packed, stride = starts[r], False, strides[r] if has_strides else 1
             while (plan.most_occurrences
                    and (starts[r + 1] - first) * reach * COLUMNS_PER_CONTEXT >= columns):
                 n = min(starts[r + 1] - first, plan.most_occurrences)
@@ -109,16 +108,16 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
                 n_listed = kernels.list_columns(&narrow_row[0], columns, &listed[0])
                 is_packed = n == starts[r + 1] - starts[r] and not n_addends
                 if is_packed:
-                    offsets[r + 1] = pack_listed(&narrow_row[0], &listed[0], n_listed,
+                    offsets[r + 1] = pack_listed(&narrow_row[0], &listed[0], n_listed, stride,
                                                  &out[offsets[r]]) - &out[0]
                 else:
-                    move_listed(&narrow_row[0], &listed[0], n_listed, &row[0], &touched[0],
+                    move_listed(&narrow_row[0], &listed[0], n_listed, stride, &row[0], &touched[0],
                                 &touched_groups[0])
             if is_packed:
                 continue
             kernels.count_windows(<int32_t *>DATA(ids), <uint32_t *>DATA(positions) + first,
                                   starts[r + 1] - first, starts[rows] - first, views, n_views,
-                                  &row[0], &touched[0], &touched_groups[0])
+                                  stride, &row[0], &touched[0], &touched_groups[0])
             for a in range(n_addends):
                 source, bounds = <uint16_t *>sources[a, 0], <int64_t *>sources[a, 1]
                 if r < <int64_t>sources[a, 2] and add_packed(
@@ -132,80 +131,6 @@ def count_rows(const int32_t[::1] ids, const uint32_t[::1] positions, const int6
             offsets[r + 1] = kernels.drain_row(&row[0], &touched[0], &touched_groups[0], columns,
                                                &out[offsets[r]]) - &out[0]
     return copy_of(&out[0], offsets[rows], np.uint16), offsets.base
-
-
-def count_pairs(const int32_t[::1] ids, int64_t start, int64_t stop, const uint64_t[:, ::1] weights,
-                uint64_t[:, :, ::1] table):
-    """Add weights[v, d - 1] to table[v, a, b] wherever a is in ids[start:stop], and b follows it in
-    its sentence at distance d. `ids` must go on for a whole window."""
-    cdef int views = weights.shape[0], window = weights.shape[1], words = table.shape[1], v, a, b
-    cdef uint32_t narrow_weights[MOST_VIEWS][WIDEST_SIDE]
-    cdef int sizes[MOST_VIEWS]
-    cdef uint64_t most = np.asarray(weights).sum(axis=1).max(), room
-    if (views > MOST_VIEWS or window > WIDEST_SIDE or words > PAIRED_WORDS or most >> 22
-            or stop + window > ids.shape[0]):
-        raise ValueError("the window doesn't suit this way of counting")
-    cdef uint32_t[:, :, ::1] narrow = np.zeros((views, PAIRED_WORDS, PAIR_STRIDE), np.uint32)
-    with nogil:
-        for v in range(views):
-            sizes[v] = 0
-            for a in range(WIDEST_SIDE):
-                narrow_weights[v][a] = weights[v, a] if a < window else 0
-                sizes[v] = a + 1 if narrow_weights[v][a] else sizes[v]
-        while start < stop:
-            room = 0xFFFFFFFFU
-            while start < stop and room >= most * PAIRED_AT_ONCE:
-                add_pairs(&ids[start], min(stop - start, PAIRED_AT_ONCE), words, narrow_weights, sizes,
-                          views, window, &narrow[0, 0, 0])
-                start, room = start + PAIRED_AT_ONCE, room - most * PAIRED_AT_ONCE
-            for v in range(views):
-                for a in range(words if sizes[v] else 0):
-                    for b in range(words):
-                        table[v, a, b] += narrow[v, a, b]
-                        narrow[v, a, b] = 0
-
-
-def columns_as_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, uint64_t first, uint64_t n):
-    """Columns `first` to first + n of packed rows, transposed into a dense matrix."""
-    # An odd stride keeps the rows that are being written in different cache sets.
-    cdef uint64_t[:, ::1] out = np.zeros((n, (offsets.shape[0] - 1) | 1), np.uint64)
-    cdef const uint16_t *packed
-    cdef const uint16_t *end
-    cdef uint64_t next_column, count
-    cdef int64_t r
-    with nogil:
-        for r in range(offsets.shape[0] - 1):
-            packed, end = <uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1]
-            next_column = count = 0
-            packed = add_leading(packed, end, first, &next_column, &count)
-            while packed < end:
-                packed = get_entry(packed, end, first + n, &next_column, &count)
-                if packed == NULL:  # a later column
-                    break
-                if next_column > first:
-                    out[next_column - 1 - first, r] = count
-    return out.base[:, :offsets.shape[0] - 1]
-
-
-def pack_dense(const uint64_t[:, :] counts, const int64_t[::1] columns):
-    """Packed rows that have counts[r, i] in columns[i], which must rise."""
-    cdef int64_t r, i, n, next_column, width = counts.shape[1]
-    cdef uint16_t[::1] out = np.empty(2 * MOST_GROUPS * counts.shape[0] * width + 1, np.uint16)
-    cdef int64_t[::1] offsets = np.zeros(counts.shape[0] + 1, np.int64)
-    cdef int64_t[::1] listed = np.empty(width + 1, np.int64)
-    cdef uint16_t *written = &out[0]
-    with nogil:
-        for r in range(counts.shape[0]):
-            n = next_column = 0
-            for i in range(width):
-                listed[n] = i
-                n += counts[r, i] != 0
-            for i in range(n):
-                written = put_number(written, columns[listed[i]] - next_column)
-                written = put_number(written, counts[r, listed[i]])
-                next_column = columns[listed[i]] + 1
-            offsets[r + 1] = written - &out[0]
-    return copy_of(&out[0], written - &out[0], np.uint16), offsets.base
 
 
 def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t columns):
@@ -232,7 +157,7 @@ def unpack_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, int64_t 
 
 
 def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weights, float shift,
-               float least, const int32_t[::1] new_columns):
+               float least, const int32_t[::1] new_columns, bint to_levels):
     """Blocks of packed rows as the encoder's input, in CSR arrays: (values, columns, row offsets).
 
     Each column becomes its entry of `new_columns`, or is left out if that is negative.
@@ -265,7 +190,7 @@ def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weig
                     n += used
                 bounds[row + 1] = bounds[row] + kernels.weigh_row(
                     &indices[bounds[row]], &values[bounds[row]], n - bounds[row], total or 1,
-                    &scales[0], &weights[0], shift, least)
+                    &scales[0], &weights[0], shift, least, to_levels)
                 for i in range(bounds[row], bounds[row + 1]):
                     indices[i] = new_columns[indices[i]]
                 row += 1

@@ -8,13 +8,13 @@ typedef struct {
                          const float *, int64_t, float *);
     void (*adagrad_row)(const float *, int64_t, float, float *, float *);
     int64_t (*split_text)(Table *, const uint8_t *, int64_t, int32_t *);
-    void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *, int,
+    void (*count_windows)(const int32_t *, const uint32_t *, int64_t, int64_t, const View *, int, uint64_t,
                           uint64_t *, uint8_t *, uint8_t *);
     int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *);
     uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *);
     int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
-                         float);
-    void (*multiply_tiles)(const uint32_t *, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows);
+                         float, int);
+    void (*multiply_tiles)(const void *, int, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows);
     void (*rows_to_bfloat16)(Rows, const float *, uint32_t *);
     void (*mean_rows)(const float *, int64_t, const int32_t *, const int64_t *, int64_t,
                       const float *, float *);
@@ -25,7 +25,7 @@ typedef struct {
     double (*rank_phrases)(Rows, int64_t, const Batch *, float *, float *, int32_t *);
     void (*keep_best)(const float *, int64_t, int64_t, int32_t, int64_t, float *, int32_t *);
     void (*dense_product)(const float *, int64_t, int64_t, Rows, Rows, int);
-    double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, float *);
+    double (*softmax_block)(Rows, int64_t, const Sample *, float, float *, Rows, Rows, float *);
     double (*gather_momentum)(Rows, Rows, Rows, float, Rows, Rows);
     void (*move_rows)(Rows, Rows, float, float, float, float, Rows, float *);
     void (*fit_ngrams)(const int32_t *, const int64_t *, int64_t, const float *, const float *, float, float *, float *);

@@ -12,6 +12,8 @@ TARGET INLINE void FOR_ISA(sum_strip)(const float *values, const int32_t *ids, i
     for (int v = 0; v < vectors; v++) sums[v] = ZEROS;
     for (int64_t i = 0; i < n; i++) {
         const float *row = ROW(i) + column;
+        if (!column && i + 8 < n) /* for the later strips too */
+            for (int64_t j = 0; j < width + LINE - 1; j += LINE) PREFETCH(ROW(i + 8) + MIN(j, width - 1));
         for (int v = 0; v < vectors; v++) sums[v] = MULTIPLY_ADD(sums[v], SPLAT(values[i]), LOAD(row + v * LANES));
     }
     for (int v = 0; v < vectors; v++) STORE(out + column + v * LANES, sums[v]);

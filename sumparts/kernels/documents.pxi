@@ -1,5 +1,5 @@
 # The terms of documents, and weighted sums of their rows.
-# tests/twins_documents.py has the same in NumPy.
+# tests/support/twins_documents.py has the same in NumPy.
 
 from libc.math cimport logf, sqrtf
 

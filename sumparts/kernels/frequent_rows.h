@@ -15,7 +15,7 @@
 typedef struct {
     int64_t first_column;
     uint32_t contexts;
-    int size;
+    int size, has_all;
     /* By where the sentence ends and then by distance - 1, with zeros past the end. */
     uint32_t weights[WIDEST_SIDE + 1][WIDEST_SIDE];
 } Side;
@@ -37,6 +37,7 @@ static void plan_frequent_rows(const View *views, int n_views, Plan *plan) {
             Side *side = &plan->sides[right][plan->n_sides[right]++];
             side->first_column = view->first_column;
             side->contexts = (uint32_t)view->contexts;
+            side->has_all = view->has_all;
             side->size = (int)view->window[right];
             if (side->size > plan->widest) plan->widest = side->size;
             for (int distance = 0; distance < side->size; distance++) {
@@ -60,9 +61,14 @@ INLINE int words_in_reach(const int32_t *nearest, int step, int widest) {
     return lowest_bit(ends);
 }
 
-/* As unsigned numbers, BREAK and the words that are no context all go to the spare column. */
-#define ADD_CONTEXT(distance) \
-    case distance + 1: counts[MIN((uint32_t)nearest[step * distance], contexts)] += weights[distance];
+/* As unsigned numbers, BREAK and the words that are no context all go to the spare column. Where
+   every word is a context, nothing needs checking: BREAK adds zero just before the view. */
+#define CHECKED(id) MIN((uint32_t)(id), contexts)
+#define UNCHECKED(id) (id)
+#define ADD_ONE(column, d) case d + 1: counts[column(nearest[step * d])] += weights[d];
+#define ADD_FOUR(column, d) ADD_ONE(column, (d + 3)) ADD_ONE(column, (d + 2)) ADD_ONE(column, (d + 1)) ADD_ONE(column, d)
+#define ADD_ALL(column) /* each case falls through */ \
+    switch (side->size) { ADD_FOUR(column, 12) ADD_FOUR(column, 8) ADD_FOUR(column, 4) ADD_FOUR(column, 0) }
 
 INLINE void add_sides(const int32_t *nearest, int step, const Plan *plan, int widest,
                       uint32_t *restrict row) {
@@ -71,12 +77,7 @@ INLINE void add_sides(const int32_t *nearest, int step, const Plan *plan, int wi
     for (int left = plan->n_sides[step > 0]; left; left--, side++) {
         const uint32_t *weights = side->weights[end], contexts = side->contexts;
         uint32_t *counts = row + side->first_column;
-        switch (side->size) { /* each case falls through */
-            ADD_CONTEXT(15) ADD_CONTEXT(14) ADD_CONTEXT(13) ADD_CONTEXT(12)
-            ADD_CONTEXT(11) ADD_CONTEXT(10) ADD_CONTEXT(9) ADD_CONTEXT(8)
-            ADD_CONTEXT(7) ADD_CONTEXT(6) ADD_CONTEXT(5) ADD_CONTEXT(4)
-            ADD_CONTEXT(3) ADD_CONTEXT(2) ADD_CONTEXT(1) ADD_CONTEXT(0)
-        }
+        if (side->has_all) ADD_ALL(UNCHECKED) else ADD_ALL(CHECKED)
     }
 }
 
@@ -113,60 +114,13 @@ static void count_frequent(const int32_t *ids, int64_t length, const uint32_t *p
     else add_occurrences(ids, length, positions, n, readable, width, plan, 16, row);
 }
 
-#define PAIRED_WORDS 240 /* at most; the columns after theirs are spare */
-#define PAIR_STRIDE 272  /* not a power of two, or the rows' busy ends would share a few cache sets */
-#define PAIRED_AT_ONCE 1024
-
-/* The followers are read at once, since a load that comes after a store may have to wait for it. */
-#define ADD_FOLLOWER(distance) \
-    case distance: counts[(uint8_t)(followers[(distance - 1) / 8] >> (distance - 1) % 8 * 8)] += own[distance - 1];
-
-/* Adds own[d - 1] to table[a][b] wherever one of `n` ids is a, and b follows it at distance d, for
-   each view's `weights` and `table`. It reads `window` ids more. */
-static void add_pairs(const int32_t *ids, int n, uint32_t words, const uint32_t (*weights)[WIDEST_SIDE],
-                      const int *sizes, int views, int window, uint32_t *restrict table) {
-    static const uint8_t spare[WIDEST_SIDE] = {240, 241, 242, 243, 244, 245, 246, 247,
-                                               248, 249, 250, 251, 252, 253, 254, 255};
-    uint8_t narrow[PAIRED_AT_ONCE + WIDEST_SIDE];
-    uint8_t padded[(PAIRED_AT_ONCE + WIDEST_SIDE + 2) * WIDEST_SIDE];
-    uint16_t places[PAIRED_AT_ONCE + WIDEST_SIDE + 1];
-    int size = 0, found = 0;
-    for (int i = 0; i < n + window; i++) /* several spare columns, so that no sum waits for the last */
-        narrow[i] = (uint8_t)((uint32_t)ids[i] < words ? (uint32_t)ids[i] : PAIRED_WORDS + (i & 15u));
-    for (int i = 0; i < n + window; i++) {
-        if (ids[i] < 0) { /* padding keeps sentences out of each other's reach */
-            memcpy(padded + size, spare, WIDEST_SIDE);
-            size += window;
-            continue;
-        }
-        places[found] = (uint16_t)size;
-        found += (narrow[i] < PAIRED_WORDS) & (i < n);
-        padded[size++] = narrow[i];
-    }
-    memcpy(padded + size, spare, WIDEST_SIDE);
-    for (int view = 0; view < views; view++, table += PAIRED_WORDS * PAIR_STRIDE) {
-        uint32_t own[WIDEST_SIDE];
-        memcpy(own, weights[view], sizeof own);
-        for (int i = 0; i < found && sizes[view]; i++) {
-            const uint8_t *following = padded + places[i];
-            const uint64_t followers[2] = {load64(following + 1), load64(following + 9)};
-            uint32_t *counts = table + PAIR_STRIDE * following[0];
-            switch (sizes[view]) { /* each case falls through */
-                ADD_FOLLOWER(16) ADD_FOLLOWER(15) ADD_FOLLOWER(14) ADD_FOLLOWER(13)
-                ADD_FOLLOWER(12) ADD_FOLLOWER(11) ADD_FOLLOWER(10) ADD_FOLLOWER(9)
-                ADD_FOLLOWER(8) ADD_FOLLOWER(7) ADD_FOLLOWER(6) ADD_FOLLOWER(5)
-                ADD_FOLLOWER(4) ADD_FOLLOWER(3) ADD_FOLLOWER(2) ADD_FOLLOWER(1)
-            }
-        }
-    }
-}
-
-/* Packs the `listed` columns of `row` into `out`, and leaves them zero. */
-static uint16_t *pack_listed(uint32_t *restrict row, const uint32_t *listed, int64_t n,
+/* Packs the `listed` columns of `row`, times `stride`, into `out`, and leaves them zero. */
+static uint16_t *pack_listed(uint32_t *restrict row, const uint32_t *listed, int64_t n, uint64_t stride,
                              uint16_t *restrict out) {
     uint32_t next = 0;
     for (int64_t i = 0; i < n; i++) {
-        const uint32_t column = listed[i], gap = column - next, count = row[column];
+        const uint32_t column = listed[i], gap = column - next;
+        const uint64_t count = row[column] * stride;
         row[column] = 0;
         next = column + 1;
         if ((gap >> 15) | (count >> 30)) {
@@ -183,11 +137,11 @@ static uint16_t *pack_listed(uint32_t *restrict row, const uint32_t *listed, int
 }
 
 /* Moves the `listed` columns of `row` into the accumulator of counting.h. */
-static void move_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t *wide_row,
-                        uint8_t *touched, uint8_t *touched_groups) {
+static void move_listed(uint32_t *row, const uint32_t *listed, int64_t n, uint64_t stride,
+                        uint64_t *wide_row, uint8_t *touched, uint8_t *touched_groups) {
     for (int64_t i = 0; i < n; i++) {
         const uint32_t column = listed[i];
-        wide_row[column] += row[column];
+        wide_row[column] += row[column] * stride;
         row[column] = 0;
         touched[column] = touched_groups[column >> 6] = 1;
     }

@@ -39,14 +39,18 @@ cdef inline Rows every_so_many(Rows rows, int64_t first, int64_t step) noexcept 
 def softmax_blocks(const float[:, ::view.contiguous] vectors, int64_t size,
                    const float[:, ::1] decoder, const int32_t[:, ::1] contexts,
                    const float[:, ::1] weights, float scale, int64_t first,
-                   float[:, ::1] gradient, float[:, :, ::1] expected, double[::1] losses):
+                   const float[:, ::1] observed, float[:, ::1] gradient, float[:, :, ::1] expected,
+                   double[::1] losses):
     """So many blocks as there are `losses`, from `first`.
 
     Block b has the words b::len(contexts), and the sample contexts[b]. A row of `weights` has a
-    word's weight, and that of its entries.
+    word's weight, and that of its entries. `observed` and `gradient`, or `expected`, may be None.
     """
     cdef int64_t blocks = contexts.shape[0], i, block
     cdef Sample sample
+    cdef Rows seen, out
+    cdef bint has_gradient = gradient is not None, has_expected = expected is not None
+    seen.data = out.data = NULL
     cdef void *allocated
     cdef float *scratch = new_scratch(
         softmax_scratch(vectors.shape[0] // blocks + 1, vectors.shape[1], contexts.shape[1]), &allocated)
@@ -57,9 +61,12 @@ def softmax_blocks(const float[:, ::view.contiguous] vectors, int64_t size,
             block = first + i
             sample.contexts = &contexts[block, 0]
             sample.weights, sample.entry_weights = &weights[block, 0], &weights[block, 1]
+            if has_gradient:
+                seen = every_so_many(rows_of(observed), block, blocks)
+                out = every_so_many(rows_of(gradient), block, blocks)
             losses[i] = kernels.softmax_block(
                 every_so_many(rows_of(vectors), block, blocks), size, &sample, scale, scratch,
-                every_so_many(rows_of(gradient), block, blocks), &expected[i, 0, 0])
+                seen, out, &expected[i, 0, 0] if has_expected else NULL)
         free(allocated)
 
 

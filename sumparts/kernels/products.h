@@ -21,26 +21,27 @@ TARGET static void FOR_ISA(rows_to_bfloat16)(Rows dense, const float *row_scales
 }
 
 #define PER_LINE (LINE / LANES)
-#define MOST_LINES (REGISTERS >= 8 * PER_LINE ? 7 : 2) /* of sums that fit in the registers */
+#define MOST_LINES (REGISTERS >= 8 * PER_LINE ? 7 : REGISTERS >= 4 * PER_LINE + 4 ? 4 : 2) /* of sums that fit in the registers */
+#define INDEX_OF(i) (levels ? ((const uint16_t *)entries)[i] >> LEVEL_BITS : ((const uint32_t *)entries)[i] & INDEX_MASK)
+#define VALUE_OF(i) (levels ? levels[((const uint16_t *)entries)[i] & (LEVELS - 1)] : ((const aliased_float *)entries)[i])
 
-/* So many `lines` of out's columns. That is a constant at each call, so the sums stay in registers. */
-TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32_t *offsets, const uint32_t *dense,
-                                           int64_t stride, Rows out, const int lines) {
-    const uint32_t *last = entries + offsets[out.count] - 1;
+/* So many `lines` of out's columns. That is a constant at each call, so the sums stay in registers.
+   So is whether there are `levels`. */
+TARGET INLINE void FOR_ISA(multiply_strip)(const void *entries, const float *levels, const uint32_t *offsets,
+                                           const uint32_t *dense, int64_t stride, Rows out, const int lines) {
     float *target = out.data;
     for (int64_t row = 0; row < out.count; row++, target += out.stride) {
-        const uint32_t *entry = entries + offsets[row], *end = entries + offsets[row + 1];
-        if (entry == end) continue;
+        const int64_t end = offsets[row + 1];
+        if (offsets[row] == end) continue;
         floats sums[7 * PER_LINE];
         UNROLLED for (int v = 0; v < lines * PER_LINE; v++) sums[v] = LOAD(target + v * LANES);
         UNROLLED for (int line = 0; line < lines; line++)
             PREFETCH((const void *)((uintptr_t)(target + line * LINE) + 8 * out.stride));
-        for (; entry < end; entry++) {
-            const uint32_t *coming = dense + (*(last - entry > 12 ? entry + 12 : last) & INDEX_MASK) * stride;
-            const uint32_t *packed = dense + (*entry & INDEX_MASK) * stride;
-            const floats value = SPLAT(*(const aliased_float *)entry);
+        for (int64_t i = offsets[row]; i < end; i++) {
+            const uint32_t *packed = dense + INDEX_OF(i) * stride;
+            const floats value = SPLAT(VALUE_OF(i));
+            PREFETCH((const void *)((uintptr_t)entries + (levels ? 2 : 4) * i + 1024));
             UNROLLED for (int line = 0; line < lines; line += 2) {
-                if (LANES < 16 || line == 0) PREFETCH(coming + line / 2 * LINE);
                 UNROLLED for (int v = line * PER_LINE; v < (line + 1) * PER_LINE; v++) {
                     words pairs = LOAD_WORDS(packed + v * LANES - line / 2 * LINE);
                     IN_REGISTER(pairs);
@@ -57,9 +58,11 @@ TARGET INLINE void FOR_ISA(multiply_strip)(const uint32_t *entries, const uint32
 
 /* out += entries @ dense. Row r of tile t is entries[offsets[t * tile_stride + r] : the next offset],
    and indexes the TILE dense rows from t * TILE, few enough to stay in L2. */
-TARGET static void FOR_ISA(multiply_tiles)(const uint32_t *entries, const uint32_t *offsets, int64_t tile_stride,
-                                           const uint32_t *dense, int64_t dense_rows, Rows out) {
+TARGET static void FOR_ISA(multiply_tiles)(const void *entries, int entry_bytes, const uint32_t *offsets,
+                                           int64_t tile_stride, const uint32_t *dense, int64_t dense_rows, Rows out) {
     const int64_t stride = packed_stride(out.width);
+    float levels[LEVELS];
+    for (uint32_t level = 0; level < LEVELS; level++) levels[level] = value_of_level(level);
     for (int64_t first = 0; first < dense_rows; first += TILE, offsets += tile_stride) {
         const int64_t tile_entries = offsets[out.count] - offsets[0], tile_rows = MIN(TILE, dense_rows - first);
         for (int64_t done = 0, lines; tile_entries && done < out.width; done += lines * LINE) {
@@ -71,7 +74,9 @@ TARGET static void FOR_ISA(multiply_tiles)(const uint32_t *entries, const uint32
             if (tile_entries > tile_rows)
                 for (int64_t row = 0; row < tile_rows; row++)
                     for (int64_t j = 0; 2 * j < strip.width; j += LINE) (void)((const volatile uint32_t *)tile)[row * stride + j];
-#define STRIP_OF(n) if (n <= MOST_LINES && lines == n) FOR_ISA(multiply_strip)(entries, offsets, tile, stride, strip, n)
+#define STRIP_OF(n) \
+    if (n <= MOST_LINES && lines == n && entry_bytes == 2) FOR_ISA(multiply_strip)(entries, levels, offsets, tile, stride, strip, n); \
+    if (n <= MOST_LINES && lines == n && entry_bytes == 4) FOR_ISA(multiply_strip)(entries, NULL, offsets, tile, stride, strip, n)
             STRIP_OF(1); STRIP_OF(2); STRIP_OF(3); STRIP_OF(4); STRIP_OF(5); STRIP_OF(6); STRIP_OF(7);
 #undef STRIP_OF
         }
@@ -80,3 +85,5 @@ TARGET static void FOR_ISA(multiply_tiles)(const uint32_t *entries, const uint32
 
 #undef PER_LINE
 #undef MOST_LINES
+#undef INDEX_OF
+#undef VALUE_OF

@@ -35,18 +35,19 @@ TARGET INLINE float FOR_ISA(exponentiate)(float *restrict values, int64_t n, flo
     return FOR_ISA(sum_of_lanes)(lanes);
 }
 
-/* Returns the words' loss, less that of the base rates. `gradient` holds their rows of X @ decoder,
-   and gets `scale` times the loss's gradient in the words. `expected` gets a row for each sampled
-   context: the gradient in it of the log of the softmax's sum. Columns from `size` on are zeros. */
+/* Returns the words' loss, less that of the base rates. `observed` holds their rows of X @ decoder,
+   and `gradient` gets `scale` times the loss's gradient in the words. `expected` gets a row for each
+   sampled context: the gradient in it of the log of the softmax's sum. Columns from `size` on are
+   zeros. Either result is skipped if it is NULL, and without a `gradient` the loss means nothing. */
 TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sample *sample, float scale,
-                                            float *scratch, Rows gradient, float *expected) {
+                                            float *scratch, Rows observed, Rows gradient, float *expected) {
     const int64_t n = vectors.count, width = vectors.width, n_contexts = sample->n_contexts;
     const Rows columns = take_rows(&scratch, size, n_contexts), odds = take_rows(&scratch, n, n_contexts);
     const Rows contexts = take_rows(&scratch, n_contexts, width);
     const Rows block = take_rows(&scratch, n, width), predicted = take_rows(&scratch, n, width);
     double loss = 0;
     FOR_ISA(gather_columns)(sample->decoder, sample->contexts, n_contexts, columns);
-    for (int64_t i = 0; i < n_contexts; i++)
+    for (int64_t i = 0; i < n_contexts && gradient.data; i++)
         memcpy(row_of(contexts, i), row_of(sample->decoder, sample->contexts[i]), width * sizeof(float));
     for (int64_t i = 0; i < n; i++) {
         for (int64_t j = 0; j < width; j += LINE) PREFETCH(row_of(vectors, MIN(i + 4, n - 1)) + j);
@@ -55,7 +56,10 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
     FOR_ISA(dense_product)(block.data, block.stride, 1, columns, odds, 0);
     for (int64_t i = 0; i < n; i++) {
         float *restrict row = row_of(odds, i);
-        for (int64_t j = 0; j < width; j += LINE) PREFETCH(row_of(gradient, i) + j);
+        for (int64_t j = 0; j < width && gradient.data; j += LINE) {
+            PREFETCH(row_of(observed, i) + j);
+            PREFETCH(row_of(gradient, i) + j);
+        }
         for (int64_t j = n_contexts; j < odds.width; j++) row[j] = -INFINITY;
         const float highest = FOR_ISA(highest_of)(row, odds.width);
         const float total = FOR_ISA(exponentiate)(row, n_contexts, highest);
@@ -64,14 +68,16 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < n_contexts; j++) row[j] *= factor;
     }
+    if (expected) FOR_ISA(dense_product)(odds.data, 1, odds.stride, block, rows_at(expected, n_contexts, width, width), 0);
+    if (!gradient.data) return 0;
     FOR_ISA(dense_product)(odds.data, odds.stride, 1, contexts, predicted, 0);
-    FOR_ISA(dense_product)(odds.data, 1, odds.stride, block, rows_at(expected, n_contexts, width, width), 0);
     for (int64_t i = 0; i < n; i++) {
-        float *restrict observed = row_of(gradient, i);
-        const float weight = sample->entry_weights[i * sample->weight_stride], *prediction = row_of(predicted, i);
-        loss -= weight * FOR_ISA(dot)(observed, row_of(block, i), width);
+        const float *seen = row_of(observed, i), *prediction = row_of(predicted, i);
+        const float weight = sample->entry_weights[i * sample->weight_stride];
+        float *out = row_of(gradient, i);
+        loss -= weight * FOR_ISA(dot)(seen, row_of(block, i), width);
 #pragma omp simd simdlen(LANES)
-        for (int64_t j = 0; j < width; j++) observed[j] = scale * (prediction[j] - weight * observed[j]);
+        for (int64_t j = 0; j < width; j++) out[j] = scale * (prediction[j] - weight * seen[j]);
     }
     return loss;
 }

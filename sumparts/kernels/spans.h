@@ -6,7 +6,7 @@
 #include "masks.h"
 
 #define LONGEST_TERM 6
-#define FIRST_CONNECTOR 8 /* as in phrases/word_kinds.py */
+#define FIRST_CONNECTOR 8 /* as in terms/word_kinds.py */
 #define FIRST_CONTENT 16
 #define STARTS_PER_MASK 56
 #define STARTS_AT_ONCE (16 * STARTS_PER_MASK) /* so that their spans stay in the first cache */

@@ -1,4 +1,4 @@
-# Character n-grams, a ridge regression on them, and near spellings. tests/twins_spelling.py has
+# Character n-grams, a ridge regression on them, and near spellings. tests/support/twins_spelling.py has
 # the same in NumPy.
 
 

@@ -64,6 +64,8 @@ cdef class Table:
 
     def split(self, const uint8_t[::1] text):
         """Count the tokens between ASCII white space; return their ids, with BREAK at line ends."""
+        if text.shape[0] >> 32:
+            raise ValueError("A single text of more than 4 GiB is too long. Split it into several.")
         cdef int32_t[::1] ids = np.empty(text.shape[0], np.int32)
         cdef int64_t n
         with nogil:

@@ -171,20 +171,50 @@ def count_ids(const int32_t[::1] ids, int64_t words):
     return counts.base[1:]
 
 
-def ids_from(const int32_t[::1] ids, int32_t least, int64_t first):
-    """The ids that are at least `least`, and `first` plus the place of each."""
-    cdef int32_t[:, ::1] out = np.empty((2, ids.shape[0] + 1), np.int32)
-    cdef const int32_t *source = <int32_t *>DATA(ids)
-    cdef int32_t *kept = &out[0, 0]
-    cdef int32_t *places = &out[1, 0]
-    cdef int64_t i, n = 0
+cdef int64_t choose_as(const BlockId *ids, int64_t n, const uint64_t *table, uint64_t position,
+                       int32_t *out, int32_t place, int32_t *words, int32_t *places,
+                       int64_t *chosen) noexcept nogil:
+    cdef int64_t i, kept = 0, found = 0
+    cdef uint64_t entry, mixed
+    for i in range(n):
+        entry = table[<BlockId>(ids[i] + 1)]
+        out[kept] = words[found] = <int32_t>entry
+        places[found] = place + kept
+        mixed = position * 0x9E3779B97F4A7C15ULL
+        found += (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93ULL >> 33 < entry >> 32
+        kept += <int32_t>entry >= BREAK
+        position += <int32_t>entry != BREAK
+    chosen[0] = found
+    return kept
+
+
+def choose_occurrences(ids, const int32_t[::1] word_ids, const int32_t[::1] new_ids,
+                       const uint32_t[::1] chances, uint64_t position, int32_t[::1] out, int32_t place):
+    """As `renumber` with `drop_unknown`, writing from out[place] on. Returns how many were written,
+    and the new ids and the places of those that a hash of their position chooses.
+
+    The first token has `position`, and word w is chosen chances[w] times in 2 ** 31.
+    """
+    cdef const uint8_t[::1] source = ids.view(np.uint8)
+    cdef int64_t n = len(ids), i, kept, chosen
+    cdef uint64_t[::1] table = np.empty(word_ids.shape[0] + 1, np.uint64)
+    cdef int32_t[:, ::1] found = np.empty((2, n + 1), np.int32)
+    cdef bint is_short = ids.itemsize == 2
     cdef int32_t word
+    if out.shape[0] - place < n:
+        raise ValueError("out doesn't suit the ids")
     with nogil:
-        for i in range(ids.shape[0]):
-            word = source[i]
-            kept[n], places[n] = word, first + i
-            n += word >= least
-    return out.base[0, :n], out.base[1, :n]
+        table[0] = <uint32_t>BREAK
+        for i in range(word_ids.shape[0]):
+            word = new_ids[word_ids[i]]
+            table[i + 1] = <uint64_t>(chances[max(word, 0)] * (word >= 0)) << 32 | <uint32_t>word
+        if is_short:
+            kept = choose_as(<const uint16_t *>DATA(source), n, &table[0], position,
+                             <int32_t *>DATA(out) + place, place, &found[0, 0], &found[1, 0], &chosen)
+        else:
+            kept = choose_as(<const uint32_t *>DATA(source), n, &table[0], position,
+                             <int32_t *>DATA(out) + place, place, &found[0, 0], &found[1, 0], &chosen)
+    return kept, found.base[0, :chosen], found.base[1, :chosen]
 
 
 def sort_places(const int32_t[::1] rows, const int32_t[::1] places, uint32_t[::1] positions,
@@ -211,31 +241,32 @@ def sort_places(const int32_t[::1] rows, const int32_t[::1] places, uint32_t[::1
             out[size] = places[i]
 
 
-def gather_positions(const uint32_t[::1] positions, const int64_t[::1] bases,
-                     const uint32_t[:, ::1] starts, int64_t first_word, int64_t last_word):
-    """One index of some words, as (positions, starts), from an index for each part of a text.
+def gather_positions(ArrayList positions, const uint32_t[:, ::1] starts, slice parts,
+                     int64_t first_word, int64_t last_word):
+    """One index of some words, as (positions, starts), from those of some `parts` of a text.
 
-    That of part p is positions[bases[p]:] and starts[p].
+    That of part p is positions[p] and starts[p].
     """
-    cdef int64_t words = last_word - first_word, part, word, i, size
+    cdef int64_t words = last_word - first_word, part, word, i, size, first_part, last_part
+    first_part, last_part, _ = parts.indices(starts.shape[0])
     cdef int64_t[::1] bounds = np.zeros(words + 2, np.int64)
     cdef const uint32_t *own
     cdef const uint32_t *source
     cdef uint32_t *target
     with nogil:
-        for part in range(starts.shape[0]):
+        for part in range(first_part, last_part):
             own = &starts[part, first_word]
-            prefetch(<uint32_t *>DATA(positions) + bases[part] + own[0])
+            prefetch(<uint32_t *>positions.places[part, 0] + own[0])
             for word in range(words):
                 bounds[word + 2] += own[word + 1] - own[word]
         for word in range(words):
             bounds[word + 2] += bounds[word + 1]
     cdef uint32_t[::1] out = np.empty(bounds[words + 1], np.uint32)
     with nogil:
-        for part in range(starts.shape[0]):
+        for part in range(first_part, last_part):
             own = &starts[part, first_word]
             for word in range(words):
-                source = <uint32_t *>DATA(positions) + bases[part] + own[word]
+                source = <uint32_t *>positions.places[part, 0] + own[word]
                 target, size = <uint32_t *>DATA(out) + bounds[word + 1], own[word + 1] - own[word]
                 if size > 8:
                     memcpy(target, source, 4 * size)

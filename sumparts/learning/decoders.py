@@ -66,12 +66,20 @@ class CrossEntropy:
         self.sampler = Sampler(self.base if len(rates) else self.base + 1)
         self._expected = aligned(0, padded(size))
 
-    def starting_decoder(self, vectors: Array, length: float, out: Array) -> None:
+    def observed_by_context(self, vectors: Array, out: Array) -> Array:
+        """The part of the gradient in G that doesn't depend on G."""
+        return self.matrix.transposed_matmul(vectors, out, -self._both_weights[:, 1])
+
+    def starting_decoder(self, observed_by_context: Array, length: float, out: Array) -> None:
         """Each context points to the mean of the words that it occurs with."""
-        self.matrix.transposed_matmul(vectors, out, self.entry_weights)
-        out /= np.where(self.base > 0, self.base, np.inf).astype(np.float32)[:, None]
-        sizes = np.linalg.norm(out, axis=1) / length
-        set_lengths(out, _STARTING_LOGIT / length * sizes / np.hypot(sizes, 0.1))
+        bases = np.where(self.base > 0, self.base, np.inf).astype(np.float32)[:, None]
+
+        def point(rows: slice) -> None:
+            np.divide(observed_by_context[rows], -bases[rows], out=out[rows])
+            sizes = np.linalg.norm(out[rows], axis=1) / length
+            set_lengths(out[rows], _STARTING_LOGIT / length * sizes / np.hypot(sizes, 0.1))
+
+        by_rows(self.matrix.pool, len(out), point)
 
     def draw(self, random: np.random.Generator, samples: int) -> Array:
         """A sample for each block of words. A block takes every so-manyth word, so that each has
@@ -84,30 +92,36 @@ class CrossEntropy:
         vectors: Array,
         decoder: Array,
         sampled: Array,
-        scale: float,
-        out: Array,
-        decoder_out: Array | None,
+        scale: float = 0,
+        observed: Array | None = None,
+        out: Array | None = None,
+        decoder_out: Array | None = None,
     ) -> float:
-        """Returns the loss, as estimated from `sampled`. `out` gets scale × its gradient in the
-        vectors, and `decoder_out`, if it is given, its gradient in G."""
-        matrix, pool, weights = self.matrix, self.matrix.pool, self._both_weights
+        """Given X @ G as `observed`, it returns the loss as `sampled` estimates it, and `out` gets
+        scale × its gradient in the vectors. Given `observed_by_context` as `decoder_out`, it makes
+        that the gradient in G."""
+        pool, weights = self.matrix.pool, self._both_weights
         (blocks, samples), width = sampled.shape, vectors.shape[1]
         at_once = min(blocks, max(pool.workers, SAMPLED_BYTES // (4 * samples * width)))
-        if len(self._expected) < at_once * samples:
+        if decoder_out is None:
+            at_once = blocks
+        elif len(self._expected) < at_once * samples:
             self._expected = aligned(at_once * samples, width)
-        expected = self._expected[: at_once * samples].reshape(at_once, samples, width)
+        expected = self._expected.reshape(-1, samples, width)
         losses = np.empty(blocks)
 
         def block_gradients(task: tuple[int, slice]) -> None:
             first, own = task
             _fast.softmax_blocks(
                 *(vectors, self.size, decoder, sampled, weights, scale, first + own.start),
-                *(out, expected[own], losses[first:][own]),
+                *(
+                    observed,
+                    out,
+                    None if decoder_out is None else expected[own],
+                    losses[first:][own],
+                ),
             )
 
-        matrix.matmul(decoder, out)
-        if decoder_out is not None:
-            matrix.transposed_matmul(vectors, decoder_out, -weights[:, 1])
         for wave in slices(blocks, at_once):
             tasks = shares(pool, wave.stop - wave.start, 1)
             pool.run(block_gradients, [(wave.start, own) for own in tasks])

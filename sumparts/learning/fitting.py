@@ -103,12 +103,12 @@ class Fit:
 
     def epochs(self, done: int, on_begin: Callable[[], object]) -> Iterator[dict[str, Any]]:
         """Train the epochs after the first `done`, yielding each one's record."""
-        recipe, trainer, steps = self.recipe, self.trainer, self.recipe.optimiser.steps_per_epoch
-        with self.pool.bar("training", (recipe.optimiser.epochs - done) * steps, " steps") as bar:
-            for epoch in range(done, recipe.optimiser.epochs):
+        settings, trainer = self.recipe.optimiser, self.trainer
+        with self.pool.bar("training", settings.steps - settings.first_step(done), " steps") as bar:
+            for epoch in range(done, settings.epochs):
                 on_begin()
                 began, losses = time.perf_counter(), []
-                for step in range(epoch * steps, (epoch + 1) * steps):
+                for step in range(settings.first_step(epoch), settings.first_step(epoch + 1)):
                     losses.append(trainer.step(step))
                     bar.update()
                 reconstruction, ranking = np.mean(losses, axis=0).tolist()

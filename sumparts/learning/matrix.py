@@ -7,10 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, round_up, slices
+from sumparts.arrays import Array, Ragged, offsets_of, round_up, slices
 from sumparts.counts.cooccurrence import CountBlock
 from sumparts.counts.weighting import Weighting
-from sumparts.learning.dense import LINE, aligned, packed_width, shares
+from sumparts.learning.dense import aligned, packed_width, shares
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import OnDisk, SpillableArray
@@ -65,7 +65,7 @@ class Matrix:
     def __init__(
         self, count_blocks: list[CountBlock], weighting: Weighting, pool: Pool, budget: MemoryBudget
     ) -> None:
-        self.pool = pool
+        self.pool, self._sources = pool, (count_blocks, weighting, budget)
         self.words, self.columns = sum(block.rows for block in count_blocks), weighting.width
         self.row_sums = np.zeros(self.words, np.float32)
 
@@ -74,7 +74,7 @@ class Matrix:
             values, columns, offsets = weighting.rows([block.read() for block in group])
             filled = np.flatnonzero(np.diff(offsets))
             self.row_sums[rows][filled] = np.add.reduceat(values, offsets[filled])
-            arrays = _fast.tile_rows(values, columns, offsets, self.columns)
+            arrays = _fast.tile_rows(values, columns, offsets, self.columns, weighting.to_levels)
             return RowBlock(rows, *map(budget.keep, arrays)), arrays[3]
 
         self.row_blocks: list[RowBlock] = []
@@ -87,6 +87,20 @@ class Matrix:
         self.has_contexts = self.row_sums > 0
         self._scratch = np.empty(0, np.uint32)
         self._row_tasks, self._column_tasks = self._share_rows(), self._share_columns()
+
+    def of_some(self, kept: Array) -> "Matrix":
+        """With zeros in the rows that are not `kept`, so that its products cost only theirs."""
+        count_blocks, weighting, budget = self._sources
+
+        def thinned(task: tuple[CountBlock, int]) -> CountBlock:
+            block, first = task
+            own, groups = kept[first : first + block.rows], np.zeros(0, np.uint16)
+            if own.any():
+                groups = Ragged(*block.read()).take(np.flatnonzero(own)).values
+            return CountBlock(budget.keep(groups), offsets_of(np.diff(block.offsets) * own))
+
+        tasks = zip(count_blocks, offsets_of([block.rows for block in count_blocks]), strict=False)
+        return Matrix(self.pool.run(thinned, tasks), weighting, self.pool, budget)
 
     def _share_rows(self) -> list[tuple[RowBlock, slice]]:
         task_entries, tasks = self.entries // self._task_count(self.entries) + 1, []
@@ -161,5 +175,10 @@ class Matrix:
         return out
 
     def column_sums(self, row_scales: Array) -> Array:
-        ones = np.broadcast_to(np.ones(LINE, np.float32), (self.words, LINE))
-        return self.transposed_matmul(ones, aligned(self.columns, LINE), row_scales)[:, 0].copy()
+        scales = np.ascontiguousarray(row_scales, np.float32)
+
+        def sums(block: RowBlock) -> Array:
+            entries, offsets = block.column_entries.read(), block.column_offsets.read()
+            return _fast.sum_columns(entries, offsets, scales[block.rows])
+
+        return sum(self.pool.map(sums, self.row_blocks), np.zeros(self.columns, np.float32))

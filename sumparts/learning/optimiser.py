@@ -14,7 +14,7 @@ from sumparts.runtime.pool import Pool
 DIVERGED = "Training diverged. Lower learning_rate or reconstruction_weight."
 
 _SQUARES_KEPT = 0.9
-_MOMENTUM = 0.7  # of the decoder and the lengths
+_MOMENTUM = 0.7  # of the lengths
 _TUNED_FOR_EPOCHS = 5
 _LEVEL_SHARE = 0.3
 _FEW_VIOLATIONS = 1e-3  # a gradient, for each phrase, below which a length is mostly left alone
@@ -31,18 +31,18 @@ class Step:
 
     @property
     def is_last(self) -> bool:
-        settings = self.recipe.optimiser
-        return self.number + 1 == settings.epochs * settings.steps_per_epoch
+        return self.number + 1 == self.recipe.optimiser.steps
 
     def random(self, use: int) -> np.random.Generator:
         """Each step has its own generators, so that a resumed run draws as a whole one does."""
         return np.random.default_rng([self.recipe.seed, self.run, self.number, use])
 
-    def _rate(self, momentum: float, run_power: float) -> float:
+    def _rate(self, momentum: float, run_power: float, taken: int = 0) -> float:
         """Level at first, then falling to zero, with Adam's corrections. A longer run takes smaller
-        steps, since going further overfits."""
-        recipe, taken = self.recipe, self.number + 1
-        left = 1 - self.number / (recipe.optimiser.epochs * recipe.optimiser.steps_per_epoch)
+        steps, since going further overfits. With this one, `taken` moves have been made, by default
+        one in each step."""
+        recipe, taken = self.recipe, taken or self.number + 1
+        left = 1 - self.number / recipe.optimiser.steps
         share = min(1.0, left / (1 - _LEVEL_SHARE))
         share *= min(1.0, _TUNED_FOR_EPOCHS / recipe.optimiser.epochs) ** run_power
         second = (1 - _SQUARES_KEPT) / (1 - _SQUARES_KEPT**taken)
@@ -90,17 +90,19 @@ class Step:
 
         pool.run(move, shares(pool, columns))
 
-    def move_decoder(self, state: TrainingState, gradient: Array, scarcity: float) -> None:
+    def move_decoder(
+        self, state: TrainingState, gradient: Array, scarcity: float, taken: int
+    ) -> None:
         """Each context has its own second moment. The decay keeps rare ones from overfitting."""
-        recipe = self.recipe
+        recipe, kept = self.recipe, self.recipe.reconstruction.decoder_momentum
         strength = recipe.reconstruction.decoder_decay * scarcity
         decay = strength * recipe.ranking.length**2 / len(gradient)
         rate = recipe.reconstruction.decoder_rate / recipe.ranking.length
-        rate *= self._rate(_MOMENTUM, 0.5)
+        rate *= self._rate(kept, 0.5, taken)
 
         def move(rows: slice) -> None:
             _fast.move_rows(
-                *(state.decoder[rows], gradient[rows], decay, _MOMENTUM, _SQUARES_KEPT, rate),
+                *(state.decoder[rows], gradient[rows], decay, kept, _SQUARES_KEPT, rate),
                 *(state.decoder_momentum[rows], state.decoder_squares[rows]),
             )
 

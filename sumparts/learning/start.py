@@ -1,6 +1,5 @@
 """The warm start: an encoder from the SVD, which is already a minimum of eq. 5."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,9 +60,7 @@ def warm_start(
         _start_from_svd(recipe, matrix, weights, basis, values, state.encoder)
     else:
         state.encoder = previous_encoder
-    for make_start in (_svd_of_some, _random_of_some):
-        if not _start_unseen_words(recipe, matrix, weights, state.encoder, make_start):
-            break
+    _start_unseen_words(recipe, matrix, weights, state.encoder)
     return state
 
 
@@ -105,39 +102,37 @@ def _lengths(matrix: Matrix, encoder: Array) -> Array:
     return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
 
 
-def _start_unseen_words(
-    recipe: Recipe,
-    matrix: Matrix,
-    weights: Array,
-    encoder: Array,
-    make_start: Callable[[Recipe, Matrix, Array], Array],
-) -> bool:
-    """Give the words that `encoder` hardly sees a start of their own, and say if there were any.
+def _start_unseen_words(recipe: Recipe, matrix: Matrix, weights: Array, encoder: Array) -> None:
+    """Give the words that `encoder` hardly sees a start of their own.
 
     The leading singular vectors miss a small group that keeps to itself, and an old encoder misses
     new contexts. Training can't make up for that, since it turns a vector but doesn't create one.
     """
-    lengths = _lengths(matrix, encoder)
-    usual = np.sqrt(weights @ lengths**2) or recipe.ranking.length
-    unseen = (lengths < _FAINT * usual) & matrix.has_contexts
-    if not unseen.any():
-        return False
-    # Contexts that mostly serve other words stay as they are.
-    theirs = matrix.column_sums(np.where(unseen, 1, -1).astype(np.float32)) > 0
-    if not theirs.any():
-        return False
-    start = make_start(recipe, matrix, weights * unseen / (weights * unseen).sum())
-    start[~theirs] = 0
-    if reached := np.sqrt((_lengths(matrix, start)[unseen] ** 2).mean()):
-        encoder += start * np.float32(usual / reached)
-    return True
+    lengths, unseen = _lengths(matrix, encoder), matrix.has_contexts
+    ones, totals = np.ones(matrix.words, np.float32), None
+    for make_start in (_svd_of_some, _random_of_some):
+        usual = np.sqrt(weights @ lengths**2) or recipe.ranking.length
+        unseen = unseen & (lengths < _FAINT * usual)
+        if not unseen.any():
+            return
+        if make_start is _svd_of_some and unseen.sum() <= 4 * recipe.vector_size:
+            continue
+        some = matrix.of_some(unseen)
+        totals = matrix.column_sums(ones) if totals is None else totals
+        theirs = 2 * some.column_sums(ones) > totals  # the other contexts stay as they are
+        if not theirs.any():
+            return
+        start = make_start(recipe, some, weights * unseen / (weights * unseen).sum())
+        start[~theirs] = 0
+        if reached := np.sqrt((_lengths(some, start)[unseen] ** 2).mean()):
+            encoder += start * np.float32(usual / reached)
+        lengths[unseen] = _lengths(some, encoder)[unseen]
 
 
 def _svd_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:
-    """For the words that have a weight, if they are many: a new language, or a new catalogue."""
+    """For the many words that have a weight: a new language, or a new catalogue."""
     start = np.zeros((matrix.columns, padded(recipe.vector_size)), np.float32)
-    if np.count_nonzero(weights) > 4 * recipe.vector_size:
-        _start_from_svd(recipe, matrix, weights, *_svd(recipe, matrix, weights, None), start)
+    _start_from_svd(recipe, matrix, weights, *_svd(recipe, matrix, weights, None), start)
     return start
 
 

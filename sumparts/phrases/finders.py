@@ -37,7 +37,9 @@ def _count_in_blocks(
     budget: MemoryBudget,
 ) -> list[PhraseCounts]:
     def count_block(block: TokenBlock) -> PhraseCounts:
-        found = PhraseCounts.of_spans(*find(block), budget)
+        ids, starts, stops = find(block)
+        counts = np.full(len(starts), text.stride) if text.stride > 1 else None
+        found = PhraseCounts.of_spans(ids, starts, stops, budget, counts)
         bar.update()
         return found
 

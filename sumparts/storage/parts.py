@@ -40,7 +40,7 @@ def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:
             arrays["decoder.base"] = layer.base
     if encoder.lengths is not None:
         arrays["lengths"] = encoder.lengths
-    return {"shift": weighting.shift, "least": weighting.least}
+    return {"shift": weighting.shift, "least": weighting.least, "to_levels": weighting.to_levels}
 
 
 def get_encoder(
@@ -57,7 +57,12 @@ def get_encoder(
     )
     columns = file.array("columns", np.int32, window.columns)
     check(columns.min() >= -1 and columns.max() == columns[-1], "the encoder has bad columns")
-    weighting = Weighting(scales, weights, float(header["shift"]), float(header["least"]), columns)
+    shift, least, to_levels = (
+        float(header["shift"]),
+        float(header["least"]),
+        header.get("to_levels"),
+    )
+    weighting = Weighting(scales, weights, shift, least, columns, bool(to_levels))
     matrix = file.array("encoder", np.float32, weighting.width, recipe.vector_size, mmap=mmap)
     lengths = file.array("lengths", np.float32, None) if "lengths" in file else None
     check(lengths is None or len(lengths), "the lengths are missing")

@@ -46,6 +46,12 @@ class Candidates:
     def seen_at_least(self, least: int) -> "Candidates":
         return self.take(np.flatnonzero(self.counts >= least))
 
+    def times(self, stride: int) -> "Candidates":
+        """What a sample's tallies stand for."""
+        return Candidates(
+            self.runs, self.counts * stride, self.alone * stride, self.evidence * stride
+        )
+
     def take(self, rows: Array) -> "Candidates":
         tallies = self.counts, self.alone, self.evidence
         return Candidates(self.runs.take(rows), *(tally[rows] for tally in tallies))

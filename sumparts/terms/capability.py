@@ -28,13 +28,13 @@ class TermsPart(Capability):
 
     def count(self, state: ModelState, counter: CorpusCounter) -> ModelState:
         statistics, old, new_terms = state.statistics, self.counted, TermList.of([])
-        vocabulary, min_count = statistics.vocabulary, state.recipe.vocabulary.min_count
+        vocabulary = statistics.vocabulary
         assert statistics.window is not None
         if state.recipe.counting.terms == "auto":
-            new_terms = find_terms(old.terms, counter, vocabulary, min_count)
+            new_terms = find_terms(old.terms, counter, vocabulary, state.recipe)
         elif self.glossary and not len(old.terms):
             new_terms = self.glossary.terms(vocabulary.keys, statistics.tokenizer)
-        new = add_terms(old, new_terms, counter, vocabulary, statistics.window)
+        new = add_terms(old, new_terms, counter, vocabulary, statistics.window, state.recipe)
         if len(new_terms) and len(unseen := np.flatnonzero(new.counts == 0)):
             example = key_of(new.terms.take(unseen[:1]).tokens()[0])
             warn(

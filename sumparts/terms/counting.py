@@ -8,20 +8,26 @@ import numpy as np
 
 from sumparts.arrays import Array
 from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
-from sumparts.counts.counters import CorpusCounter
+from sumparts.counts.counters import CorpusCounter, Job
+from sumparts.counts.sampling import sample_of, text_stride
 from sumparts.counts.sums import ArraySum, RowSum, Sum, Sums, rows_by_range
+from sumparts.recipes import Recipe
 from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool, Result
 from sumparts.terms import scores as term_scores
 from sumparts.terms.candidates import Candidates, Search, add_candidates, add_sketches
 from sumparts.terms.contexts import count_term_contexts
 from sumparts.terms.term_list import TermList
 from sumparts.terms.word_kinds import Style, style_of, word_kinds
+from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.vocabulary import Vocabulary
 
 logger = logging.getLogger(__name__)
 
 _LEAST_OCCURRENCES = 3
 _TOKENS_PER_OCCURRENCE = 1 << 24  # a term must be this frequent too, which bounds the memory
+# A sample of the text serves where even the rarest term has about so many occurrences in it.
+_ENOUGH_TO_FIND, _ENOUGH_TO_LEARN = 10, 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +53,20 @@ class CandidateSum(Sum[Candidates]):
         return add_candidates(ranges)
 
 
+def _sampling(tokens: int, recipe: Recipe) -> tuple[int, int, int]:
+    """A term's least count, and the strides of the samples in which terms are found and counted.
+
+    The second sample holds the first, so no term is missing from it.
+    """
+    least = max(recipe.vocabulary.min_count, _LEAST_OCCURRENCES, tokens // _TOKENS_PER_OCCURRENCE)
+    is_sampled = recipe.counting.enough_occurrences and recipe.counting.terms == "auto"
+    most = text_stride(tokens) if is_sampled else 1
+    finding, counting = (min(most, max(1, least // n)) for n in (_ENOUGH_TO_FIND, _ENOUGH_TO_LEARN))
+    return least, finding // counting * counting, counting
+
+
 def find_terms(
-    known: TermList, counter: CorpusCounter, vocabulary: Vocabulary, min_count: int
+    known: TermList, counter: CorpusCounter, vocabulary: Vocabulary, recipe: Recipe
 ) -> TermList:
     """The counter's terms that aren't `known`, most frequent first.
 
@@ -60,12 +78,15 @@ def find_terms(
     if room <= 0 or style is Style.NOT_LANGUAGE:
         return TermList.of([])
     rule, kinds = term_scores.RULES[style], word_kinds(vocabulary, style)
-    least = max(min_count, _LEAST_OCCURRENCES, text.tokens // _TOKENS_PER_OCCURRENCE)
-    search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens)
-    sketches = counter.map_shards(search.sketch, ArraySum(add_sketches), search.cells)
+    least, stride, _ = _sampling(text.tokens, recipe)
+    least = -(-least // stride)
+    search = Search(vocabulary.words, kinds, rule.neighbours, least, text.tokens // stride)
+    sketch = partial(_in_sample, stride, search.sketch)
+    sketches = counter.map_shards(sketch, ArraySum(add_sketches), search.cells)
     tally = partial(search.tally, search.frequent_cells(add_sketches(sketches)))
+    tally = partial(_in_sample, stride, tally)
     parts = counter.map_shards(tally, CandidateSum(least), search.candidate_bytes)
-    candidates = add_candidates(parts).seen_at_least(least)
+    candidates = add_candidates(parts).seen_at_least(least).times(stride)
 
     ids, word_counts = text.ids_among(vocabulary.words)[:-1], np.zeros(len(vocabulary), np.int64)
     word_counts[ids[ids >= 0]] = text.counts[ids >= 0]
@@ -75,12 +96,19 @@ def find_terms(
     return found.take(new[np.argsort(-counts[new], kind="stable")])
 
 
+def _in_sample(
+    stride: int, job: Job[Result], text: EncodedCorpus, pool: Pool, budget: MemoryBudget
+) -> Result:
+    return job(sample_of(text, stride, pool, budget), pool, budget)
+
+
 def add_terms(
     old: TermStatistics,
     new_terms: TermList,
     counter: CorpusCounter,
     vocabulary: Vocabulary,
     window: Window,
+    recipe: Recipe,
 ) -> TermStatistics:
     """`old` and the `new_terms`, with their occurrences in the counter's text counted."""
     terms, pool, budget = old.terms + new_terms, counter.pool, counter.budget
@@ -89,6 +117,7 @@ def add_terms(
     counts = np.append(old.counts, np.zeros(len(new_terms), np.int64))
     total = widen_counts(old.count_blocks, old.window, window, pool, budget) if old.window else []
     job = partial(count_term_contexts, terms, vocabulary.words, window)
+    job = partial(_in_sample, _sampling(counter.text.tokens, recipe)[2], job)
     for more, count_blocks in counter.map_shards(job, Sums(ArraySum(), RowSum(window))):
         counts += more
         if total:

@@ -1,14 +1,14 @@
 """A corpus, read once into a stream of token ids."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import BREAK, Array, Ragged, slices
+from sumparts.arrays import BREAK, Array, Ragged, offsets_of, slices
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.memory import MEGABYTE
 from sumparts.runtime.pool import Pool
@@ -31,6 +31,12 @@ class TokenBlock:
     ids: SpillableArray  # into `word_ids`: int32 or, if those are few, uint16 with BREAK as 65,535
     word_ids: SpillableArray  # into the text's words
     lead: Array  # the 2 × MARGIN tokens before it, as ids into the text's words
+    tokens: int  # how many of `ids` are no BREAK
+
+    def renumbered(self, new_ids: Array, store: Callable[[Array], SpillableArray]) -> "TokenBlock":
+        """For a text whose words have these ids instead. The last one is for BREAK."""
+        word_ids = store(new_ids.take(self.word_ids.read()))
+        return replace(self, word_ids=word_ids, lead=new_ids[self.lead])
 
     def remap_into(self, out: Array, new_ids: Array, drop_unknown: bool = False) -> int:
         """Write new_ids[word] for each token, and return how many. The last one is for BREAK."""
@@ -59,6 +65,8 @@ class EncodedCorpus:
     fingerprint: int
     sentence_hashes: list[SpillableArray] = field(default_factory=list)  # but for blank ones
     file_starts: list[int] = field(default_factory=list)  # as places among those hashes
+    first_token: int = 0  # of a shard, how many tokens of the whole text come before it
+    stride: int = 1  # of a sample, how many tokens of the text each of its own stands for
 
     @classmethod
     def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
@@ -72,6 +80,19 @@ class EncodedCorpus:
     @cached_property
     def _known_ids(self) -> dict[Ragged, Array]:
         return {}
+
+    @cached_property
+    def samples(self) -> dict[int, "EncodedCorpus"]:
+        """Those that have been drawn, by their stride."""
+        return {}
+
+    @cached_property
+    def first_tokens(self) -> list[int]:
+        """The position in the whole text of each block's first token, and of the end.
+
+        BREAKs take up no position, so blank lines and the kind of line end change nothing.
+        """
+        return (self.first_token + offsets_of([block.tokens for block in self.blocks])).tolist()
 
     def ids_among(self, words: Ragged, pool: Pool | None = None) -> Array:
         """New ids for `TokenBlock.remap_ids`: each word's row in `words`, or UNKNOWN."""
@@ -133,7 +154,8 @@ class _Reader:
         if self.keep_ids:
             end = np.append(word_ids, np.int32(BREAK))[ids[-2 * MARGIN :]]
             short = ids.astype(np.uint16) if len(words) < 1 << 16 else ids
-            block = TokenBlock(self.budget.set_aside(short), self.budget.keep(word_ids), end)
+            stored = self.budget.set_aside(short), self.budget.set_aside(word_ids)
+            block = TokenBlock(*stored, end, int(numbered.counts.sum()))
         word_hashes, first = words.hashes(), _first_break(ids)
         head = _fast.hash_sentences(ids[:first], word_hashes, 0)[1], first
         hashes, unfinished = _fast.hash_sentences(ids[first:], word_hashes, 0)
@@ -156,11 +178,8 @@ class _Reader:
         new_ids = np.full(table_ids.max(initial=0) + 2, BREAK, np.int32)
         new_ids[table_ids[order]] = np.arange(len(order), dtype=np.int32)
 
-        def renumbered(block: TokenBlock) -> TokenBlock:
-            word_ids = self.budget.set_aside(new_ids.take(block.word_ids.read()))
-            return TokenBlock(block.ids, word_ids, new_ids[block.lead])
-
-        return Ragged(data, offsets).take(order), counts[order], self.pool.run(renumbered, blocks)
+        blocks = self.pool.run(lambda old: old.renumbered(new_ids, self.budget.set_aside), blocks)
+        return Ragged(data, offsets).take(order), counts[order], blocks
 
 
 def _stretches_of(corpus: Corpus) -> _Stretches:
@@ -236,7 +255,7 @@ def _read(
         reader.has_stopped = True  # after an error or Ctrl-C, no thread reads on to its file's end
     if keep_ids:  # so that the last margin is covered too
         breaks = np.full(MARGIN, BREAK, np.int32)
-        blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead))
+        blocks.append(TokenBlock(SpillableArray.of(breaks), SpillableArray.of(breaks[:0]), lead, 0))
     return EncodedCorpus(
         *reader.in_order(blocks),
         sentences.count + sentences.blank,
@@ -276,9 +295,7 @@ def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
     table = whole.words.table()
     for part in parts:
         new_ids = np.append(table.find(*part.words.spans), np.int32(BREAK))
-        for block in part.blocks:
-            word_ids = SpillableArray.of(new_ids[block.word_ids.read()])
-            blocks.append(TokenBlock(block.ids, word_ids, new_ids[block.lead]))
+        blocks += [block.renumbered(new_ids, SpillableArray.of) for block in part.blocks]
     return replace(whole, blocks=blocks)
 
 

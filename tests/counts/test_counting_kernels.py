@@ -3,7 +3,6 @@
 from unittest import mock
 
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -11,7 +10,7 @@ from support import twins, twins_counting
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, UNKNOWN, Ragged, most_first
-from sumparts.counts import cooccurrence, mirroring
+from sumparts.counts import cooccurrence
 from sumparts.counts.cooccurrence import Window, count_text, to_csr
 from sumparts.counts.weighting import window_of
 from sumparts.recipes import RECIPES
@@ -50,15 +49,28 @@ def test_drop_unknown(random, lead, size):
     assert_array_equal(places, moved)
 
 
+@given(SEEDS, st.integers(0, 90), st.sampled_from([np.uint16, np.int32]), st.integers(0, 2**40))
+def test_choose_occurrences(random, size, dtype, position):
+    ids, word_ids = random.integers(-1, 9, size), random.permutation(12)[:9].astype(np.int32)
+    new_ids = np.append(random.choice([UNKNOWN, 0, 1, 2], 12), BREAK).astype(np.int32)
+    given, out = (
+        (word_ids, new_ids, 2**31 // np.uint32([1, 2, 5]), position),
+        np.empty(99, np.int32),
+    )
+    written, words, places = _fast.choose_occurrences(ids.astype(dtype), *given, out, 9)
+    kept, chosen = twins_counting.choose_occurrences(ids, *given)
+    assert_array_equal(out[9 : 9 + written], kept)
+    assert_array_equal(places, 9 + chosen)
+    assert_array_equal(words, kept[chosen])
+
+
 @given(SEEDS, st.integers(1, 4), st.integers(0, 80), st.integers(0, 4))
 def test_an_index_in_parts(random, parts, size, first):
-    ids = random.integers(-1, 6, (parts, size), np.int32)
-    positions, starts = np.empty(ids.size, np.uint32), np.empty((parts, 7), np.uint32)
-    bases = size * np.arange(parts)
-    for part, base in enumerate(bases):
-        _fast.sort_places(*_fast.ids_from(ids[part], first, base), positions[base:], starts[part])
-    assert not starts[:, first].any()
-    found = _fast.gather_positions(positions, bases, starts, first, 5)
+    ids, places = random.integers(6, size=(parts, size), dtype=np.int32), np.arange(size, dtype="i")
+    positions, starts = np.empty(ids.shape, np.uint32), np.empty((parts, 7), np.uint32)
+    for part in range(parts):
+        _fast.sort_places(ids[part], places + part * size, positions[part], starts[part])
+    found = _fast.gather_positions(_fast.ArrayList(list(positions)), starts, slice(parts), first, 5)
     for one, other in zip(found, twins_counting.index(ids.ravel(), range(first, 5)), strict=True):
         assert_array_equal(one, other)
 
@@ -78,27 +90,15 @@ def test_frequent_rows_of_any_width_never_overflow(isa, random, size, weight, wi
                     expected[0, 4 * view + word] += weights[view, side, distance]
     positions, widths = positions.astype(np.uint32), np.array([width])
     assert_packed(window.count(ids, positions, starts, [], widths), expected)
-
-
-@given(SEEDS, st.integers(0, 5_000), st.integers(1, 16), st.sampled_from([9, 2**17]))
-def test_count_pairs(random, size, window, weight):
-    ids = (random.zipf(1.2, size + 3 + window) % 300 - 1).astype(np.int32)
-    ids[random.random(len(ids)) < 0.05] = BREAK
-    weights = random.integers(weight, size=(3, window), dtype=np.uint64)
-    weights[1, 1:] = weights[2] = 0
-    table = np.ones((3, 235, 235), np.uint64)
-    _fast.count_pairs(ids, 3, 3 + size, weights, table)
-    assert_array_equal(table - 1, twins_counting.count_pairs(ids, 3, 3 + size, weights, 235))
+    assert_packed(window.count(ids, positions, starts, [], widths, np.array([7])), 7 * expected)
 
 
 @given(SEEDS, st.integers(0, 250), st.sampled_from([2**14, 2**16, 2**31]), st.booleans())
-def test_kernels_that_skip_leading_columns(random, first, most, has_long_gap):
+def test_unused_shares_skip_leading_columns(random, first, most, has_long_gap):
     counts = random.integers(most, size=(5, 300), dtype=np.uint64) * (random.random((5, 300)) < 0.7)
     columns = np.arange(300) + 40_000 * has_long_gap * (np.arange(300) >= first // 2)
     wide = twins.move_columns(counts, columns)
-    assert_packed(packed := _fast.pack_dense(counts, columns), wide)
-    start = columns[first]
-    assert_array_equal(_fast.columns_as_rows(*packed, start, 30), wide[:, start : start + 30].T)
+    packed, start = twins.pack(wide), columns[first]
     used = (np.arange(start + 40) < start).view(np.uint8)
     assert_allclose(_fast.unused_shares(*packed, used), twins.unused_shares(wide, used), rtol=1e-6)
 
@@ -127,35 +127,24 @@ def test_most_first(counts):
     assert_array_equal(most_first(counts), np.argsort(-counts, kind="stable"))
 
 
-@pytest.mark.parametrize("least_mirrored", [0, 10**9])
 @settings(max_examples=6)
-@given(SEEDS, st.sampled_from([1, 5, 17]), st.sampled_from([1_500, 10**6]), st.integers(1, 3))
-def test_counts_are_exact_wherever_a_line_is_cut(
-    tmp_path_factory, least_mirrored, random, size, batch, workers
-):
+@given(SEEDS, st.sampled_from([1, 5, 17]), st.sampled_from([100, 10**6]), st.integers(1, 3))
+def test_counts_are_exact_wherever_a_line_is_cut(tmp_path_factory, random, size, batch, workers):
     words = 260
-    text = [(random.zipf(1.1, n) % (words + 40)).tolist() for n in (3, 2_900, 0, 1, 400)]
+    text = [(random.zipf(1.1, n) % (words + 40)).tolist() for n in (3, 400, 0, 1, 60)]
     path = tmp_path_factory.mktemp("counts") / "text"
     path.write_text("\n".join(" ".join(map(str, line)) for line in text))
     window = window_of(RECIPES["tuned"].changed(window=size, side_contexts=250), words)
     with (
         Pool(workers) as pool,
         mock.patch.object(sources, "BLOCK_BYTES", 500),
-        mock.patch.object(mirroring, "LEAST_TOKENS", least_mirrored),
         mock.patch.multiple(cooccurrence, MOST_BATCH_TOKENS=batch, _TASK_OCCURRENCES=20),
     ):
         read = read_text(Corpus.of(None, path), pool, budget := MemoryBudget())
         ids = read.ids_among(words_of(map(str, range(words))))
         found = to_csr(count_text(read, ids, words, window, [], pool, budget), window.columns)
-    ids = np.array(
-        [word for line in text for word in [*line, BREAK] if word < words] + [BREAK] * 17
-    )
-    sides = [
-        twins_counting.count_pairs(ids, 0, len(ids) - 17, window.weights[:, side], words)
-        for side in (0, 1)
-    ]
-    views = zip(sides[0].transpose(0, 2, 1) + sides[1], window.contexts, strict=True)
-    expected = np.hstack([np.pad(view[:, :size], [(0, 0), (0, 1)]) for view, size in views])
+    known = [[word for word in line if word < words] for line in text]
+    expected = twins.count(known, words, window.weights, window.contexts)
     assert_array_equal(found.toarray(), expected)
 
 

@@ -43,13 +43,15 @@ def test_to_bfloat16(isa, width):
         *[(90, 70, 48), (90, 70, 80), (9, 9, 128), (9, 9, 304)],
     ],
 )
-def test_sparse_products(isa, monkeypatch, rows, columns, width):
+@pytest.mark.parametrize("to_levels", [False, True])
+def test_sparse_products(isa, monkeypatch, rows, columns, width, to_levels):
     monkeypatch.setattr(matrix, "ROW_BLOCK_ENTRIES", 5_000)
     monkeypatch.setattr(matrix, "_LEAST_TASK_ENTRIES", 50)
     counts = random_counts(rows, columns, 1 if rows < 10 else 0.05)
     right, left, scales = normal(1, columns, width), normal(2, rows, width), normal(3, rows)
     with Pool(3) as pool:
-        x, whole = matrix_of(counts, pool)
+        x, whole = matrix_of(counts, pool, None, to_levels)
+        assert_allclose(x.column_sums(scales**2), scales**2 @ whole, rtol=1e-3)
         scaled = left * scales[:, None]
         products = [
             (x.matmul(right, left.copy()), whole, right),

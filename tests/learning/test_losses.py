@@ -110,9 +110,15 @@ def test_cross_entropy(isa, problem):
         np.empty((WORDS, 32), np.float32),
         np.empty((CONTEXTS, 32), np.float32),
     )
-    loss = softmax.gradient(
-        padded(x @ encoder), padded(decoder), sampled, 3, gradient, decoder_gradient
-    )
+    given = padded(x @ encoder), padded(decoder), sampled
+    alone = softmax.observed_by_context(given[0], decoder_gradient).copy()
+    observed = matrix.matmul(given[1], gradient.copy())
+    loss = softmax.gradient(*given, 3, observed, gradient, decoder_gradient)
+    softmax.gradient(*given, decoder_out=alone)
+    assert np.array_equal(alone, decoder_gradient)
+    alone = 0 * gradient
+    assert softmax.gradient(*given, 3, observed, alone) == loss
+    assert np.array_equal(alone, gradient)
     assert loss == pytest.approx(cross_entropy(encoder, decoder), rel=0.005)
     assert_close(
         to_encoder(matrix, gradient), differences(lambda f: 3 * cross_entropy(f, decoder), encoder)
@@ -129,7 +135,7 @@ def test_the_cross_entropy_has_the_same_bits_in_waves(monkeypatch):
     for room in (1, 1 << 23):
         monkeypatch.setattr(decoders, "SAMPLED_BYTES", room)
         outs = 0 * vectors, 0 * decoder
-        loss = softmax.gradient(vectors, decoder, sampled, 1, *outs)
+        loss = softmax.gradient(vectors, decoder, sampled, 1, vectors, *outs)
         results.add((loss, outs[0].tobytes(), outs[1].tobytes()))
     assert len(results) == 1 and outs[1].any()
 

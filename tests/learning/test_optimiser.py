@@ -30,7 +30,7 @@ def test_steps_match_their_twin(isa, monkeypatch, epochs):
             gradient = np.pad(normal(number, COLUMNS, SIZE), ((0, 0), (0, 16 - SIZE)))
             step = Step(recipe, 1, number, pool)
             step.move_encoder(state, gradient.copy())
-            step.move_decoder(state, gradient, scarcity=40.0)
+            step.move_decoder(state, gradient, scarcity=40.0, taken=number + 1)
             step.move_lengths(state, gradient[:WORDS, 0])
             twins.optimiser_step(expected, recipe.flat(), number, gradient, scarcity=40.0)
     for name, values in vars(state).items():

@@ -1,5 +1,7 @@
 """Small inputs that the tests of several folders build."""
 
+from dataclasses import replace
+
 import numpy as np
 from gensim.models import KeyedVectors
 from support import twins
@@ -27,13 +29,15 @@ def hellinger(columns):
     return Weighting(*np.ones((2, columns), np.float32), 0, 0, np.arange(columns, dtype=np.int32))
 
 
-def matrix_of(counts, pool, budget=None):
+def matrix_of(counts, pool, budget=None, to_levels=False):
     """A Matrix of Hellinger rows, and the same as a dense array."""
     packed = [twins.pack(counts[rows]) for rows in block_rows(len(counts))]
     count_blocks = [CountBlock(SpillableArray.of(groups), offsets) for groups, offsets in packed]
     ones = np.ones(counts.shape[1], np.float32)
     dense = twins.weigh_rows(counts, ones, ones, 0, 0)
     weighting, budget = hellinger(counts.shape[1]), budget or MemoryBudget()
+    if to_levels:
+        weighting, dense = replace(weighting, to_levels=True), twins.to_levels(dense)
     return matrix.Matrix(count_blocks, weighting, pool, budget), dense
 
 

@@ -114,6 +114,12 @@ def weigh_rows(counts, scales, weights, shift, least):
     return scale_rows((np.sqrt(shift + ratios) - np.sqrt(shift)) * weights * (ratios >= least), 1)
 
 
+def to_levels(values):
+    """The nearest float with three significant bits, among the 32 up to 1. Zeros stay."""
+    levels = (np.arange(5, 9) / 8 * 2.0 ** np.arange(-7, 1)[:, None]).ravel()
+    return levels[np.abs(values[..., None] - levels).argmin(axis=-1)] * (values != 0)
+
+
 def to_bfloat16(dense):
     """Of each 32 columns, the last 16 in bfloat16, as the low bits of the nearest floats to the
     first 16."""
@@ -167,7 +173,9 @@ def best(scores, k):
 def optimiser_step(state, settings, number, gradient, scarcity):
     """Step's three moves. The lengths' gradient is the start of the first column."""
     size, length, taken = settings["vector_size"], settings["length"], number + 1
-    schedule = min(1, (1 - number / (settings["epochs"] * settings["steps_per_epoch"])) / 0.7)
+    schedule = min(
+        1, (1 - number / np.ceil(settings["epochs"] * settings["steps_per_epoch"])) / 0.7
+    )
     shorter = min(1, 5 / settings["epochs"])
 
     def adam(momentum, squares, gradient, square, kept):
@@ -188,7 +196,7 @@ def optimiser_step(state, settings, number, gradient, scarcity):
     decay = settings["decoder_decay"] * scarcity * length**2 / len(gradient)
     decayed = gradient + decay * state.decoder
     moments = state.decoder_momentum, state.decoder_squares
-    mean, scale = adam(*moments, decayed, (decayed**2).sum(axis=1), 0.7)
+    mean, scale = adam(*moments, decayed, (decayed**2).sum(axis=1), settings["decoder_momentum"])
     rate = settings["decoder_rate"] / length * schedule * shorter**0.5
     state.decoder -= rate * mean / scale[:, None]
 

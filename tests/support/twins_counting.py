@@ -16,20 +16,19 @@ def drop_unknown(ids, lead, places):
 
 
 def index(ids, words):
-    """ids_from, sort_places and gather_positions: each word's positions, and where they start."""
+    """sort_places and gather_positions: each word's positions, and where they start."""
     places = [np.flatnonzero(ids == word) for word in words]
     return np.concatenate(places), np.cumsum([0, *map(len, places)])
 
 
-def count_pairs(ids, start, stop, weights, words):
-    table = np.zeros((len(weights), words, words), np.uint64)
-    places = np.arange(start, stop)
-    for distance in range(1, weights.shape[1] + 1):
-        places = places[(ids[places] >= 0) & (ids[places + distance] >= 0)]
-        paired = places[(ids[places] < words) & (ids[places + distance] < words)]
-        for view, weight in zip(table, weights[:, distance - 1], strict=True):
-            np.add.at(view, (ids[paired], ids[paired + distance]), weight)
-    return table
+def choose_occurrences(ids, word_ids, new_ids, chances, position):
+    """The ids that are kept, and the places among them of the chosen ones."""
+    new = renumber(ids, word_ids, new_ids, False)
+    positions = np.uint64(position) + np.cumsum(new != BREAK, dtype=np.uint64) - (new != BREAK)
+    mixed = positions * np.uint64(0x9E3779B97F4A7C15)
+    hashes = (mixed ^ mixed >> np.uint64(32)) * np.uint64(0xD6E8FEB86659FD93) >> np.uint64(33)
+    chosen = (new >= 0) & (hashes < chances[new.clip(0)])
+    return new[new >= BREAK], np.flatnonzero(chosen[new >= BREAK])
 
 
 def hash_run(run):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import twins_terms as twins
 
 from sumparts.arrays import BREAK
+from sumparts.counts import cooccurrence
 from sumparts.counts.cooccurrence import to_csr
 from sumparts.counts.weighting import window_of
 from sumparts.recipes import RECIPES
@@ -32,7 +33,8 @@ def cut_anywhere(sentences, block_size):
     ids, blocks = np.array([BREAK] * 2 * MARGIN + ids, np.int32), []
     for start in range(2 * MARGIN, len(ids), block_size):
         arrays = ids[start : start + block_size], np.arange(len(TOKENS), dtype=np.int32)
-        blocks.append(TokenBlock(*map(SpillableArray.of, arrays), ids[start - 2 * MARGIN : start]))
+        lead, tokens = ids[start - 2 * MARGIN : start], (arrays[0] != BREAK).sum()
+        blocks.append(TokenBlock(*map(SpillableArray.of, arrays), lead, tokens))
     return replace(EncodedCorpus.of_counts(words_of(TOKENS), np.ones(5, np.int64)), blocks=blocks)
 
 
@@ -40,7 +42,7 @@ def cut_anywhere(sentences, block_size):
 def test_rows_are_exact_wherever_the_text_is_cut(sentences, terms, size, block_size, batch_size):
     window = window_of(RECIPES["tuned"].changed(window=size, side_contexts=2), len(WORDS))
     text, means = cut_anywhere(sentences, block_size), (Pool(), MemoryBudget())
-    with mock.patch.object(term_contexts, "MOST_BATCH_TOKENS", batch_size):
+    with mock.patch.object(cooccurrence, "MOST_BATCH_TOKENS", batch_size):
         counts, blocks = term_contexts.count_term_contexts(
             TermList.of(terms), words_of(WORDS), window, text, *means
         )

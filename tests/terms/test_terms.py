@@ -12,7 +12,6 @@ from sumparts import RawText, SumModel
 from sumparts.counts.cooccurrence import to_csr
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk
-from sumparts.terms import contexts as term_contexts
 from sumparts.terms.capability import TermsPart
 
 QUICK = {"vector_size": 8, "epochs": 0, "workers": 1}
@@ -72,7 +71,7 @@ def test_the_papers_recipe_has_terms_only_if_asked(lee):
 
 @pytest.mark.parametrize("way", ["on disk", "shards of a file", "shards of ids"])
 def test_the_means_of_a_run_change_no_bit(small, lee, lee_file, tiny_blocks, monkeypatch, way):
-    monkeypatch.setattr(term_contexts, "MOST_BATCH_TOKENS", 20_000)
+    monkeypatch.setattr("sumparts.counts.cooccurrence.MOST_BATCH_TOKENS", 20_000)
     monkeypatch.setattr("sumparts.counts.cluster.counter._BLOCKS_PER_SHARD", 100)
     if way == "on disk":
         monkeypatch.setattr(MemoryBudget, "_make_room", lambda *_: None)

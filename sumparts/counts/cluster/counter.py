@@ -40,11 +40,13 @@ def worker_budget(folder: PathLike | None) -> MemoryBudget:
     return MemoryBudget(folder=folder if folder and os.path.isdir(folder) else None)
 
 
-def run_job(job: Job[Result], folder: PathLike | None, shard: Shard) -> tuple[Result, Array]:
-    """The job's result, and the fingerprint of the text that it is of."""
-    budget = worker_budget(folder)
+def run_job(
+    job: Job[Result], folder: PathLike | None, placed: tuple[int, Shard]
+) -> tuple[Result, Array]:
+    """The job's result for a shard that so many tokens precede, and that shard's fingerprint."""
+    budget, (first_token, shard) = worker_budget(folder), placed
     source = shard if isinstance(shard, EncodedCorpus) else Corpus(shard)
-    text = CorpusCounter(source, Pool(), budget).text
+    text = replace(CorpusCounter(source, Pool(), budget).text, first_token=first_token)
     return job(text, Pool(), budget), np.array([text.fingerprint], np.uint64)
 
 
@@ -68,6 +70,7 @@ class ClusterCounter(CorpusCounter):
         self.ahead = max(1, min(cluster.slots + 1, spare // (16 * _LEAST_SHARD_BYTES)))
         self.shard_bytes, self.arriving = self._shard_bytes(spare // (8 * self.ahead)), 0
         self.shards: list[list[TextFile]] | list[EncodedCorpus]
+        self.first_tokens: list[int]  # for each shard, how many come before it
         if corpus.files is None or not corpus.can_reopen:
             self._read_for_workers()
             return
@@ -91,8 +94,13 @@ class ClusterCounter(CorpusCounter):
         return min(max(room, _LEAST_SHARD_BYTES), _MOST_SHARD_BYTES)
 
     def _survey(self, shards: list[list[TextFile]]) -> EncodedCorpus:
-        surveys = self.cluster.map(_survey, shards, self.ahead)
-        return merge_surveys(self._with_bar("reading", surveys))
+        def surveys() -> Iterator[EncodedCorpus]:
+            for survey in self._with_bar("reading", self.cluster.map(_survey, shards, self.ahead)):
+                self.first_tokens.append(self.first_tokens[-1] + survey.tokens)
+                yield survey
+
+        self.first_tokens = [0]
+        return merge_surveys(surveys())
 
     def read_here(self, arrange: Callable[[EncodedCorpus], EncodedCorpus]) -> None:
         text = self.text if self.text.blocks else read_text(self.corpus, self.pool, self.budget)
@@ -102,10 +110,11 @@ class ClusterCounter(CorpusCounter):
             self.shards = self._id_shards()
 
     def _id_shards(self) -> list[EncodedCorpus]:
-        blocks = self.text.blocks
+        blocks, self.first_tokens = self.text.blocks, [0]
         if self.corpus.files is not None:  # a pipe's blocks may end in mid-sentence
             return [self.text]
         size = min(-(-len(blocks) // self.cluster.slots), _BLOCKS_PER_SHARD)
+        self.first_tokens = self.text.first_tokens[::size]
         return [
             replace(self.text, blocks=blocks[part], sentence_hashes=[], file_starts=[])
             for part in slices(len(blocks), size)
@@ -154,7 +163,8 @@ class ClusterCounter(CorpusCounter):
         self.arriving = 6 * self.ahead * self.shard_bytes
         self.budget.grant(Need(self.arriving + 3 * self.ahead * result_bytes), self.pool.workers)
         run = partial(run_job, job, self.budget.folder)
-        for result in self._with_bar("counting", self.cluster.map(run, self.shards, self.ahead)):
+        placed = zip(self.first_tokens, self.shards, strict=False)
+        for result in self._with_bar("counting", self.cluster.map(run, placed, self.ahead)):
             yield total.keep(result, self.budget)
 
     def _check_unchanged(self, fingerprint: int) -> None:

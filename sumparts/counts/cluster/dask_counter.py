@@ -33,7 +33,7 @@ def _read(folder: PathLike | None, files: list[TextFile]) -> EncodedCorpus:
     return read_text(Corpus(files), Pool(), worker_budget(folder))
 
 
-def _without_ids(text: EncodedCorpus) -> list[Survey]:
+def _without_ids(number: int, text: EncodedCorpus) -> list[Survey]:
     return [(replace(text, blocks=[]), [text.tokens])]
 
 
@@ -43,9 +43,16 @@ def _merge(parts: list[Survey], is_whole: bool) -> Survey:
 
 
 def _run_and_cut(
-    job: Job[Any], total: Sum[Any], ranges: int, folder: PathLike | None, shard: Shard
+    job: Job[Any],
+    total: Sum[Any],
+    ranges: int,
+    folder: PathLike | None,
+    first_tokens: list[int],
+    number: int,
+    shard: Shard,
 ) -> list[Any]:
-    return total.cut(run_job(job, folder, shard), ranges, worker_budget(folder))
+    result = run_job(job, folder, (first_tokens[number], shard))
+    return total.cut(result, ranges, worker_budget(folder))
 
 
 def _add(total: Sum[Any], folder: PathLike | None, parts: list[Any], is_whole: bool) -> Any:
@@ -67,6 +74,7 @@ class DaskCounter(ClusterCounter):
     def _survey(self, shards: list[list[TextFile]]) -> EncodedCorpus:
         self.held = self.workers.hold(partial(_read, self.budget.folder), shards)
         ((text, sizes),) = self._add_up("reading", _without_ids, _merge, 1)
+        self.first_tokens = offsets_of(sizes).tolist()
         if any(shard[0].is_url for shard in shards):
             self._join_small_shards(sizes)
         return text
@@ -77,8 +85,10 @@ class DaskCounter(ClusterCounter):
         ends = offsets_of(sizes)
         owners = (ends[:-1] + ends[1:]) // (2 * size)
         groups = groupby(range(len(sizes)), owners.__getitem__)
-        joined = [[self.held[shard] for shard in group] for _, group in groups]
-        if len(joined) < len(self.held):
+        runs = [list(group) for _, group in groups]
+        if len(runs) < len(self.held):
+            self.first_tokens = [self.first_tokens[run[0]] for run in runs]
+            joined = [[self.held[shard] for shard in run] for run in runs]
             self.held = self.workers.combine(join_texts, joined)
 
     def _id_shards(self) -> list[EncodedCorpus]:
@@ -91,7 +101,7 @@ class DaskCounter(ClusterCounter):
         room = max(budget.spare(Need(), workers) // (2 * _COPIES_IN_ARRIVING), MEGABYTE)
         ranges = min(max(-(-size // min(room, _BYTES_PER_RANGE)), self.cluster.slots), _MOST_RANGES)
         budget.grant(Need(_COPIES_IN_ARRIVING * (size // ranges + result_bytes)), workers)
-        run = partial(_run_and_cut, job, total, ranges, budget.folder)
+        run = partial(_run_and_cut, job, total, ranges, budget.folder, self.first_tokens)
         pieces = self._add_up("counting", run, partial(_add, total, budget.folder), ranges)
         yield total.join([total.keep(piece, budget) for piece in pieces])
 

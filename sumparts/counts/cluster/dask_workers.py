@@ -26,8 +26,8 @@ def _make(job: bytes, *sources: bytes) -> bytes:
     return _pickled(pickle.loads(job)(*map(pickle.loads, sources)))
 
 
-def _make_pieces(job: bytes, source: bytes) -> list[bytes]:
-    return list(map(_pickled, pickle.loads(job)(pickle.loads(source))))
+def _make_pieces(job: bytes, number: int, source: bytes) -> list[bytes]:
+    return list(map(_pickled, pickle.loads(job)(number, pickle.loads(source))))
 
 
 def _add(add: bytes, is_whole: bool, *pieces: bytes) -> bytes:
@@ -60,13 +60,14 @@ class DaskWorkers:
 
     def add_up(
         self,
-        job: Callable[[Any], list[Any]],
+        job: Callable[[int, Any], list[Any]],
         sources: list[Held],
         add: Callable[[list[Any], bool], Any],
         ranges: int,
         on_source: Callable[[], object] | None = None,
     ) -> Iterator[Any]:
-        """For each range, the sum of the pieces that `job` makes of each source for that range.
+        """For each range, the sum of the pieces that `job` makes for it of each source,
+        given with its number.
 
         `add` gets neighbouring pieces in order, and is told whether they make up the whole.
         """
@@ -79,7 +80,8 @@ class DaskWorkers:
             graph[key := (f"{name}-{run}", len(graph))] = call
             return key
 
-        made, totals = [task("count", _make_pieces, sent_job, source) for source in sources], []
+        made = [task("count", _make_pieces, sent_job, *source) for source in enumerate(sources)]
+        totals = []
         for number in range(ranges):
             level = [task("piece", getitem, pieces, number) for pieces in made]
             while len(level) > _ADDED_AT_ONCE:
