@@ -25,7 +25,7 @@ _LOOKALIKES |= {0xFEE0 + code: code for code in range(0x21, 0x7F)}
 def as_integer(number: Any) -> int | None:
     """7 for 7 or 7.0. None for anything else, and for a float so large that it may be rounded."""
     if isinstance(number, float | np.floating):
-        is_exact = number.is_integer() and np.spacing(abs(number)) <= 1
+        is_exact = number.is_integer() and np.spacing(np.abs(number)) <= 1
         return int(number) if is_exact else None
     return int(number) if isinstance(number, Integral) and not isinstance(number, bool) else None
 
