@@ -16,7 +16,6 @@ import smart_open
 
 from sumparts.arrays import PathLike
 from sumparts.files.opening import local_path
-from sumparts.runtime.spillable import let_go_of
 
 DRAFT_PREFIX = ".draft-"
 
@@ -51,8 +50,6 @@ def _put_in_place(drafts: dict[Path, Path]) -> None:
     with ExitStack() as undo:
         for target, draft in drafts.items():
             with _naming(target):
-                if _ON_WINDOWS:
-                    let_go_of(str(target))
                 if len(drafts) > 1 or draft.is_dir():
                     _prepare_undo(target, draft, undo)
                 os.replace(draft, target)

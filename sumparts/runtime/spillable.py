@@ -1,8 +1,6 @@
 """Arrays that are either in memory or in a file, and are read the same way from both."""
 
 import os
-import shutil
-import tempfile
 import threading
 import weakref
 import zlib
@@ -14,19 +12,14 @@ import numpy as np
 from sumparts.arrays import Array, slices
 
 _CHECKED_AT_ONCE = 1 << 22
-_open_files: "weakref.WeakSet[OpenFile]" = weakref.WeakSet()
 
 
 class OpenFile:
     """A file that threads and forked children can read at once. It closes with its last user."""
 
     def __init__(self, handle: IO[bytes], name: str) -> None:
-        self.name, self.lock = name, threading.Lock()
-        self._use(handle)
-        _open_files.add(self)
-
-    def _use(self, handle: IO[bytes]) -> None:
-        self.handle, self._close = handle, weakref.finalize(self, handle.close)
+        self.handle, self.name, self.lock = handle, name, threading.Lock()
+        weakref.finalize(self, handle.close)
 
     @property
     def size(self) -> int:
@@ -46,16 +39,6 @@ class OpenFile:
                 raise damaged(self.name, "it is cut short")
             unfilled, position = unfilled[size:], position + size
 
-    def move_to_copy(self, folder: str) -> None:
-        """Go on reading from a nameless copy, and close the file itself."""
-        with self.lock:
-            copy, close_original = tempfile.TemporaryFile(dir=folder), self._close  # noqa: SIM115
-            self.handle.seek(0)
-            shutil.copyfileobj(self.handle, copy)
-            copy.flush()
-            self._use(copy)
-            close_original()
-
 
 class BytesFile:
     """A file's content in memory."""
@@ -65,15 +48,6 @@ class BytesFile:
 
     def read_into(self, array: Array, position: int) -> None:
         array.reshape(-1).view(np.uint8)[:] = self.data[position : position + array.nbytes]
-
-
-def let_go_of(path: str) -> None:
-    """Stop holding a file open, since Windows won't replace one that is."""
-    if os.path.isfile(path):
-        wanted = os.stat(path)
-        for file in list(_open_files):
-            if os.path.samestat(os.fstat(file.handle.fileno()), wanted):
-                file.move_to_copy(os.path.dirname(os.path.realpath(path)))
 
 
 def damaged(name: str, problem: str) -> ValueError:

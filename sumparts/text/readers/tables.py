@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
 from typing import IO, Any
 
@@ -73,7 +74,7 @@ def column_cells(source: Source, column: Column | None, encoding: str) -> Iterat
         for line, record in json_records(file, as_read):
             if isinstance(record, dict):
                 raise missing_column(file.name, list(record), None)
-            yield _json_text(record, file.name, line, None)
+            yield _json_text(file.name, line, None, record)
 
 
 def read_columns(table: Any, columns: Sequence[Column], encoding: str = "utf-8") -> list[Any]:
@@ -184,7 +185,9 @@ def _json_rows(file: IO[bytes], columns: Sequence[Column], encoding: str) -> Ite
         if unseen:
             keys |= dict.fromkeys(record)
             unseen = [column for column in unseen if not places_of(list(record), column)]
-        yield tuple(_json_text(_field(record, c), file.name, line, c) for c in columns)
+        cells = [_field(record, column) for column in columns]
+        cells[1:] = [str(cell) if isinstance(cell, bool) else cell for cell in cells[1:]]  # labels
+        yield tuple(map(partial(_json_text, file.name, line), columns, cells))
     if unseen and keys:
         raise missing_column(file.name, list(keys), unseen[0])
 
@@ -196,7 +199,7 @@ def _field(record: dict[Any, Any], column: Column) -> Any:
     return list(record.values())[places[0]] if places else None
 
 
-def _json_text(cell: Any, name: str, line: int, column: Column | None) -> str:
+def _json_text(name: str, line: int, column: Column | None, cell: Any) -> str:
     if not isinstance(cell, str | None):
         what = "this item" if column is None else repr(column)
         raise ValueError(f"{name}, line {line}: {what} is not text, but {cell!r:.40}.")

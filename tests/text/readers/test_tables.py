@@ -242,5 +242,7 @@ def test_a_list_of_columns_shows_no_cell(delimiter, inside, others, names):
 
 
 def test_numbers_in_json_stay_as_they_were_written():
-    rows = table_rows(io.StringIO('{"id": 17, "text": "a"}\n{"id": 1.10}'), ["id", "text"])
-    assert list(rows) == [("17", "a"), ("1.10", "")]
+    rows = table_rows(
+        io.StringIO('{"id": 17, "text": "a"}\n{"id": 1.10, "text": true}'), ["id", "text"]
+    )
+    assert list(rows) == [("17", "a"), ("1.10", "True")]
