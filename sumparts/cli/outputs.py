@@ -9,7 +9,9 @@ from importlib import import_module
 import click
 from numpy.lib import format as npy
 
+from sumparts.explorer import SIGNATURE
 from sumparts.files.opening import local_path, open_input
+from sumparts.queries.model2vec import is_export
 from sumparts.storage.vector_files import kind_of
 from sumparts.text.readers.folders import is_model, walk
 
@@ -34,7 +36,7 @@ def check_output(
     `keys` is a second output, with a line for each row of `path`.
     """
     inputs = list(inputs)
-    target = _existing_target(path, inputs, is_folder=kind == "spacy")
+    target = _existing_target(path, inputs, is_folder=kind in ("spacy", "model2vec"))
     key_file = keys and _existing_target(keys, inputs, is_folder=False)
     if (context := click.get_current_context(silent=True)) and context.meta.get(_FORCE):
         return
@@ -82,6 +84,8 @@ def _existing_target(path: str, inputs: list[str], is_folder: bool) -> str | Non
 
 def _is_of_kind(path: str, kind: str) -> bool:
     """Whether a command could have written it. Users' tables and papers share these formats."""
+    if kind == "model2vec":
+        return is_export(path)
     if kind == "spacy":
         return set(os.listdir(path)) == _SPACY_PARTS
     with suppress(OSError, ValueError), open_input(path) as file:
@@ -89,6 +93,8 @@ def _is_of_kind(path: str, kind: str) -> bool:
             npy.read_magic(file)
             shape, _, dtype = npy.read_array_header_1_0(file)
             return len(shape) == 2 and dtype == "float32"
+        if kind == "recommendations":
+            return file.readline(100).rstrip() == b"user,rank,item,score"
         if kind == "projector":
             return bool(_NUMBERS.fullmatch(file.readline(1 << 20).rstrip()))
         if kind == "parquet":
@@ -96,6 +102,8 @@ def _is_of_kind(path: str, kind: str) -> bool:
             return "vector" in names and len(names) <= 2
         if kind == "picture":
             return b"matplotlib.org" in file.read(1 << 26)  # it signs PNG, SVG and PDF
+        if kind == "page":
+            return SIGNATURE in file.read(200)
         found = kind_of(path)
         return found == kind or (found == "damaged model" and kind.endswith("Model"))
     return False

@@ -14,6 +14,7 @@ from sumparts.documents.collection import Collection
 from sumparts.documents.reading import has_words
 from sumparts.files.opening import existing_path, text_lines
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
+from sumparts.queries.cosines import is_vector
 from sumparts.runtime.warning import warn
 from sumparts.text.rawtext import RawText
 from sumparts.text.tokenizer import Tokenizer
@@ -91,6 +92,17 @@ def check_not_row_numbers(documents: Any, replaced: list[Key]) -> None:
             "new documents, pass series.tolist(). To replace those, name the index, as with "
             "series.rename_axis('id')."
         )
+
+
+def as_vectors(queries: Any, size: int) -> Array | None:
+    """From an array's rows, or a list of vectors. None for texts."""
+    is_array = isinstance(queries, np.ndarray) and queries.dtype.kind == "f"
+    if not is_array and not (isinstance(queries, list) and queries and is_vector(queries[0])):
+        return None
+    vectors = np.asarray(queries, np.float32)
+    if vectors.shape[1:] != (size,) or not np.isfinite(vectors).all():
+        raise ValueError(f"Vectors to search with must be rows of {size} finite numbers.")
+    return vectors
 
 
 def as_vector(query: Any, size: int) -> Array | None:

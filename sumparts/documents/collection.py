@@ -9,7 +9,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
-from sumparts.documents.reading import Batch, Splitter, batches, checked_tags, with_index
+from sumparts.documents.reading import Batch, Splitter, batches, checked_tags, with_tags
 from sumparts.documents.tokens import Texts
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
@@ -36,7 +36,7 @@ class Collection:
     tags: list[Key]  # the documents' positions, if they had none
     is_tagged: bool
     has_strings: bool
-    keeps_order: bool  # whether the tags came beside the documents, as a Series' index does
+    keeps_order: bool  # whether the tags came beside the documents, as `tags=` do
 
     def __len__(self) -> int:
         return sum(len(block.offsets) - 1 for block in self.blocks)
@@ -89,12 +89,12 @@ class Collection:
 
     @classmethod
     def read(
-        cls, documents: Any, splitter: Splitter, pool: Pool, budget: MemoryBudget
+        cls, documents: Any, splitter: Splitter, pool: Pool, budget: MemoryBudget, tags: Any = None
     ) -> "Collection":
         def number(batch: Batch) -> tuple[Batch, Texts]:
             return batch, splitter.numbered(batch)
 
-        indexed, table, blocks = with_index(documents), _fast.Table(), []
+        indexed, table, blocks = with_tags(documents, tags), _fast.Table(), []
         row_of, total, tagged, room, has_strings = dict[Key, int](), 0, 0, 0, False
         with pool.bar("reading", unit=" documents") as bar:
             for batch, texts in pool.map(number, batches(indexed or documents)):
@@ -106,8 +106,8 @@ class Collection:
                 if 0 < tagged < total:
                     raise ValueError("Only some documents have tags. Tag all of them, or none.")
                 tag_rows = [
-                    [row_of.setdefault(tag, len(row_of)) for tag in checked_tags(tags)]
-                    for tags in batch.tags
+                    [row_of.setdefault(tag, len(row_of)) for tag in checked_tags(some)]
+                    for some in batch.tags
                 ]
                 if not all(tag_rows):
                     raise ValueError("A document has an empty list of tags. Give it at least one.")
@@ -118,5 +118,5 @@ class Collection:
                 blocks.append(Block(word_ids, ids, offsets, places))
                 has_strings |= str in set(map(type, batch.texts))
                 bar.update(len(batch.texts))
-        tags = list(row_of) if tagged else list[Key](range(total))
-        return cls(*Ragged.of_table(table), blocks, tags, tagged > 0, has_strings, bool(indexed))
+        names = list(row_of) if tagged else list[Key](range(total))
+        return cls(*Ragged.of_table(table), blocks, names, tagged > 0, has_strings, bool(indexed))

@@ -14,19 +14,43 @@ from numpy.lib import format as npy
 from sumparts.arrays import Array
 from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
-from sumparts.documents.reading import file_rows
+from sumparts.documents.reading import paired
 from sumparts.documents.rows import blocks
 from sumparts.files.opening import inner_suffix, shown_name
 from sumparts.files.saving import open_output, together
 from sumparts.runtime.extras import missing_extra
 from sumparts.text.rawtext import RawText
+from sumparts.text.readers.tables import table_rows
 from sumparts.text.rules import RULES
 
 _SHOWN_CHARACTERS = 100
+_LEAST_OWN_COSINE = 0.95  # of a text to its stored vector, in a file whose rows were rounded
 
 column_option = click.option(
     "--column", help="Read this column of CSV, TSV, JSON or Parquet files."
 )
+id_option = click.option("--id-column", help="This column of the table gives each row's tag.")
+
+
+def _rows_by_id(text: RawText, id_column: str) -> Iterator[tuple[str, str]]:
+    if text.column is None:
+        raise click.UsageError("--id-column is a column of a table. Name the text's --column too.")
+    for file in text.files():
+        table = file.path if file.stream is None else file.stream
+        for tag, cell in table_rows(table, [id_column, text.column], file.encoding):
+            yield tag.strip(), cell
+
+
+def _with_ids(text: RawText, id_column: str) -> tuple[list[str], Iterator[TaggedDocument]]:
+    """The tags are filled in as the documents are read, since the table is read only once."""
+    tags: list[str] = []
+
+    def texts() -> Iterator[str]:
+        for tag, cell in _rows_by_id(text, id_column):
+            tags.append(tag)
+            yield cell
+
+    return tags, paired(texts(), iter(tags))
 
 
 def _write_npy(vectors: Array, file: IO[bytes]) -> None:
@@ -44,14 +68,14 @@ def _pyarrow() -> Any:
     return pyarrow
 
 
-def _write_parquet(vectors: Array, file: IO[bytes], paths: list[str] | None) -> None:
+def _write_parquet(vectors: Array, file: IO[bytes], name: str, tags: list[str] | None) -> None:
     pyarrow, size = _pyarrow(), vectors.shape[1]
     fields = [("vector", pyarrow.list_(pyarrow.float32(), size))]
-    schema = pyarrow.schema(fields if paths is None else [("file", pyarrow.string()), *fields])
+    schema = pyarrow.schema(fields if tags is None else [(name, pyarrow.string()), *fields])
     with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
         for rows in blocks(vectors):
             lists = pyarrow.FixedSizeListArray.from_arrays(np.ravel(vectors[rows]), size)
-            columns = [lists] if paths is None else [pyarrow.array(paths[rows]), lists]
+            columns = [lists] if tags is None else [pyarrow.array(tags[rows]), lists]
             writer.write_table(pyarrow.Table.from_arrays(columns, schema=schema))
 
 
@@ -73,7 +97,7 @@ def _whole_files(text: RawText, paths: Sequence[str]) -> tuple[list[str], Iterat
     tags = [os.fsencode(name).decode(errors="backslashreplace") for name in names]
     if repeated := [tag for tag, count in Counter(tags).items() if count > 1]:
         raise ValueError(f"Two inputs would have the tag {repeated[0]}. Give each its own name.")
-    texts = ("\n".join(file_rows(file)) for file in files)
+    texts = ("\n".join(file.rows()) for file in files)
     return tags, (TaggedDocument(text, [tag]) for text, tag in zip(texts, tags, strict=True))
 
 
@@ -84,8 +108,9 @@ def _whole_files(text: RawText, paths: Sequence[str]) -> tuple[list[str], Iterat
 )
 @click.option("--save", metavar="MODEL", help="Train, and write the model for search and --model.")
 @click.option("-m", "--model", metavar="MODEL", help="Use this document model, and don't train.")
-@click.option("--words", metavar="VECTORS", help="Train with these word vectors.")
+@click.option("--words", metavar="VECTORS", help="Start from word vectors or a model2vec folder.")
 @column_option
+@id_option
 @click.option("--whole-files", is_flag=True, help="Each file is one document, not each line.")
 @common.encoding_option
 @click.option(
@@ -97,6 +122,9 @@ def _whole_files(text: RawText, paths: Sequence[str]) -> tuple[list[str], Iterat
 @click.option("--vector-size", type=int, help="The number of dimensions.  [default: 512]")
 @click.option("--epochs", type=int, help="How long to train.  [default: 20]")
 @click.option("--seed", type=int, help="The same seed gives the same vectors.  [default: 1]")
+@click.option(
+    "--trainable/--no-trainable", default=True, help="Without, the model is half as large."
+)
 @click.option("--workers", default=-1, help="The number of threads. -1 is every core.")
 @click.option("--memory-limit", metavar="SIZE", help="Such as 4GB.")
 @click.option("--temp-dir", metavar="FOLDER", help="For what doesn't fit in memory.")
@@ -107,7 +135,9 @@ def embed(
     save: str | None,
     model: str | None,
     column: str | None,
+    id_column: str | None,
     whole_files: bool,
+    trainable: bool,
     encoding: str,
     keep_case: bool,
     **options: Any,
@@ -123,25 +153,29 @@ def embed(
     if model and (settings or save):
         name = next(iter(settings), "save").replace("lowercase", "keep-case").replace("_", "-")
         raise click.UsageError(f"--model is trained already, so leave out --{name}.")
+    if id_column and whole_files:
+        raise click.UsageError(
+            "--whole-files tags each file by its path, so leave out --id-column."
+        )
     _check_outputs(output, save, [*paths, *filter(None, [model, options["words"]])])
     text = RawText(paths, encoding, column)
     tags, documents = _whole_files(text, paths) if whole_files else (None, text)
+    if id_column:
+        tags, documents = _with_ids(text, id_column)
     if model:
         vectors = common.load_model(model, DocumentModel, mmap="r", **resources).encode(documents)
     else:
-        if "words" in settings:
-            settings["words"] = common.load_vectors(settings["words"], DocumentModel)[0]
         trained = DocumentModel(documents, **settings, **resources)
         vectors = trained.dv.vectors
     with together():
         if save:
-            trained.save(save)
+            trained.save(save, trainable)
         if output:
             with open_output(output) as file:
                 if inner_suffix(output) == ".npy":
                     _write_npy(vectors, file)
                 else:
-                    _write_parquet(vectors, file, tags)
+                    _write_parquet(vectors, file, "id" if id_column else "file", tags)
     blank = sum(int((~vectors[rows].any(axis=1)).sum()) for rows in blocks(vectors))
     zeros = f", of which {blank:,} had no words and got zeros" if blank else ""
     click.echo(f"{len(vectors):,} vectors of {vectors.shape[1]} dimensions{zeros}", err=True)
@@ -163,16 +197,18 @@ def _check_outputs(output: str | None, save: str | None, inputs: list[str]) -> N
         common.check_output(save, inputs, kind="DocumentModel")
 
 
-def _texts_of(text: RawText, docs: DocumentModel, tags: Sequence[Any]) -> dict[Any, str]:
-    rows = enumerate(row for file in text.files() for row in file_rows(file))
+def _texts_of(
+    text: RawText, id_column: Any, docs: DocumentModel, tags: list[Any]
+) -> dict[Any, str]:
+    rows: Any = enumerate(row for file in text.files() for row in file.rows())
+    rows = _rows_by_id(text, id_column) if id_column else rows
     wanted = set(tags)
     texts = {number: row for number, row in rows if number in wanted}
     if len(texts) < len(wanted) or any(
-        not np.allclose(docs.infer_vector(row), docs.dv[tag], atol=1e-4)
-        for tag, row in texts.items()
+        docs.infer_vector(row) @ docs.dv[tag] < _LEAST_OWN_COSINE for tag, row in texts.items()
     ):
         raise ValueError(
-            "The rows of --text are not the model's documents. Give the files and the --column "
+            "The rows of --text are not the model's documents. Give the files and the columns "
             "that embed had, in the same order."
         )
     return texts
@@ -183,6 +219,7 @@ def _texts_of(text: RawText, docs: DocumentModel, tags: Sequence[Any]) -> dict[A
 @click.argument("query", metavar="QUERY...", nargs=-1, required=True)
 @click.option("--text", "paths", multiple=True, help="The files that were embedded, to show rows.")
 @column_option
+@id_option
 @common.encoding_option
 @common.topn_option
 @common.json_option
@@ -191,16 +228,17 @@ def search(
     query: tuple[str, ...],
     paths: tuple[str, ...],
     column: str | None,
+    id_column: str | None,
     encoding: str,
     topn: int,
     as_json: bool,
 ) -> None:
     """The nearest documents to a query, in a model that `embed --save` wrote.
 
-    Each comes with its tag and its cosine. A row's tag is its number, counted from 0.
+    Each comes with its tag and its cosine. A row's tag is its id, or else its number from 0.
     """
-    if column and not paths:
-        raise click.UsageError("--column is a column of --text. Name the files too.")
+    if (column or id_column) and not paths:
+        raise click.UsageError("--column and --id-column are of --text. Name the files too.")
     docs = common.load_model(model_path, DocumentModel, mmap="r")
     found = docs.most_similar(" ".join(query), topn)
     if not found and len(docs.dv):
@@ -208,7 +246,9 @@ def search(
     records = [{"tag": tag, "similarity": cosine} for tag, cosine in found]
     rows: list[list[Any]] = [[tag, f"{cosine:.3f}"] for tag, cosine in found]
     if paths:
-        texts = _texts_of(RawText(paths, encoding, column), docs, [tag for tag, _ in found])
+        texts = _texts_of(
+            RawText(paths, encoding, column), id_column, docs, [tag for tag, _ in found]
+        )
         for record, row in zip(records, rows, strict=True):
             record["text"] = texts[row[0]]
             row.append(" ".join(texts[row[0]].split())[:_SHOWN_CHARACTERS])

@@ -14,12 +14,19 @@ from sumparts.documents.ngrams import NgramIndex
 from sumparts.documents.reading import Batch, Splitter, batches
 from sumparts.documents.rows import allocate, release, with_room
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import Texts, one_each, split_compounds
+from sumparts.documents.tokens import Texts, one_each, parts_of, split_compounds
 from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
 from sumparts.text.hashing import salted
 
 ENCODING = Need(purpose="to encode the documents")
+
+
+def token_hashes(tokens: Ragged, salt: int) -> Array:
+    """Two tokens with long runs of one letter can share a hash. Then the first has the row."""
+    hashes = salted(tokens, salt)
+    firsts = np.unique(hashes, return_index=True)[1]
+    return np.where(np.isin(np.arange(len(hashes)), firsts), hashes, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +40,7 @@ class DocumentEncoder:
     unseen_weight: float  # the inverse frequency of an n-gram that no passage had
     unknown_length: float  # of the hashed part of an unknown token's row
     spelling_columns: int
+    document_tokens: int  # the later rows are of given words that no document had
 
     @cached_property
     def _lookup(self) -> tuple[_fast.Table, Array]:
@@ -44,9 +52,11 @@ class DocumentEncoder:
         table, rows = self._lookup
         return rows[table.find(*one_each(salted(tokens, self.salt)).spans).clip(-1)]
 
-    def forgetting(self, hashes: Array) -> "DocumentEncoder":
-        """An encoder to which those tokens are unknown. No n-gram may point to them."""
-        return replace(self, hashes=np.where(np.isin(self.hashes, hashes), 0, self.hashes))
+    def forgetting(self, spellings: Array, rows: Array) -> "DocumentEncoder":
+        """Without the n-grams of some hashed tokens, and the rows of some of those."""
+        ngrams = self.ngrams.without(np.flatnonzero(np.isin(self.hashes, spellings)))
+        hashes = np.where(np.isin(self.hashes, rows), 0, self.hashes)
+        return replace(self, hashes=hashes, ngrams=ngrams)
 
     def unknown_rows(self, tokens: Ragged) -> Array:
         """The rows of the known tokens that are spelt like them, and a hash of what those lack."""
@@ -56,8 +66,14 @@ class DocumentEncoder:
         _fast.add_signed_hashes(values, by_hash.ids, by_hash.offsets, self.spelling_columns, rows)
         return rows
 
+    def word_rows(self, words: Ragged) -> Array:
+        """What each word adds to a text's sum."""
+        return self._sums(parts_of(words))
+
     def encode(self, batch: Texts, out: Array | None = None) -> Array:
-        texts = split_compounds(batch)
+        return set_lengths(self._sums(split_compounds(batch), out), 1)
+
+    def _sums(self, texts: Texts, out: Array | None = None) -> Array:
         row_of = self.rows_of(texts.words)
         unknown, extra = np.flatnonzero(row_of < 0), self.table[:0]
         if len(unknown):
@@ -69,7 +85,7 @@ class DocumentEncoder:
         _fast.weighted_sums(
             rows.values, row_of.take(rows.ids), rows.offsets, self.table, extra, out
         )
-        return set_lengths(out, 1)
+        return out
 
     def encode_all(self, texts: Any, splitter: Splitter, resources: Resources) -> Array:
         """A batch to a thread, within the memory budget."""

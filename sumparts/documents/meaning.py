@@ -7,6 +7,7 @@ from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Ragged, set_lengths, slices
 from sumparts.documents.spelling import STRIP, whitening
+from sumparts.documents.static import StaticModel
 from sumparts.documents.sums import SparseRows, matmul, row_lengths
 from sumparts.documents.survey import MOST_TOKENS
 from sumparts.runtime.pool import Pool
@@ -25,9 +26,10 @@ class WordList:
     words: Ragged
     rows: Array
     given: bool  # whether they were trained on other text than the documents
+    static: StaticModel | None = None  # which has a vector for any word
 
     @classmethod
-    def of(cls, wv: KeyedVectors, lowercase: bool, given: bool) -> "WordList":
+    def of(cls, wv: KeyedVectors, lowercase: bool, given: bool = False) -> "WordList":
         """With `lowercase`, ``paris`` gets the vector of ``Paris`` unless it has its own."""
         counts = wv.expandos.get("count", np.zeros(len(wv)))[: len(wv)]
         row_of: dict[object, int] = {}

@@ -13,21 +13,22 @@ from gensim.models.doc2vec import TaggedDocument
 from sumparts.arrays import Array, Key, PathLike
 from sumparts.documents import arguments, model_file, store, training
 from sumparts.documents.collection import Collection
-from sumparts.documents.encoder import ENCODING, DocumentEncoder
+from sumparts.documents.encoder import ENCODING
+from sumparts.documents.export import export_encoder
+from sumparts.documents.methods import DocumentQueries
 from sumparts.documents.reading import Splitter, checked_tags
 from sumparts.documents.rows import allocate
 from sumparts.documents.state import Settings, State
+from sumparts.documents.static import StaticModel
 from sumparts.documents.vectors import DocumentVectors
-from sumparts.documents.words import checked_words, no_words, train_words
-from sumparts.limits import whole_number
+from sumparts.documents.words import checked_words, no_words, static_words, train_words
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
-from sumparts.queries import export
+from sumparts.queries import export, model2vec
 from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
 from sumparts.runtime.guard import changes, publishing, reads
+from sumparts.runtime.pool import Pool
 from sumparts.text.tokenizer import Rule, Tokenizer, default_for
-
-Text = str | Iterable[Key]
 
 
 def _setting(name: str) -> Any:
@@ -51,7 +52,7 @@ def _held(name: str) -> Any:
     return property(attrgetter(f"_state.{name}"))
 
 
-class DocumentModel:
+class DocumentModel(DocumentQueries):
     """Vectors for sentences and documents, used as gensim's `Doc2Vec` is.
 
     Given documents, it trains at once, without labels. A text's vector is a weighted sum of rows
@@ -67,8 +68,11 @@ class DocumentModel:
             between its tokens.
         vector_size: The dimensions of a document's vector. Fewer are quicker to search, and tell
             rare words apart less well.
-        words: A trained `SumModel`, or any `KeyedVectors`, to say what words mean. Pass one if the
-            documents are few or short. By default, words are trained on the documents.
+        tags: A distinct string or integer for each document, such as a column of ids.
+        words: What says what words mean: a trained `SumModel`, any `KeyedVectors`, or the path of
+            either. Or a static sentence model to adapt: a model2vec folder, a loaded model2vec or
+            WordLlama model, or a pair of a table and its `tokenizers.Tokenizer`. By default, words
+            are trained on the documents.
         tokenizer: How strings are split, as in `tokenize`. By default it is that of `RawText` or of
             `words`, or else ``"standard"``.
         lowercase: Whether strings are lower-cased, which they are by default. Lists of tokens
@@ -116,6 +120,7 @@ class DocumentModel:
         corpus_file: PathLike | None = None,
         vector_size: int = 512,
         *,
+        tags: Iterable[Key] | None = None,
         words: Any = None,
         tokenizer: Rule | None = None,
         lowercase: bool | None = None,
@@ -134,10 +139,12 @@ class DocumentModel:
     ) -> None:
         arguments.ignore(doc2vec_settings, "DocumentModel")
         settings = Settings(vector_size, epochs, window, min_count, max_final_vocab, seed)
-        wv = no_words() if words is None else checked_words(words)
+        static = StaticModel.of(words)
+        wv = no_words() if words is None or static else checked_words(words)
         default = getattr(wv, "tokenizer", None) or default_for(wv.key_to_index)
         splitter = Splitter(Tokenizer.of(tokenizer, lowercase, default), True)
-        self._state = State(settings, splitter, wv, words is not None, DocumentVectors(vector_size))
+        dv = DocumentVectors(vector_size)
+        self._state = State(settings, splitter, wv, words is not None, dv, static=static)
         self._tokenizer_arguments = tokenizer is not None, lowercase is not None
         self._resources = Resources(workers, progress, memory_limit, temp_dir)
         self._untrained: Collection | None = None  # between build_vocab and train
@@ -145,8 +152,10 @@ class DocumentModel:
         self.random = np.random.RandomState(0)  # scripts seed Doc2Vec's before they infer
         vars(self).update(arguments.DOC2VEC_SETTINGS | doc2vec_settings)
         if documents is not None or corpus_file is not None:
-            self.build_vocab(documents, corpus_file)
+            self.build_vocab(documents, corpus_file, tags=tags)
             self.train()
+        elif tags is not None:
+            raise TypeError("tags are those of documents. Pass both, here or to build_vocab.")
 
     @reads
     def __getitem__(self, key: Key) -> Array:
@@ -165,6 +174,7 @@ class DocumentModel:
             "documents": len(self.dv),
             "words": len(state.wv),
             "trained": state.encoder is not None,
+            "trainable": state.encoder is None or state.progress is not None,
             "tokenizer": tokenizer.name,
             "lowercase": tokenizer.lowercase,
             **asdict(state.settings),
@@ -181,6 +191,8 @@ class DocumentModel:
         progress_per: int = 10_000,
         keep_raw_vocab: bool = False,
         trim_rule: Any = None,
+        *,
+        tags: Iterable[Key] | None = None,
     ) -> None:
         """Start afresh: read the documents, and train `wv` on them unless `words` was given.
 
@@ -193,15 +205,18 @@ class DocumentModel:
         old, documents = self._state, arguments.documents_of(corpus_iterable, corpus_file)
         ours = old.splitter.tokenizer
         tokenizer = arguments.tokenizer_for(documents, ours, *self._tokenizer_arguments)
-        read = self._read(documents, splitter := Splitter(tokenizer, True))
+        read = self._read(documents, splitter := Splitter(tokenizer, True), tags)
         arguments.check_words(read)
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
-        if not old.words_given:
+        if old.static:
+            wv = static_words(old.static, read, tokenizer, old.settings, rule)
+        elif not old.words_given:
             wv = train_words(read, tokenizer, old.settings, rule, self._resources)
-        tags = [read.tags[row] for row in read.row_order().tolist()]
-        zeros = allocate(len(tags), self.vector_size, self._resources.budget)
-        dv, counts = DocumentVectors.of(tags, zeros, {}, 0), (len(read), read.tokens)
-        self._publish(State(old.settings, splitter, wv, old.words_given, dv, *counts), read)
+        ordered = [read.tags[row] for row in read.row_order().tolist()]
+        zeros = allocate(len(ordered), self.vector_size, self._resources.budget)
+        dv, counts = DocumentVectors.of(ordered, zeros, {}, 0), (len(read), read.tokens)
+        new = State(old.settings, splitter, wv, old.words_given, dv, *counts, static=old.static)
+        self._publish(new, read)
 
     @changes
     def train(
@@ -212,13 +227,16 @@ class DocumentModel:
         total_words: int | None = None,
         epochs: int | None = None,
         callbacks: Iterable[Any] = (),
+        *,
+        tags: Iterable[Key] | None = None,
         **doc2vec_settings: Any,
     ) -> None:
         """Train after `build_vocab`, and fill `dv`.
 
         A later call goes on learning from the documents that it is given, and gives them new
-        vectors. A tag keeps its earlier documents, and documents without tags are known by their
-        words. To leave the model as it is, use `add_documents`.
+        vectors. A document's own tag gets the new text in place of the old, a label keeps its
+        earlier documents, and documents without tags are known by their words. To leave the model
+        as it is, use `add_documents`.
 
         The arguments are Doc2Vec's. The documents are by default those that `build_vocab` read.
         `total_examples` and `total_words` are not needed.
@@ -227,9 +245,15 @@ class DocumentModel:
         state, first = self._state, self._untrained
         if first is None and state.encoder is None:
             raise RuntimeError("train needs a vocabulary. Call build_vocab(documents) first.")
+        if first is None and state.progress is None:
+            raise RuntimeError(
+                "The model was saved with trainable=False, so it can't go on learning. Use "
+                "add_documents, or load a trainable file."
+            )
         given = None
-        if first is None or corpus_iterable is not None or corpus_file is not None:
-            given = self._read(arguments.documents_of(corpus_iterable, corpus_file), state.splitter)
+        if first is None or any(one is not None for one in (corpus_iterable, corpus_file, tags)):
+            documents = arguments.documents_of(corpus_iterable, corpus_file)
+            given = self._read(documents, state.splitter, tags)
             if first is None:
                 arguments.check_words(given)
             elif not given.tokens:  # an iterator that build_vocab used up
@@ -261,62 +285,10 @@ class DocumentModel:
             vars(dv).update(vars(state.dv), room=state.dv.room)
             self._state, self._untrained = replace(state, dv=dv), untrained
 
-    def _read(self, documents: Any, splitter: Splitter) -> Collection:
+    def _read(self, documents: Any, splitter: Splitter, tags: Any) -> Collection:
         arguments.tokenizer_for(documents, splitter.tokenizer, True, True)
         with self._resources.pool(Need(purpose="to read the documents")) as pool:
-            return Collection.read(documents, splitter, pool, self._resources.budget)
-
-    def _trained(self) -> tuple[State, DocumentEncoder]:
-        if (state := self._state).encoder is None:
-            raise RuntimeError(
-                "The model is not trained. Give it documents, as in DocumentModel(texts), or call "
-                "build_vocab and then train."
-            )
-        return state, state.encoder
-
-    # Vectors
-
-    def encode(self, texts: Iterable[Any]) -> Array:
-        """Give each text a vector, without storing it.
-
-        Returns:
-            A float32 row of unit length for each text, so that a dot product is the cosine. An
-            empty or missing text gets zeros. Rows that won't fit in memory are mapped from a
-            temporary file.
-        """
-        state, encoder = self._trained()  # which no change touches, so none has to wait
-        arguments.tokenizer_for(texts, state.splitter.tokenizer, True, True)
-        return encoder.encode_all(texts, state.splitter, self._resources)
-
-    def infer_vector(
-        self, doc_words: Text, alpha: Any = None, min_alpha: Any = None, epochs: Any = None
-    ) -> Array:
-        """Give one string or list of tokens its row of `encode`. Doc2Vec's settings aren't used."""
-        return self.encode([arguments.as_one_text(doc_words, self.wv)])[0]
-
-    @reads
-    def similarity_unseen_docs(self, doc_words1: Text, doc_words2: Text, **unused: Any) -> float:
-        """Return the cosine of two texts' vectors."""
-        return float(self.infer_vector(doc_words1, **unused) @ self.infer_vector(doc_words2))
-
-    @reads
-    def most_similar(self, query: Text | Array, topn: int = 10) -> list[tuple[Key, float]]:
-        """Find the stored documents that are nearest to a text, by comparing it with each.
-
-        Args:
-            query: A string, a list of tokens or a vector. For a tag, use `dv.most_similar`.
-            topn: How many to find.
-
-        Returns:
-            Tags and cosines, the nearest first. An empty query finds nothing.
-        """
-        topn = whole_number("topn", topn, 0)
-        self._trained()
-        vector = arguments.as_vector(query, self.vector_size)
-        if vector is None:
-            return self.dv.nearest(self.infer_vector(query), topn)
-        self.dv.check_query(vector)
-        return self.dv.nearest(vector, topn)
+            return Collection.read(documents, splitter, pool, self._resources.budget, tags)
 
     def init_sims(self, replace: bool = False) -> None:
         """Do nothing, since `dv` has unit length already. It is here for old Doc2Vec scripts."""
@@ -324,48 +296,67 @@ class DocumentModel:
     # Documents
 
     @changes
-    def add_documents(self, documents: Iterable[Any]) -> list[Key]:
+    def add_documents(
+        self, documents: Iterable[Any], tags: Iterable[Key] | None = None
+    ) -> list[Key]:
         """Encode documents, store them in `dv`, and return their tags. No other vector changes.
 
         A tag that exists is replaced. Documents without tags get the next unused numbers.
         """
         (state, encoder), budget = self._trained(), self._resources.budget
-        if not len(read := self._read(documents, state.splitter)):
+        if not len(read := self._read(documents, state.splitter, tags)):
             return []
-        tags = read.tags if read.is_tagged else self.dv.new_numbers(len(read))
-        replaced = [tag for tag in tags if tag in self.dv.key_to_index]
-        if read.keeps_order:
+        added = read.tags if read.is_tagged else self.dv.new_numbers(len(read))
+        replaced = [tag for tag in added if tag in self.dv.key_to_index]
+        if read.keeps_order and tags is None:
             arguments.check_not_row_numbers(documents, replaced)
         with self._resources.pool(ENCODING) as pool:
-            rows = store.encode_by_tag(read, tags, encoder, pool, budget)
-            owned = state.ownership.after_adding(read, tags, replaced, encoder.salt, pool)
-        new = state.forgetting(*owned)
+            rows = store.encode_by_tag(read, added, encoder, pool, budget)
+            new = state.after(replaced, read, added, pool)
         with store.putting(self.dv, rows, budget, self):
             self._state = new
-        return tags
+        return added
 
     @changes
     def remove_documents(self, tags: Key | Iterable[Key]) -> None:
-        """Take documents out of `dv`, and forget the tokens that only one of them had.
+        """Take documents out of `dv`, and forget the tokens that no other has.
 
         The others keep their tags and vectors. An unknown tag is a `KeyError`, and then none goes.
         """
-        (state, encoder), removed = self._trained(), checked_tags(tags)
+        state, removed = self._trained()[0], checked_tags(tags)
         state = replace(state, dv=store.without(self.dv, removed, self._resources.budget))
-        self._publish(state.forgetting(*state.ownership.after_removing(removed, encoder.salt)))
+        self._publish(state.after(removed, None, [], Pool()))
 
     # Files
 
     @reads
-    def save(self, path: Any, **pickle_settings: Any) -> None:
+    def save(self, path: Any, trainable: bool = True, **pickle_settings: Any) -> None:
         """Write one file, which holds no pickle, to a path, a URL or an open binary file.
 
         It spells out only the tags and the words of `wv`. Rarer tokens are salted hashes. A local
         file is replaced atomically. gensim's settings for pickles are accepted, and not needed.
+
+        With `trainable=False` the file is about half as large. Its vectors are rounded, and it
+        can take and lose documents, but can't go on learning.
         """
         arguments.ignore(pickle_settings, "save")
         self._trained()
-        model_file.save(self._state, path)
+        model_file.save(self._state, path, trainable, self._resources.budget)
+
+    @reads
+    def export(self, folder: PathLike, format: str = "model2vec") -> None:
+        """Write an encoder that model2vec and sentence-transformers load without sumparts.
+
+        It holds no document and no tag, and only those words of `wv` that several documents have.
+        Its vectors are close to those of `encode`, but compare them only with each other.
+
+        Args:
+            folder: A new folder, an empty one, or that of an earlier export.
+            format: Only ``"model2vec"``.
+        """
+        self._trained()
+        model2vec.check_folder(folder, format)
+        export_encoder(self._state, folder)
 
     @reads
     def save_word2vec_format(
@@ -419,7 +410,7 @@ class DocumentModel:
         resources = {name: getattr(self, name) for name in ("workers", "progress", "memory_limit")}
         held: Any = self._state
         if held.encoder is not None:  # as the file's bytes, which no later change of code can break
-            model_file.save(held, content := io.BytesIO())
+            model_file.save(held, content := io.BytesIO(), True, self._resources.budget)
             held = content.getvalue(), held.splitter.tokenizer
         return {**vars(self), "_state": held, "_resources": resources, "callbacks": []}
 

@@ -5,29 +5,30 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array
-from sumparts.documents.encoder import DocumentEncoder
+from sumparts.arrays import Array, set_lengths
+from sumparts.documents.encoder import DocumentEncoder, token_hashes
 from sumparts.documents.ngrams import NgramIndex
-from sumparts.documents.ownership import Ownership
+from sumparts.documents.ownership import MOST_HOLDERS, Ownership
 from sumparts.documents.ranking import Progress
 from sumparts.documents.reading import Splitter
 from sumparts.documents.rows import allocate, blocks, release
 from sumparts.documents.state import Settings, State
 from sumparts.documents.vectors import ATTRIBUTES, DocumentVectors
 from sumparts.files import container
-from sumparts.files.container import Arrays, Container, check, ragged_arrays
+from sumparts.files.container import Container, check, ragged_arrays
 from sumparts.limits import whole_number
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
+from sumparts.storage import packing
 from sumparts.storage.word_vectors import put_word_vectors, words_of_document_model
-from sumparts.text.hashing import salt_of, salted
+from sumparts.text.hashing import salt_of
 from sumparts.text.keys import keys_of, words_of
 from sumparts.text.tokenizer import Tokenizer
 
 FORMAT = 2
 _INDEX_TYPES = {"hashes": np.int32, "weights": np.float32, "terms": np.int32, "shares": np.float32}
 _PROGRESS_TYPES = {"heads": np.int32, "rates": np.float32, "squares": np.float32}
-_ENCODER_NUMBERS = "unseen_weight", "unknown_length", "spelling_columns"
+_ENCODER_NUMBERS = "unseen_weight", "unknown_length", "spelling_columns", "document_tokens"
 _RATE_WITHOUT_PROGRESS = 0.03  # about what Adagrad's steps have shrunk to after the usual epochs
 
 
@@ -47,28 +48,39 @@ def _known(rows: Array, encoder: DocumentEncoder) -> Array:
     return rows
 
 
-def save(state: State, target: Any) -> None:
-    encoder, progress, dv = state.encoder, state.progress, state.dv
-    assert encoder is not None and progress is not None
-    arrays: Arrays = {"tokens": encoder.hashes, "table": _known(encoder.table, encoder)}
+def save(state: State, target: Any, trainable: bool, budget: MemoryBudget) -> None:
+    encoder, progress, dv = state.encoder, state.progress if trainable else None, state.dv
+    assert encoder is not None
+    table, precisions = _known(encoder.table, encoder), (packing.TABLE, packing.SMALL_TABLE)
+    arrays = {"tokens": encoder.hashes} | packing.pack("table", table, *precisions, not trainable)
     index = encoder.ngrams
     values = index.hashes, index.weights, index.tokens, index.shares
     arrays |= {f"ngrams.{name}": array for name, array in zip(_INDEX_TYPES, values, strict=True)}
-    arrays |= {name: _known(getattr(progress, name), encoder) for name in _PROGRESS_TYPES}
-    arrays |= {"owned.tokens": state.ownership.tokens, "owned.tags": state.ownership.tags}
+    if progress:
+        arrays |= {name: _known(getattr(progress, name), encoder) for name in _PROGRESS_TYPES}
+    owned = state.ownership
+    tags, holders = np.unique(owned.holders, return_inverse=True)
+    holders = holders.reshape(owned.holders.shape).astype(np.min_scalar_type(len(tags)))
+    arrays |= {"owned.tokens": owned.tokens, "owned.tags": tags, "owned.holders": holders}
+    arrays["owned.is_sample"] = owned.is_sample
     arrays |= ragged_arrays("tags", words_of(dv.index_to_key))
     arrays |= {f"tags.{name}": dv.attribute(name) for name in ATTRIBUTES}
     words = put_word_vectors(state.wv, arrays, "words.")
+    precisions = packing.WORDS, packing.SMALL_WORDS
+    arrays |= packing.pack("words.vectors", state.wv.vectors, *precisions, not trainable)
     for number, rows in enumerate(blocks(dv.vectors)):
-        block = np.asarray(dv.vectors[rows], np.float32).reshape(-1)
-        arrays[f"documents.{number}"] = _BlockOfRows.of(block)
+        name, block = f"documents.{number}", np.asarray(dv.vectors[rows], np.float32)
+        if packed := not trainable and packing.SMALL_DOCUMENTS.pack(name, block, True):
+            arrays |= packed | {f"{name}.codes": budget.keep(packed[f"{name}.codes"])}
+        else:
+            arrays[name] = _BlockOfRows.of(block.reshape(-1))
     header = {
         "document_model": FORMAT,
         "settings": asdict(state.settings),
         "tokenizer": state.splitter.tokenizer.to_json(),
         "words": words,
         "salt": f"{encoder.salt:016x}",
-        "steps": progress.steps,
+        "steps": progress and progress.steps,
         "loss": state.loss,
         "skips_attachments": state.splitter.skips_attachments,
         "words_given": state.words_given,
@@ -114,7 +126,7 @@ def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
     header = file.header
     if header["document_model"] == 1:
         tokens = file.ragged("terms", np.uint8)
-        hashes = salted(tokens, salt := salt_of(tokens.values))
+        hashes = token_hashes(tokens, salt := salt_of(tokens.values))
     else:
         hashes, salt = file.array("tokens", np.uint64, None), int(header["salt"], 16)
     known = hashes[hashes != 0]
@@ -124,13 +136,17 @@ def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:
     check(((index.tokens >= 0) & (index.tokens < len(hashes))).all(), "bad n-grams")
     columns = header["spelling_columns"]
     check(type(columns) is int and 0 < columns <= size, "spelling_columns is out of range")
-    table = file.array("table", np.float32, len(hashes), size, mmap=mmap)
+    table = packing.unpack(file, "table", size, mmap)
+    check(len(table) == len(hashes), "its tokens and their rows don't match")
     lengths = float(header["unseen_weight"]), float(header["unknown_length"])
-    return DocumentEncoder(hashes, salt, table, index, *lengths, columns)
+    seen = int(header.get("document_tokens", len(hashes)))
+    return DocumentEncoder(hashes, salt, table, index, *lengths, columns, seen)
 
 
-def _progress(file: Container, encoder: DocumentEncoder) -> Progress:
+def _progress(file: Container, encoder: DocumentEncoder) -> Progress | None:
     rows = len(encoder.table)
+    if file.header.get("steps", 0) is None:
+        return None
     if "heads" not in file:
         heads = np.arange(rows, dtype=np.int32)
         return Progress.of(encoder.table, heads, _RATE_WITHOUT_PROGRESS)
@@ -144,15 +160,21 @@ def _ownership(file: Container) -> Ownership:
     if "owned.tokens" not in file:
         return Ownership()
     tokens = file.array("owned.tokens", np.uint64, None)
-    return Ownership(tokens, file.array("owned.tags", np.uint64, len(tokens)))
+    holders = file.array("owned.holders", None, len(tokens), MOST_HOLDERS)
+    tags = file.array("owned.tags", np.uint64, None)
+    return Ownership(tokens, tags[holders], file.array("owned.is_sample", bool, len(tokens)))
 
 
 def _documents(file: Container, size: int, mmap: Any, budget: MemoryBudget) -> DocumentVectors:
-    count = sum(name.startswith("documents.") for name in file.header["arrays"])
-    stored = [file.stored(f"documents.{number}", np.float32) for number in range(count)]
-    tags = keys_of(file.ragged("tags", np.uint8))
-    check(sum(map(len, stored)) == len(tags) * size, "its tags and vectors don't match")
-    place = stored[0].place if stored else None
+    names = [n for n in file.header["arrays"] if n.startswith("documents.") and n.count(".") == 1]
+    stored, tags = (
+        [file.stored(n, np.float32) for n in names],
+        keys_of(file.ragged("tags", np.uint8)),
+    )
+    steps = [file.stored(f"{n}.steps", np.float32) for n in names if packing.is_packed(file, n)]
+    numbers = sum(map(len, stored)) + size * sum(map(len, steps))
+    check(numbers == len(tags) * size, "its tags and vectors don't match")
+    place = stored[0].place if stored and not steps else None
     if mmap and isinstance(place, OnDisk) and isinstance(place.file, OpenFile):
         # Blocks are whole multiples of the container's alignment, so they lie end to end.
         for block in stored:
@@ -162,9 +184,13 @@ def _documents(file: Container, size: int, mmap: Any, budget: MemoryBudget) -> D
         )
     else:
         vectors, done = allocate(len(tags), size, budget), 0
-        for block in stored:
-            vectors.reshape(-1)[done : done + len(block)] = block.read()
-            done += len(block)
+        for name, block in zip(names, stored, strict=True):
+            if packing.is_packed(file, name):
+                rows = set_lengths(packing.unpack(file, name, size), 1)
+            else:
+                rows = block.read().reshape(-1, size)
+            vectors[done : done + len(rows)] = rows
+            done += len(rows)
             release(vectors)
     kinds = {name: kind for name, kind in ATTRIBUTES.items() if f"tags.{name}" in file}
     attributes = {name: file.array(f"tags.{name}", kind, len(tags)) for name, kind in kinds.items()}

@@ -1,6 +1,6 @@
 """Tokens as rows of their character n-grams, so that ``infect`` is close to ``infections``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
@@ -71,6 +71,11 @@ class NgramIndex:
         chosen = chosen[kept]
         pointers = owners[chosen].astype(np.int32), rows.values[chosen]
         return cls(hashes[kept], weights[kept], *pointers), rows, hashes
+
+    def without(self, rows: Array) -> "NgramIndex":
+        """Less the n-grams that point to those rows, and so would spell their tokens out."""
+        kept = ~np.isin(self.tokens, rows)
+        return NgramIndex(*(getattr(self, part.name)[kept] for part in fields(self)))
 
     def match(self, tokens: Ragged, unseen_weight: float) -> tuple[SparseRows, SparseRows]:
         """For unknown tokens: what is new in them by hash, and the rest by known token.

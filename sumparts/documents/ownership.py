@@ -1,4 +1,4 @@
-"""Which tokens only one document has, so that they can leave the model when it does."""
+"""Which documents have each token, so that it can leave the model with the last of them."""
 
 from dataclasses import dataclass, field
 
@@ -12,55 +12,83 @@ from sumparts.runtime.pool import Pool
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.keys import words_of
 
-
-def _sightings(
-    tokens: Array, collection: Collection, tags: list[Key], salt: int, pool: Pool
-) -> tuple[Array, Array]:
-    """For each hash in `tokens`, how many documents have it, and the hashed tag of one of them."""
-
-    def find(block: Block) -> tuple[Array, Array]:
-        texts = split_compounds(collection.texts(block))
-        distinct = SparseRows.of_tokens(texts.rows, len(texts.words))
-        places = HashedCounts(tokens).rows_of(salted(texts.words, salt))[distinct.ids]
-        return places[places >= 0], distinct.row_numbers[places >= 0]
-
-    counts, last = np.zeros(len(tokens), np.int64), np.zeros(len(tokens), np.int64)
-    documents_of_tag = collection.documents_of_tag()
-    found = pool.map(find, collection.blocks)
-    for rows, (places, documents) in zip(collection.tag_rows(), found, strict=True):
-        # Of a document's tags, the rarest is its own, and the others are labels.
-        owners = np.repeat(np.arange(len(rows)), rows.lengths)
-        rarest_first = rows.values[np.lexsort((documents_of_tag[rows.values], owners))]
-        np.add.at(counts, places, 1)
-        last[places] = rarest_first[rows.offsets[documents]]
-    hashed, once = np.zeros(len(tokens), np.uint64), np.flatnonzero(counts == 1)
-    hashed[once] = salted(words_of(tags[row] for row in last[once].tolist()), salt)
-    return counts, hashed
+MOST_HOLDERS = 8  # a full list would give away each document's words, and would be large
 
 
 @dataclass(frozen=True, eq=False)
 class Ownership:
-    """Salted hashes of tokens, in order, and of the tag of the one document that has each."""
+    """Salted hashes of tokens, in order, and for each of the tags of documents that have it."""
 
     tokens: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
-    tags: Array = field(default_factory=lambda: np.zeros(0, np.uint64))
+    holders: Array = field(default_factory=lambda: np.zeros((0, MOST_HOLDERS), np.uint64))
+    is_sample: Array = field(default_factory=lambda: np.zeros(0, bool))  # if more have had it
 
     @classmethod
-    def of(cls, tokens: Array, collection: Collection, salt: int, pool: Pool) -> "Ownership":
+    def of(cls, tokens: Array, read: Collection, salt: int, pool: Pool) -> "Ownership":
         tokens = np.unique(tokens)
-        counts, owners = _sightings(tokens, collection, collection.tags, salt, pool)
-        return cls(tokens[counts == 1], owners[counts == 1])
+        holders = np.zeros((len(tokens), MOST_HOLDERS), np.uint64)
+        ownership = cls(tokens, holders, np.zeros(len(tokens), bool))
+        ownership._record(read, read.tags, salt, pool, again=False)
+        return ownership
 
-    def after_adding(
-        self, collection: Collection, tags: list[Key], replaced: list[Key], salt: int, pool: Pool
-    ) -> tuple["Ownership", Array]:
-        """What is still owned, and the tokens that only the `replaced` documents had."""
-        counts, owners = _sightings(self.tokens, collection, tags, salt, pool)
-        gone = (counts == 0) & np.isin(self.tags, salted(words_of(replaced), salt))
-        kept = ~gone & ((counts == 0) | (owners == self.tags))
-        return Ownership(self.tokens[kept], self.tags[kept]), self.tokens[gone]
+    @property
+    def private(self) -> Array:
+        """The tokens that only one document has."""
+        return self.tokens[(np.count_nonzero(self.holders, axis=1) < 2) & ~self.is_sample]
 
-    def after_removing(self, tags: list[Key], salt: int) -> tuple["Ownership", Array]:
-        """What is still owned, and the tokens that only those documents had."""
-        gone = np.isin(self.tags, salted(words_of(tags), salt))
-        return Ownership(self.tokens[~gone], self.tags[~gone]), self.tokens[gone]
+    def after(
+        self, removed: list[Key], read: Collection | None, tags: list[Key], salt: int, pool: Pool
+    ) -> tuple["Ownership", "Ownership"]:
+        """Once some documents have gone and others have come: what is held, and what no longer."""
+        new = Ownership(self.tokens, self.holders.copy(), self.is_sample.copy())
+        emptied = np.zeros(0, np.int64)
+        if removed:
+            gone = HashedCounts(np.unique(salted(words_of(removed), salt)))
+            emptied, slots = np.nonzero(gone.rows_of(new.holders) >= 0)
+            new.holders[emptied, slots] = 0
+        if read is not None:
+            new._record(read, tags, salt, pool, again=True)
+        lost = np.unique(emptied[~new.holders[emptied].any(axis=1)])
+        kept = np.delete(np.arange(len(new.tokens)), lost) if len(lost) else slice(None)
+        return new._part(kept), new._part(lost)
+
+    def _part(self, rows: Array | slice) -> "Ownership":
+        return Ownership(self.tokens[rows], self.holders[rows], self.is_sample[rows])
+
+    def _record(
+        self, read: Collection, tags: list[Key], salt: int, pool: Pool, again: bool
+    ) -> None:
+        """With `again`, a tag that is listed for a token is not listed twice."""
+
+        def find(block: Block) -> tuple[Array, Array]:
+            texts = split_compounds(read.texts(block))
+            distinct = SparseRows.of_tokens(texts.rows, len(texts.words))
+            places = HashedCounts(self.tokens).rows_of(salted(texts.words, salt))[distinct.ids]
+            return places[places >= 0], distinct.row_numbers[places >= 0]
+
+        documents_of_tag, hashed = read.documents_of_tag(), salted(words_of(tags), salt)
+        found = pool.map(find, read.blocks)
+        for rows, (places, documents) in zip(read.tag_rows(), found, strict=True):
+            # Of a document's tags, the rarest is its own, and the others are labels.
+            owners = np.repeat(np.arange(len(rows)), rows.lengths)
+            rarest_first = rows.values[np.lexsort((documents_of_tag[rows.values], owners))]
+            holders = hashed[rarest_first[rows.offsets[documents]]]
+            if again:
+                is_new = (self.holders[places] != holders[:, None]).all(axis=1)
+                places, holders = places[is_new], holders[is_new]
+            self._add(places, holders)
+
+    def _add(self, places: Array, holders: Array) -> None:
+        """A random few stay, or removing the oldest documents would empty every list."""
+        touched = np.flatnonzero(np.bincount(places))
+        rows, slots = np.nonzero(self.holders[touched])
+        holders = np.append(self.holders[touched[rows], slots], holders)
+        places = np.append(touched[rows], places)
+        chance = salted(holders ^ self.tokens[places], 0) >> np.uint64(32)
+        order = np.argsort(places.astype(np.uint64) << np.uint64(32) | chance)
+        places, holders = places[order], holders[order]
+        slots = np.arange(len(places)) - np.searchsorted(places, places)
+        fits = slots < MOST_HOLDERS
+        self.holders[touched] = 0
+        self.holders[places[fits], slots[fits]] = holders[fits]
+        self.is_sample[places[~fits]] = True

@@ -2,11 +2,11 @@
 
 import os
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 from numbers import Integral
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from gensim.models.doc2vec import TaggedDocument
@@ -14,15 +14,10 @@ from gensim.models.doc2vec import TaggedDocument
 from sumparts.arrays import BREAK, Key, Ragged, offsets_of
 from sumparts.documents.attachments import SHORTEST_LINE, may_have_attachments, without_attachments
 from sumparts.documents.tokens import Texts
-from sumparts.files.opening import open_input, text_lines
-from sumparts.text.columns import TextColumn, column_values, is_missing
+from sumparts.text.columns import column_values, is_missing
 from sumparts.text.keys import keys_of
 from sumparts.text.numbering import number_sentences, number_strings
 from sumparts.text.rawtext import RawText
-from sumparts.text.readers.formats import format_of, zip_members
-from sumparts.text.readers.markup import html_paragraphs, wikipedia_articles
-from sumparts.text.readers.tables import column_cells
-from sumparts.text.sources import TextFile
 from sumparts.text.tokenizer import Tokenizer
 
 BATCH_DOCUMENTS = 4096
@@ -83,39 +78,13 @@ def _refuse_pairs(documents: list[Any], kind: type, words: int) -> None:
                 raise TypeError(f"{pair!r:.60} is a pair, not a document's tokens. {_ONE_TEXT}")
 
 
-def file_rows(file: TextFile) -> Iterator[Any]:
-    """A file's lines, a column's cells or a dump's articles, with the blank ones. A page is one."""
-    if isinstance(file, TextColumn):
-        yield from column_values(file.texts)
-        return
-    if file.stream is not None and getattr(file.stream, "seekable", bool)():
-        file.stream.seek(0)
-    with open_input(file.path if file.stream is None else file.stream) as opened:
-        yield from _rows(opened, file.encoding, file.column)
-
-
-def _rows(file: IO[bytes], encoding: str, column: str | None) -> Iterator[str]:
-    form = format_of(file, column, raw=True)
-    if form == "zip":
-        for member in zip_members(file):
-            yield from _rows(member, encoding, column)
-    elif form == "table":
-        yield from column_cells(file, column, encoding)
-    elif form == "wikipedia":
-        yield from wikipedia_articles(file)
-    elif form == "html":
-        yield "\n".join(html_paragraphs(file, encoding))
-    else:
-        yield from (line.rstrip("\n") for line in text_lines(file, encoding))
-
-
 def _documents(documents: Any) -> Iterable[Any]:
     if isinstance(documents, RawText):
-        return (row for file in documents.files() for row in file_rows(file))
+        return (row for file in documents.files() for row in file.rows())
     if isinstance(documents, str | bytes | os.PathLike) or _is_tagged(documents):
         cure = "Put one document in a list, or pass RawText(path) for the lines of a file."
     elif isinstance(documents, Mapping):
-        cure = "To give them tags, pass TaggedDocument(text, [tag]) for each."
+        cure = "Pass its values, with its keys as tags=, or a TaggedDocument for each."
     elif len(getattr(documents, "shape", ())) > 1 or hasattr(documents, "column_names"):
         cure = "Choose one column of the table, as in table['text']."
     elif isinstance(documents, Iterable):
@@ -183,20 +152,41 @@ def checked_tags(tags: Any) -> list[Key]:
     return list(dict.fromkeys(checked))
 
 
-def with_index(documents: Any) -> Iterator[Any] | None:
-    """A pandas Series, tagged by its index. None for one that only counts its rows."""
+def with_tags(documents: Any, tags: Any = None) -> Iterator[TaggedDocument] | None:
+    """Tagged by `tags`, or by a Series' index unless that only counts its rows. Otherwise None."""
     index: Any = getattr(documents, "index", None)
-    if not hasattr(index, "is_unique") or documents.ndim != 1 or not len(documents):
+    if tags is None and hasattr(index, "is_unique") and documents.ndim == 1 and len(documents):
+        tags = index.tolist()
+        if _is_tagged(documents.iloc[0]) or (index.name is None and tags == [*range(len(tags))]):
+            return None
+        if not index.is_unique or not all(isinstance(tag, str | Integral) for tag in tags):
+            raise ValueError(
+                "A Series' index gives the documents' tags, so it must hold distinct strings or "
+                "integers. To number the documents from 0, pass series.tolist()."
+            )
+    if tags is None:
         return None
-    labels = index.tolist()
-    if _is_tagged(documents.iloc[0]) or (index.name is None and labels == [*range(len(labels))]):
-        return None
-    if not index.is_unique or not all(isinstance(label, str | Integral) for label in labels):
-        raise ValueError(
-            "A Series' index gives the documents' tags, so it must hold distinct strings or "
-            "integers. To number the documents from 0, pass series.tolist()."
-        )
-    return (TaggedDocument(text, [label]) for label, text in zip(labels, documents, strict=True))
+    if isinstance(tags, str | bytes | Set | Mapping) or not isinstance(tags, Iterable):
+        raise TypeError(f"tags must be a list with a tag for each document, not {tags!r:.40}.")
+    return paired(_documents(documents), column_values(tags))
+
+
+def paired(texts: Iterable[Any], tags: Iterable[Any]) -> Iterator[TaggedDocument]:
+    seen, lacking = set[Key](), object()
+    for row, (text, tag) in enumerate(zip_longest(texts, tags, fillvalue=lacking)):
+        if text is lacking or tag is lacking:
+            fewer = "documents, and more tags" if text is lacking else "tags, and more documents"
+            raise ValueError(f"There are {row:,} {fewer}. Give each document one tag.")
+        if _is_tagged(text):
+            raise TypeError("These documents have tags of their own, so leave out tags=.")
+        (tag,) = checked_tags([tag])
+        if tag in seen or tag == "":
+            raise ValueError(
+                f"Document {row} has the tag {tag!r:.40}, which is empty or was used before. For a "
+                "label that documents share, pass TaggedDocument(text, [label])."
+            )
+        seen.add(tag)
+        yield TaggedDocument(text, [tag])
 
 
 def without_tags(documents: Any) -> Any:

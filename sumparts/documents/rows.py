@@ -11,7 +11,7 @@ from sumparts.arrays import Array, slices
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.memory import temp_folder
 
-_BLOCK_BYTES = 1 << 24
+BLOCK_BYTES = 1 << 24
 
 
 def release(array: Array) -> None:
@@ -25,7 +25,7 @@ def release(array: Array) -> None:
 
 def blocks(array: Array) -> Iterator[slice]:
     """Slices to work through, so that only one of them is in memory at a time."""
-    for rows in slices(len(array), _BLOCK_BYTES // (4 * array.shape[1]) // 16 * 16):
+    for rows in slices(len(array), BLOCK_BYTES // (4 * array.shape[1]) // 16 * 16):
         yield rows
         release(array)
 
@@ -33,8 +33,8 @@ def blocks(array: Array) -> Iterator[slice]:
 def allocate(rows: int, size: int, budget: MemoryBudget) -> Array:
     """Zeros. They leave half of the spare memory for whatever comes next."""
     nbytes = 4 * rows * size
-    if nbytes <= _BLOCK_BYTES or 2 * nbytes <= budget.spare(Need()):
-        if nbytes > _BLOCK_BYTES:
+    if nbytes <= BLOCK_BYTES or 2 * nbytes <= budget.spare(Need()):
+        if nbytes > BLOCK_BYTES:
             budget.grant(Need(nbytes))
         return np.zeros((rows, size), np.float32)
     folder = temp_folder(budget.folder)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, set_lengths
 from sumparts.documents import meaning, ranking, spelling
-from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.encoder import DocumentEncoder, token_hashes
 from sumparts.documents.meaning import WordList
 from sumparts.documents.ngrams import NgramIndex, inverse_frequency
 from sumparts.documents.sums import SparseRows, row_lengths
@@ -15,10 +15,12 @@ from sumparts.documents.tokens import IS_DIGIT, IS_PUNCTUATION
 from sumparts.learning.dense import aligned
 from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
-from sumparts.text.hashing import salted
+from sumparts.text.keys import keys_of
 
 MEANING_SHARE = 0.3  # of a typical cosine
 MEANING_COLUMNS = 0.2  # of all the columns, at most
+STATIC_COLUMNS = 0.5
+STATIC_SHARE, STATIC_TRUST = (0.5, 0.7), (0.3, 0.7)  # each for long texts, and for sentences
 REMAINDER = 0.2  # the weight of what the projection leaves out; more is noise to a classifier
 PUNCTUATION = 0.3  # beside a word that is as rare
 NUMBERS = 1.5  # likewise, in sentences
@@ -86,23 +88,35 @@ def first_encoder(
     sampled = SparseRows.of_tokens(survey.sample.take(order[:MOST_PASSAGES]), len(weights))
     passages = sampled.scaled(weights[sampled.ids]).unit_rows()
     table = aligned(len(weights), size)
-    split = size - min(wv.vector_size, int(size * MEANING_COLUMNS)) * bool((ranks >= 0).any())
+    columns = min(wv.vector_size, int(size * (STATIC_COLUMNS if words.static else MEANING_COLUMNS)))
+    split = size - columns * bool(words.static or (ranks >= 0).any())
 
     spelling.project(passages, ngrams, seed, pool, table[:, :split])
     spelling.add_remainder(ngrams, hashes, REMAINDER, table, split)
     if split < size:
-        vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
-        meaning.whiten(vectors, passages, pool, table[:, split:])
+        share, longest = MEANING_SHARE, 1.0
+        if words.static:
+            vectors = words.static.vectors(keys_of(tokens))
+            # The length of a static model's row is its own opinion of the word's weight.
+            opinions = (row_lengths(vectors) / weights) ** np.interp(
+                _shortness(survey), (0, 1), STATIC_TRUST
+            )
+            meaning.whiten(set_lengths(vectors, 1), passages, pool, table[:, split:])
+            table[:, split:] *= opinions[:, None]
+            share, longest = np.interp(_shortness(survey), (0, 1), STATIC_SHARE), 3.0
+        else:
+            vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
+            meaning.whiten(vectors, passages, pool, table[:, split:])
         sums = replace(passages, offsets=passages.offsets[: _PASSAGES_MEASURED + 1]).times(table)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
-        balance *= (MEANING_SHARE / (1 - MEANING_SHARE)) ** 0.5
+        balance *= (share / (1 - share)) ** 0.5
         # Where the passages are nearly all alike, their sums are tiny and the rows are not.
-        table[:, split:] *= min(balance, 1 / _typical_length(table[:, split:]))
+        table[:, split:] *= min(balance, longest / _typical_length(table[:, split:]))
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])
     rarest = float(max(weights.max(), _rarity(np.ones(1), survey)[0]))
-    lengths = unseen, REMAINDER * rarest
-    return DocumentEncoder(salted(tokens, salt), salt, table, index, *lengths, split)
+    lengths, seen = (unseen, REMAINDER * rarest), int(np.count_nonzero(survey.frequencies))
+    return DocumentEncoder(token_hashes(tokens, salt), salt, table, index, *lengths, split, seen)
 
 
 def memory_need(survey: Survey, size: int, word_size: int) -> Need:

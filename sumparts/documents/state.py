@@ -2,22 +2,27 @@
 
 import weakref
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, Key
+from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.meaning import WordList
 from sumparts.documents.ownership import Ownership
 from sumparts.documents.ranking import Progress
 from sumparts.documents.reading import Splitter
+from sumparts.documents.static import StaticModel
 from sumparts.documents.tokens import parts_of
 from sumparts.documents.vectors import DocumentVectors
 from sumparts.documents.words import only_rows
 from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, whole_number
+from sumparts.runtime.pool import Pool
 from sumparts.text.hashing import salted
-from sumparts.text.keys import words_of
+from sumparts.text.keys import keys_of, words_of
 
 
 @dataclass(frozen=True)
@@ -47,10 +52,11 @@ class State:
     corpus_count: int = 0
     corpus_total_words: int = 0
     encoder: DocumentEncoder | None = None
-    progress: Progress | None = None
+    progress: Progress | None = None  # which a file that is not trainable lacks
     ownership: Ownership = field(default=Ownership())
     fingerprint: int = 0  # of the documents last trained on, in a file whose rows have no checksums
     loss: float = 0.0
+    static: StaticModel | None = None  # which `wv` comes from. A file does without it.
 
     def __post_init__(self) -> None:
         self.dv.words = weakref.ref(self.wv)
@@ -58,13 +64,34 @@ class State:
     def with_settings(self, **settings: Any) -> "State":
         return replace(self, settings=replace(self.settings, **settings))
 
-    def forgetting(self, ownership: Ownership, tokens: Array) -> "State":
-        """Without the tokens that have these hashes, in the encoder or in `wv`."""
-        if not len(tokens) or self.encoder is None:
+    @cached_property
+    def public_tokens(self) -> tuple[list[Key], Array]:
+        """The tokens that may be spelt out, commonest first, and their rows of the table.
+
+        They are those of `wv`, but for any that only one document has.
+        """
+        assert self.encoder is not None
+        tokens = parts_of(WordList.of(self.wv, self.splitter.tokenizer.lowercase).words).words
+        rows = self.encoder.rows_of(tokens)
+        is_private = np.isin(salted(tokens, self.encoder.salt), self.ownership.private)
+        kept = np.flatnonzero((rows >= 0) & ~is_private)
+        kept = kept[np.argsort(rows[kept])]
+        return keys_of(tokens.take(kept)), rows[kept]
+
+    def after(
+        self, removed: list[Key], read: Collection | None, tags: list[Key], pool: Pool
+    ) -> "State":
+        """Once documents have gone, and those of `read` have come, less the tokens that none has.
+
+        A token of many documents may be in others than its recorded ones, so it keeps its row.
+        """
+        assert self.encoder is not None
+        wv, salt = self.wv, self.encoder.salt
+        ownership, lost = self.ownership.after(removed, read, tags, salt, pool)
+        if not len(lost.tokens):
             return replace(self, ownership=ownership)
-        wv = self.wv
-        if not self.words_given:
-            parts = parts_of(words_of(wv.index_to_key))
-            is_gone = np.isin(salted(parts.words, self.encoder.salt), tokens)
-            wv = only_rows(wv, np.flatnonzero(~parts.rows.any(is_gone[parts.rows.values])))
-        return replace(self, wv=wv, encoder=self.encoder.forgetting(tokens), ownership=ownership)
+        parts = parts_of(words_of(wv.index_to_key))
+        is_gone = np.isin(salted(parts.words, salt), lost.tokens)
+        wv = only_rows(wv, np.flatnonzero(~parts.rows.any(is_gone[parts.rows.values])))
+        encoder = self.encoder.forgetting(lost.tokens, lost.tokens[~lost.is_sample])
+        return replace(self, wv=wv, encoder=encoder, ownership=ownership)

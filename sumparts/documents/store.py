@@ -90,12 +90,19 @@ def recognise(dv: DocumentVectors, checksums: Array) -> list[Key]:
     return [next(new) if tag is None else tag for tag in found]
 
 
-def blend(dv: DocumentVectors, new: TaggedRows) -> None:
-    """Add to `new` the earlier documents of its tags, unless it has those very documents."""
+def blend(dv: DocumentVectors, new: TaggedRows) -> list[Key]:
+    """Add to `new` the earlier documents of its labels, and return the tags that it replaces.
+
+    Where most tags have one document, another for such a tag is that document, edited.
+    """
     old = {name: dv.attribute(name) for name in ATTRIBUTES}
     rows = np.array([dv.key_to_index.get(tag, -1) for tag in new.tags], np.int64)
     known = np.flatnonzero(rows >= 0)
     known = known[old["checksum"][rows[known]] != new.attributes["checksum"][known]]
+    is_single = old["doc_count"] <= 1
+    is_edit = is_single[rows[known]] & (new.attributes["doc_count"][known] == 1)
+    is_edit &= 2 * is_single.sum() > len(dv)
+    edited, known = [new.tags[row] for row in known[is_edit].tolist()], known[~is_edit]
     for part in _scattered(len(known), new.vectors, dv.vectors):
         ours, theirs = known[part], rows[known[part]]
         sums = dv.vectors[theirs] * old["sum_length"][theirs, None].clip(1)
@@ -104,6 +111,7 @@ def blend(dv: DocumentVectors, new: TaggedRows) -> None:
         new.vectors[ours] = set_lengths(np.array(sums, np.float32), 1)
         for name in ("doc_count", "checksum"):
             new.attributes[name][ours] += old[name][theirs]
+    return edited
 
 
 @contextmanager

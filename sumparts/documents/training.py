@@ -23,7 +23,9 @@ from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.budget import Need
 from sumparts.runtime.warning import warn
+from sumparts.storage import packing
 from sumparts.text.hashing import salt_of, salted
+from sumparts.text.keys import words_of
 
 _NO_TOKENS = Ragged.of_bytes([])
 
@@ -34,9 +36,11 @@ def _first_start(
     """A state whose table may be changed, the rows that follow others, and passages to learn."""
     given, size = state.words_given, state.settings.vector_size
     words = WordList.of(state.wv, state.splitter.tokenizer.lowercase, given)
+    words, static = replace(words, static=state.static), state.static
     found = survey(read, words.words if given else _NO_TOKENS, state.settings.seed, resources)
     ranks = words.ranks(found.tokens)
-    if given and (share := found.frequencies[ranks >= 0].sum() / found.frequencies.sum()) < 0.5:
+    share = found.frequencies[ranks >= 0].sum() / found.frequencies.sum()
+    if given and not static and share < 0.5:
         warn(
             f"The vectors in words cover only {share:.0%} of the documents' words, so the rest go "
             "by their spelling. Check that both are in the same language and are split in the "
@@ -44,13 +48,16 @@ def _first_start(
         )
     salt = salt_of(np.sort(read.counts))
     hashes, in_wv = salted(found.tokens, salt), salted(parts_of(words.words).words, salt)
+    # Words that were given say nothing of the documents.
+    in_given = in_wv[: len(in_wv) * given]
+    if static:
+        whole = static.whole_words
+        in_given = salted(words_of([*whole, *map(str.lower, whole)]), salt)
     need = memory_need(found, size, state.wv.vector_size)
     with serial_blas(), resources.pool(need) as pool:
         resources.budget.grant(need, pool.workers)
-        # Words that were given say nothing of the documents.
-        from_documents = np.setdiff1d(hashes, in_wv) if given else np.append(hashes, in_wv)
-        ownership = Ownership.of(from_documents, read, salt, pool)
-        public = np.isin(hashes, in_wv) & ~np.isin(hashes, ownership.tokens)
+        ownership = Ownership.of(np.setdiff1d(np.append(hashes, in_wv), in_given), read, salt, pool)
+        public = np.isin(hashes, in_wv) & ~np.isin(hashes, ownership.private)
         heads = find_heads(found.tokens, state.wv.vectors, words.rows_at(ranks))
         found = by_family(found, heads)
         encoder = first_encoder(found, heads, public, salt, words, size, state.settings.seed, pool)
@@ -79,19 +86,18 @@ def _later_start(
 def _with_documents(state: State, read: Collection, resources: Resources, is_new: bool) -> State:
     """As training stores them: a tag keeps its earlier documents. `state` is left alone."""
     assert state.encoder is not None
-    dv, salt, ownership, tags = state.dv.draft(), state.encoder.salt, state.ownership, read.tags
+    dv, salt, tags = state.dv.draft(), state.encoder.salt, read.tags
     is_repeat = (state.fingerprint, state.corpus_count) == (read.fingerprint, len(read))
     if not read.is_tagged and dv.next_tag and not is_repeat:
         tags = store.recognise(dv, read.checksums(salt))
     with resources.pool(ENCODING) as pool:
         rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
-        if is_new:
-            ownership, _ = ownership.after_adding(read, tags, [], salt, pool)
-    if not is_repeat:
-        store.blend(dv, rows)
+        edited = [] if is_repeat else store.blend(dv, rows)
+        if is_new or edited:
+            state = state.after(edited, read, tags, pool)
     with store.putting(dv, rows, resources.budget):
         fingerprint = 0 if is_repeat else state.fingerprint
-        return replace(state, dv=dv, ownership=ownership, fingerprint=fingerprint)
+        return replace(state, dv=dv, fingerprint=fingerprint)
 
 
 def train(
@@ -124,14 +130,17 @@ def train(
     assert state.progress is not None
     settings, current = state.settings, dict[int, State]()
 
+    def whole_model() -> State:
+        stage = replace(state, progress=ranker.progress(), loss=ranker.loss)
+        for read in stored:
+            stage = _with_documents(stage, read, resources, read is not whole)
+        return stage
+
     def as_it_stands() -> State:
         if ranker.steps not in current:
             current.clear()
             members.follow_heads()
-            stage = replace(state, progress=ranker.progress(), loss=ranker.loss)
-            for read in stored:
-                stage = _with_documents(stage, read, resources, read is not whole)
-            current[ranker.steps] = stage
+            current[ranker.steps] = whole_model()
         return current[ranker.steps]
 
     need = Need(0, 32 * BATCH * settings.vector_size, "to train on the passages")
@@ -145,4 +154,7 @@ def train(
                     ranker.step()
                     bar.update()
                 notify("on_epoch_end", as_it_stands)
-    return as_it_stands()
+    current.clear()
+    members.follow_heads()
+    packing.TABLE.round(members.table)
+    return whole_model()

@@ -1,6 +1,5 @@
 """`DocumentModel` as a scikit-learn transformer. Users import it from `sumparts.sklearn`."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,6 @@ from sumparts.arrays import Array
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import without_tags
 from sumparts.documents.vectors import DocumentVectors
-from sumparts.storage.vector_files import vectors_at
 from sumparts.text.tokenizer import Rule
 
 
@@ -21,8 +19,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     """Turn each text into its `DocumentModel` vector, in place of `TfidfVectorizer` and an SVD.
 
     Texts are strings or lists of tokens, and a missing one gets zeros. `fit` uses no labels, and
-    leaves the model in `model_`. The parameters are those of `DocumentModel`, and `words` may also
-    be the path of a model or of word vectors.
+    leaves the model in `model_`. The parameters are those of `DocumentModel`.
 
     Example:
         >>> texts = ["a red wine", "a white wine"] * 2000
@@ -60,8 +57,6 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
     def _fit(self, X: Iterable[Any]) -> Array:
         settings = self.get_params(deep=False)
-        if isinstance(self.words, str | os.PathLike):
-            settings["words"] = vectors_at(self.words)
         model = DocumentModel(without_tags(_column(X)), progress=False, **settings)
         rows = model.dv.vectors
         # A pipeline's file has no use for them. Removing them would forget their rare tokens.

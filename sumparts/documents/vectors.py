@@ -1,16 +1,18 @@
 """`dv`: the documents' vectors by tag."""
 
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Key
-from sumparts.documents.rows import blocks
+from sumparts.arrays import Array, Key, slices
+from sumparts.documents.rows import BLOCK_BYTES, release
 from sumparts.queries.cosines import CosineVectors, as_list, best_rows, cosines_to
 from sumparts.queries.filling import fill
 from sumparts.queries.storable import StorableVectors
 from sumparts.runtime.guard import reads
+from sumparts.runtime.pool import Pool
 
 # What `dv` knows of a tag: how many documents it has, the length of the sum of their vectors, and
 # a checksum of their tokens, by which `train` knows them again.
@@ -50,9 +52,12 @@ class DocumentVectors(CosineVectors, StorableVectors):
         """gensim takes an unknown integer as a position, which would be another document."""
         if key in self.key_to_index or not self.next_tag:
             return super().get_index(key, default)
-        if default is None:
-            raise KeyError(f"No document has the tag {key!r}.")
-        return default
+        return self.row_of(key) if default is None else default
+
+    def row_of(self, tag: Key) -> int:
+        if (row := self._row_of_candidate(tag)) is None:
+            raise KeyError(f"No document has the tag {tag!r}.")
+        return row
 
     @reads
     def get_vector(self, key: Any, norm: bool = False) -> Array:
@@ -85,11 +90,25 @@ class DocumentVectors(CosineVectors, StorableVectors):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("words", "room")}
 
+    def _slices(self, count: int) -> Iterable[slice]:
+        for part in slices(count, BLOCK_BYTES // (4 * self.vector_size)):
+            yield part
+            release(self.vectors)
+
     @reads
-    def nearest(self, vector: Array, topn: int) -> list[tuple[Key, float]]:
-        """The tags nearest to a vector. Only a block is in memory at a time."""
-        cosines = np.empty(len(self), np.float32)
-        for rows in blocks(self.vectors):
-            cosines[rows] = cosines_to(vector, self.vectors[rows])
-        best = sorted(best_rows(cosines, topn), key=lambda row: (-cosines[row], row))
-        return [(self.index_to_key[row], float(cosines[row])) for row in best]
+    def nearest(self, vector: Array, topn: int, candidates: Any) -> list[tuple[Key, float]]:
+        cosines = self._cosines_among(vector, self._rows_to_search(candidates))
+        return self._ranked(cosines, topn, ())
+
+    @reads
+    def nearest_many(self, vectors: Array, topn: int, candidates: Any, pool: Pool) -> list[Any]:
+        """A matrix product rounds differently, so its finalists are measured as `nearest` does."""
+        found = self._nearest_rows(vectors, topn, self._rows_to_search(candidates), pool)
+        rankings = []
+        for vector, pairs in zip(vectors, found, strict=True):
+            rows = sorted(row for row, _ in pairs)
+            cosines = cosines_to(vector, self.vectors[rows])
+            best = best_rows(cosines, topn)
+            rankings.append([(self.index_to_key[rows[i]], float(cosines[i])) for i in best])
+            release(self.vectors)
+        return rankings

@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TypeVar
 
+from sumparts.arrays import PathLike
 from sumparts.pipeline import gensim_arguments
 from sumparts.pipeline.base import BaseModel
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS
 from sumparts.pipeline.one_shot import LastCorpus
+from sumparts.queries import model2vec
 from sumparts.queries.pickling import if_picklable
 from sumparts.resources import Resources
 from sumparts.runtime.guard import reads
@@ -69,6 +71,21 @@ class FileMethods(BaseModel):
         }
         saved = model_file.Saved(self._state, self._phrase_vectors(), attributes)
         model_file.save(saved, path, trainable)
+
+    @reads
+    def export(self, folder: PathLike, format: str = "model2vec") -> None:
+        """Write a sentence encoder that model2vec and sentence-transformers load without sumparts.
+
+        A text's vector there points as `wv.compose(text, weighting="sif")` does, and unknown words
+        go by their spelling. `sumparts export` writes the words in other formats.
+
+        Args:
+            folder: A new folder, an empty one, or that of an earlier export.
+            format: Only ``"model2vec"``.
+        """
+        self._trained()
+        model2vec.check_folder(folder, format)
+        model2vec.export_words(self._phrase_vectors(), folder)
 
     @classmethod
     def load(

@@ -10,6 +10,7 @@ from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.queries.filling import fill
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.spelling.storage import get_spelling, put_spelling
+from sumparts.storage import packing
 from sumparts.text.keys import keys_of, words_of
 from sumparts.text.tokenizer import Tokenizer
 
@@ -65,6 +66,8 @@ def get_word_vectors(
 def words_of_document_model(file: Container, mmap: str | None = None) -> PhraseVectors:
     """Its `wv`, which is put under "words" in the header, with the prefix "words."."""
     if "words" in file.header:
+        if packing.is_packed(file, name := "words.vectors"):
+            file = file.add({name: packing.unpack(file, name, None)})
         return get_word_vectors(file, file.header["words"], "words.", mmap)
     # Format 2 has other names for the same arrays.
     names = {"word_vectors": "vectors", "word_counts": "attribute.count"}

@@ -198,7 +198,7 @@ def test_threads_add_remove_and_query_together(docs):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_forked_child_writes_to_its_own_rows(docs, monkeypatch):
-    monkeypatch.setattr(rows, "_BLOCK_BYTES", 1 << 14)
+    monkeypatch.setattr(rows, "BLOCK_BYTES", 1 << 14)
     monkeypatch.setattr(MemoryBudget, "spare", lambda *_: 1 << 14)
     docs.add_documents(["moves them to a file"])
     before, tea = docs.dv[0], [TaggedDocument("tea", [0])]
@@ -268,3 +268,26 @@ def test_whole_files_are_tagged_without_their_folder(tmp_path):
         (folder / f"{name}.txt").write_text("a red wine")
     assert main(["embed", str(folder), "--whole-files", "--save", str(tmp_path / "m")]) == 0
     assert DocumentModel.load(tmp_path / "m").dv.index_to_key == ["a.txt", "b.txt"]
+
+
+@pytest.mark.parametrize("copies", [2, 30])
+def test_a_shared_token_goes_with_the_last_document_that_has_it(copies):
+    docs = DocumentModel([*TEXTS, *[TICKET] * copies], **QUICK)
+    docs.remove_documents(80)
+    assert "plain" in traces(docs, b"quixley")
+    docs = DocumentModel.load(saved(docs))
+    docs.remove_documents(range(81, 80 + copies))
+    assert traces(docs, b"quixley") == ({"hash"} if copies > 8 else set())
+    assert "police" in docs.wv.key_to_index
+
+
+def test_training_on_a_redacted_text_forgets_the_old_one(docs):
+    docs.train([TaggedDocument("card redacted", [80])], epochs=1)
+    assert traces(docs, b"4111111111111111") == traces(docs, b"quixley") == set()
+
+
+def test_two_tokens_with_one_hash_disturb_no_other():
+    twins = Ragged.of_bytes([b"a00000000", b"b000000000"])
+    assert len(set(twins.hashes())) == 1
+    docs = DocumentModel(["a00000000 b000000000", *TEXTS], **QUICK)
+    assert_array_equal(DocumentModel.load(saved(docs)).encode(TEXTS), docs.dv.vectors[1:])

@@ -109,7 +109,7 @@ def test_every_form_of_input_and_any_resources_give_the_same_bits(tmp_path, monk
 
 
 def test_vectors_on_disk_are_those_in_memory(docs, tmp_path, monkeypatch):
-    monkeypatch.setattr(rows, "_BLOCK_BYTES", 1 << 14)
+    monkeypatch.setattr(rows, "BLOCK_BYTES", 1 << 14)
     monkeypatch.setattr(reading, "BATCH_DOCUMENTS", 50)
     monkeypatch.setattr(MemoryBudget, "spare", lambda *_: 1 << 16)
     expected = np.concatenate([docs.dv.vectors[1:], docs.dv.vectors])
@@ -218,7 +218,8 @@ def test_given_words_bring_meaning_and_their_tokenizer(model):
         ({"documents": [TaggedDocument("b", [0.5])]}, TypeError, "A tag must"),
         ({"documents": FEW, "memory_limit": "30MB"}, ValueError, "memory_limit is too small"),
         ({"vector_size": 0}, ValueError, "vector_size"),
-        ({"words": "model.bin"}, TypeError, "Load a file first"),
+        ({"words": "absent.bin"}, FileNotFoundError, "absent.bin"),
+        ({"words": 7}, TypeError, "words must be"),
         ({"words": SumModel()}, ValueError, "no trained vectors"),
         ({"epoch": 3}, TypeError, "epoch"),
     ],

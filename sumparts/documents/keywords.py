@@ -1,0 +1,96 @@
+"""The words that say most about a text, or that set some documents apart from the others."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+
+import numpy as np
+
+from sumparts.arrays import Array, Key, set_lengths
+from sumparts.documents.encoder import DocumentEncoder
+from sumparts.documents.rows import blocks
+from sumparts.documents.state import State
+from sumparts.documents.sums import SparseRows, row_lengths
+from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.queries.cosines import cosines_to
+from sumparts.text.keys import keys_of
+
+Keywords = list[tuple[Key, float]]
+
+_SAME_STEM = 0.45  # the cosine from which two words that begin alike are forms of one
+_STEM_LETTERS = 4
+_LEAST_WEIGHT = 0.45  # of a word in a term, beside the other's
+_COMMON_RANK, _RANK_POWER = 300, 0.15
+
+
+def _is_word(token: Key) -> bool:
+    """Not punctuation, and not a mere number. An item's id counts."""
+    return not isinstance(token, str) or (any(map(str.isalpha, token)) and token[0] != "'")
+
+
+def _distinct(ranked: Iterable[tuple[Key, float, Array]], topn: int) -> Keywords:
+    """Of words with their scores and rows, best first, those that are no form of an earlier one."""
+    found: Keywords = []
+    taken: list[tuple[str, Array]] = []
+    for word, score, row in ranked:
+        if len(found) == topn or score <= 0:
+            break
+        text, unit = str(word).lower(), set_lengths(np.array([row], np.float32), 1)[0]
+        parts = set(text.split())
+        if not any(
+            parts & set(other.split()) or (_begin_alike(text, other) and unit @ theirs > _SAME_STEM)
+            for other, theirs in taken
+        ):
+            found.append((word, score))
+            taken.append((text, unit))
+    return found
+
+
+def _begin_alike(first: str, second: str) -> bool:
+    letters = max(3, min(_STEM_LETTERS, len(first), len(second)))
+    return first[:letters] == second[:letters]
+
+
+def of_text(text: Texts, encoder: DocumentEncoder, topn: int) -> Keywords:
+    """A word's score is its share of the text's vector. The shares of all tokens add up to 1."""
+    # Each word as it was written, so that a code such as il-6 is not listed with its parts too.
+    words, rows = keys_of(text.words), encoder.word_rows(text.words)
+    tokens = split_compounds(text)
+    counted = SparseRows.of_tokens(text.rows, len(words))
+    if not len(tokens.rows.values):
+        return []
+    scores = np.zeros(len(words))
+    scores[counted.ids] = counted.values * (rows[counted.ids] @ encoder.encode(text)[0])
+    scores /= scores.sum() or 1
+    ranked = [(word, float(scores[i]), rows[i]) for i, word in enumerate(words) if _is_word(word)]
+    # Two words that mostly come together, and more than once, are a term.
+    ids, weights = text.rows.values, row_lengths(rows)
+    counts = np.bincount(ids)
+    for (a, b), together in Counter(pairwise(ids.tolist())).items():
+        is_fixed = a != b and together > 1 and 2 * together > max(counts[a], counts[b])
+        is_balanced = min(weights[a], weights[b]) >= _LEAST_WEIGHT * max(weights[a], weights[b])
+        are_words = all(isinstance(words[i], str) and _is_word(words[i]) for i in (a, b))
+        if is_fixed and is_balanced and are_words:
+            score = float(scores[a] + scores[b])
+            ranked.append((f"{words[a]} {words[b]}", score, rows[a] + rows[b]))
+    return _distinct(sorted(ranked, key=lambda entry: -entry[1]), topn)
+
+
+def of_documents(chosen: Array, state: State, topn: int) -> Keywords:
+    """A word's score is its cosine with what their mean has more of than the others' mean.
+
+    Rare words score less, since each fits the few documents that have it all too well.
+    """
+    assert state.encoder is not None
+    vectors, table = state.dv.vectors, state.encoder.table
+    weights = np.full(len(vectors), -1 / max(1, len(vectors) - len(chosen)), np.float32)
+    weights[chosen] = 1 / len(chosen)
+    direction = np.zeros(vectors.shape[1], np.float32)
+    for part in blocks(vectors):
+        direction += np.einsum("i,ij->j", weights[part], vectors[part])
+    tokens, rows = state.public_tokens
+    scores = cosines_to(direction, table)[rows] * (1 + rows / _COMMON_RANK) ** -_RANK_POWER
+    scores[rows >= state.encoder.document_tokens] = 0
+    order = np.argsort(-scores, kind="stable").tolist()
+    ranked = ((tokens[i], float(scores[i]), table[rows[i]]) for i in order if _is_word(tokens[i]))
+    return _distinct(ranked, topn)
