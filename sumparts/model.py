@@ -15,6 +15,7 @@ from sumparts.pipeline.file_methods import FileMethods
 from sumparts.pipeline.gensim_arguments import WORD2VEC_SETTINGS, checked_callbacks, checked_rule
 from sumparts.pipeline.inference_methods import InferenceMethods
 from sumparts.pipeline.one_shot import LastCorpus
+from sumparts.pipeline.placing import PlacingPart
 from sumparts.pipeline.training_methods import TrainingMethods
 from sumparts.pretrained.capability import PretrainedPart
 from sumparts.pretrained.given import starting_vectors
@@ -32,7 +33,7 @@ from sumparts.text.sources import checked_encoding
 from sumparts.text.vocabulary import TrimRule
 
 # They take each turn of a run in this order. Terms and items need the words' final vectors.
-CAPABILITIES = (SpellingPart(), PretrainedPart(), TermsPart(), ItemsPart())
+CAPABILITIES = (SpellingPart(), PretrainedPart(), TermsPart(), ItemsPart(), PlacingPart())
 
 _QUERIES = frozenset(
     """closer_than compose compose_many decompose distance distances doesnt_match

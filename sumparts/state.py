@@ -115,6 +115,12 @@ class Capability:
         """See any text once it is counted, even if that was by an earlier call or run."""
         return state
 
+    def forget(
+        self, state: ModelState, kept: float, pool: Pool, budget: MemoryBudget
+    ) -> "Capability":
+        """With this share of its counts, as `state` has of the words'. New text follows."""
+        return self
+
     # Training
 
     def need(
@@ -132,6 +138,10 @@ class Capability:
 
     def finish(self, draft: Draft) -> None:
         """Work on the vectors. With callbacks, this and `align` come after every epoch."""
+
+    def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        """In place of the three turns above, in an update without training. Only `rows` come
+        from the encoder, and the other vectors are finished. `is_trained` marks the old ones."""
 
     def conclude(self, draft: Draft, before: ModelState) -> None:
         """Once, when all the memory of training is free."""

@@ -1,44 +1,89 @@
-"""What an update costs, and how far it moves the vectors that a model has."""
+"""What an update costs, how far it moves the vectors, and how soon a model follows a change."""
 
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.harness import Bench, Job, Table, sets
-from sumparts import RawText, SumModel, evaluation
+from sumparts import SumModel, evaluation
+
+_DAYS = 10
+_SWAPPED = ("music", "war")
 
 
-def _update(job: Job, model_file: Path, more: Path, pairs: Path, workers: int) -> dict[str, float]:
-    """The new text is the first hundredth of `more`."""
-    model, lines = SumModel.load(model_file), sets.lines(more)
-    model.workers, before = workers, model.wv.get_normed_vectors()
-    (new := job.folder / "new.txt").write_text("\n".join(lines[: len(lines) // 100 + 1]), "utf-8")
+def _ten_days(job: Job, tokens: Path, pairs: Path, **settings: int) -> dict[str, float]:
+    """The first training has the first 90% of the lines, and each day the next 1%."""
+    lines, files = sets.lines(tokens), [job.folder / f"{day}.txt" for day in range(_DAYS + 1)]
+    ends = [len(lines) * share // 100 for share in (0, *range(100 - _DAYS, 101))]
+    for file, start, stop in zip(files, ends, ends[1:], strict=False):
+        file.write_text("\n".join(lines[start:stop]), "utf-8")
+    del lines
     with job.timed():
-        model.train(RawText(new))
+        model = SumModel(corpus_file=files[0], **settings)  # type: ignore[arg-type]
+    before, seconds = model.wv.get_normed_vectors(), []
+    for file in files[1:]:
+        began = time.perf_counter()
+        model.train(corpus_file=file)
+        seconds.append(time.perf_counter() - began)
+    for file in files:
+        file.unlink()
     cosines = (before * model.wv.get_normed_vectors()[: len(before)]).sum(axis=1)
     return {
+        "median": float(np.median(seconds)),
+        "slowest": max(seconds),
         "cosine": float(np.mean(cosines)),
         "MEN": evaluation.word_similarity(model, pairs).value,
     }
 
 
-def one_day(bench: Bench) -> Table:
-    first, pairs = bench.ours(bench.training("wiki-small", raw=True)), bench.data("eval/men.txt")
-    model_file, more = first.folder / "model", bench.data("wiki/part-01.txt.xz")
-    update = bench.ours(
-        partial(_update, model_file=model_file, more=more, pairs=pairs, workers=bench.workers)
-    )
-    at_first = evaluation.word_similarity(SumModel.load(model_file), pairs).value
-    rows = {
-        "the first training": {"seconds": f"{first.seconds:.1f}", "MEN": f"{at_first:.3f}"},
-        "an update with 1% more text": {
-            "seconds": f"{update.seconds:.1f}",
-            "MEN": f"{update.figures['MEN']:.3f}",
-            "old words' mean cosine to their first vectors": f"{update.figures['cosine']:.3f}",
-        },
-    }
-    return Table(rows, "wiki-small")
+def ten_days(bench: Bench) -> Table:
+    rows, pairs = {}, bench.data("eval/men.txt")
+    for name in bench.size(["wiki-small", "wiki-large"], ["wiki-small"]):
+        corpus = bench.corpus(name)
+        settings = {"min_count": corpus.min_count, "workers": bench.workers}
+        run = bench.ours(partial(_ten_days, tokens=corpus.tokens, pairs=pairs, **settings))
+        at_once = evaluation.word_similarity(bench.model(name), pairs).value
+        rows[name] = {
+            "first training, seconds": f"{run.seconds:.1f}",
+            "an update, seconds: median": f"{run.figures['median']:.2f}",
+            "slowest": f"{run.figures['slowest']:.2f}",
+            "cosine to the first vectors": f"{run.figures['cosine']:.3f}",
+            "MEN": f"{run.figures['MEN']:.3f}",
+            "MEN, trained at once": f"{at_once:.3f}",
+        }
+    return Table(rows, "corpus")
 
 
-TABLES = {"one-day": one_day}
+def _follow(job: Job, tokens: Path, forget: float, words: tuple[str, str]) -> dict[str, float]:
+    """Each day has a 400th of the lines. After ten days, the two words change places."""
+    lines, (word, other) = sets.lines(tokens), words
+    days = [[line.split() for line in lines[day::400]] for day in range(_DAYS)]
+    model = SumModel([line for day in days for line in day], min_count=2)
+    near = [[key for key, _ in model.wv.most_similar(each) if key not in words] for each in words]
+    for day in range(1, 2 * _DAYS + 1):
+        swap = {word: other, other: word}
+        text = [[swap.get(w, w) for w in line.split()] for line in lines[_DAYS + day :: 400]]
+        model.train(text, forget=forget)
+        old, new = (model.wv.n_similarity([word], keys) for keys in near)
+        if new > old:
+            return {"day": day}
+    return {"day": np.inf}
+
+
+def swap(bench: Bench) -> Table:
+    rows, tokens = {}, bench.corpus("wiki-small").tokens
+    words = bench.size(_SWAPPED, ("the", "to"))
+    for forget in bench.size((0.0, 0.1, 0.2), (0.5,)):
+        day = bench.ours(partial(_follow, tokens=tokens, forget=forget, words=words)).figures["day"]
+        # On day n the old text weighs 10 kⁿ, and the new 1 + k + ... + kⁿ⁻¹.
+        level = np.log(1 + _DAYS * forget) / -np.log(1 - forget) if forget else _DAYS
+        rows[f"`forget={forget}`"] = {
+            "days until the new text weighs as much as the old": f"{level:.1f}",
+            "days until the word has followed": f"{day:.0f}" if day < np.inf else "over 20",
+        }
+    return Table(rows, "")
+
+
+TABLES = {"ten-days": ten_days, "swap": swap}

@@ -20,7 +20,7 @@ from sumparts.terms.command import terms_argument
 from sumparts.text.rawtext import RawText
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
-_OF_A_RUN = ("epochs", "new_text")
+_OF_A_RUN = ("epochs", "new_text", "retrain", "forget")
 _RESOURCES = ("workers", "progress", "memory_limit", "temp_dir", "checkpoint", "executor")
 
 
@@ -86,6 +86,8 @@ def _dask_client(address: str) -> Any:
     default=None,
     help="With --update: count the text as new, or only train on it again.  [default: by the text]",
 )
+@click.option("--retrain", is_flag=True, default=None, help="With --update: train in full.")
+@click.option("--forget", type=float, help="With --update: drop this share of the earlier counts.")
 @click.option("--trainable/--no-trainable", default=True, help="Keep the counts, for updates.")
 @click.option("--workers", type=int, help="Threads.  [default: every core]")
 @click.option("--memory-limit", metavar="SIZE", help="The most memory to use, such as 4GB.")
@@ -105,8 +107,8 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
     reading = {name: options.pop(name) for name in _READING}
     events = {name: options.pop(name) for name in items.EVENT_OPTIONS}
     settings = {name: value for name, value in options.items() if value is not None}
-    if "new_text" in settings and not update:
-        raise click.UsageError("--new-text and --no-new-text are only for use with --update.")
+    if not update and (wrong := [name for name in _OF_A_RUN[1:] if name in settings]):
+        raise click.UsageError(f"--{wrong[0].replace('_', '-')} is only for use with --update.")
     if "pretrained" in settings:
         common.check_output(output, [settings["pretrained"]])
     if settings.get("phrases", "auto") not in METHODS:

@@ -1,6 +1,6 @@
 """A trained encoder: from counts of contexts to vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
@@ -30,6 +30,18 @@ class Encoder:
     def encode(self, counts: tuple[Array, Array]) -> Array:
         """Packed rows of counts as vectors; zero for a row with no context."""
         return weighted_sums(*self.weighting.rows([counts]), self.matrix)
+
+    def widened(self, window: Window, words: int) -> "Encoder":
+        """For the counts of a later text, with so many words. It ignores the new contexts."""
+        old, places = self.weighting, self.window.places_in(window)
+        scales, weights = np.zeros((2, window.columns), np.float32)
+        columns = np.full(window.columns, -1, np.int32)
+        scales[places], weights[places], columns[places] = old.scales, old.weights, old.columns
+        weighting = replace(old, scales=scales, weights=weights, columns=columns)
+        lengths = self.lengths
+        if lengths is not None:
+            lengths = np.pad(lengths, (0, words + 1 - len(lengths)), "edge")
+        return replace(self, window=window, weighting=weighting, lengths=lengths)
 
     def matrix_for(self, window: Window, weighting: Weighting) -> Array:
         """The matrix laid out for a later run, which has more contexts. Their rows are zeros."""

@@ -9,6 +9,7 @@ from gensim.models import KeyedVectors
 from sumparts.arrays import PathLike
 from sumparts.counts.choice import counter_for
 from sumparts.counts.counters import CorpusCounter
+from sumparts.counts.forgetting import forgetting
 from sumparts.counts.statistics import Statistics, add_text, admit_words
 from sumparts.learning.fitting import training_need
 from sumparts.pipeline.memory import run_need
@@ -43,6 +44,7 @@ class Call:
     new_text: bool | None  # the user's own answer to whether it is new
     wv: KeyedVectors  # this and the next bear on the memory that training will need
     has_callbacks: bool
+    forget: float = 0.0  # the share of the earlier counts that goes, if the text is new
 
     def __post_init__(self) -> None:
         if self.new_text not in (None, True, False):
@@ -94,10 +96,20 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         if not old.tokens or (old.tokenizer and old.tokenizer.is_missing and corpus.tokenizer):
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if is_new:
+            state = _forgetting(state, 1 - call.forget, pool, budget)
             state = _add_new_text(state, counter, call, resources)
+        elif call.forget and old.counted.awaited:
+            raise ValueError(
+                "build_vocab has counted this text already, so forget would weaken it too. Leave "
+                "that call out: train(text, forget=...) counts the text itself."
+            )
         else:
             state = replace(state, statistics=_after_old_text(state, counter, call))
         state = _remembering(state, whole, call, is_new or call.new_text is None)
+        if is_new and _is_table(corpus):
+            new = state.statistics
+            counted = new.counted.with_rows(unarranged, new.vocabulary.salt)
+            state = replace(state, statistics=replace(new, counted=counted))
         for part in state.parts:
             state = part.observe(state, text, is_new)
         if not (is_new and call.builds_vocabulary):
@@ -116,6 +128,15 @@ def _decided(
     return state
 
 
+def _forgetting(state: ModelState, kept: float, pool: Pool, budget: MemoryBudget) -> ModelState:
+    if kept == 1 or not state.statistics.tokens:
+        return state
+    state = replace(state, statistics=forgetting(state.statistics, kept, pool, budget))
+    return replace(
+        state, parts=tuple(part.forget(state, kept, pool, budget) for part in state.parts)
+    )
+
+
 def _empty_message(corpus: Corpus) -> str:
     if corpus.files is None:
         return "The corpus is empty. If it is a generator, it may have been read already."
@@ -127,6 +148,10 @@ def _is_quick_to_read(corpus: Corpus) -> bool:
         return isinstance(corpus.sentences, list | tuple)
     is_local = corpus.can_reopen and not any(file.is_url for file in corpus.files)
     return is_local and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
+
+
+def _is_table(corpus: Corpus) -> bool:
+    return bool(corpus.raw_text and corpus.raw_text.column)
 
 
 def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call: Call) -> bool:
@@ -142,6 +167,8 @@ def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call
     if getattr(corpus.sentences, "tracks_what_is_new", False):
         return True
     is_new = counted.new_sentences(text, salt)
+    if _is_table(corpus) and (is_new_row := counted.new_rows(text, salt)).sum() < is_new.sum():
+        is_new = is_new_row
     logger.info("%d of these %d sentences are new, and are counted.", is_new.sum(), len(is_new))
     if is_new.any() and not is_new.all():
         counter.read_here(lambda text: only_sentences(text, is_new, counter.pool, counter.budget))

@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from sumparts.arrays import Key, PathLike
-from sumparts.pipeline import counting, diagnosis, gensim_arguments, given_vocabulary, training
+from sumparts.limits import real_number
+from sumparts.pipeline import (
+    counting,
+    diagnosis,
+    gensim_arguments,
+    given_vocabulary,
+    placing,
+    training,
+)
 from sumparts.pipeline.base import BaseModel
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
 from sumparts.pipeline.memory import run_need
@@ -151,13 +159,16 @@ class TrainingMethods(BaseModel):
         callbacks: Iterable[Any] = (),
         *,
         new_text: bool | None = None,
+        retrain: bool = False,
+        forget: float = 0.0,
     ) -> tuple[int, int]:
-        """Train on all the text that the model has counted, after adding any that is new.
+        """Add any text that is new to the model's counts, and bring the vectors up to date.
 
-        A model that was trained before stays close to its old vectors. If the call fails or is
-        interrupted, such a model is left as it was. Of gensim's arguments, `total_examples`,
-        `total_words`, `word_count`, `queue_factor`, `report_delay` and `compute_loss` are not
-        needed, and `start_alpha` and `end_alpha` are ignored with a warning.
+        A little new text only moves the words whose counts have grown. The model trains in full
+        once a fifth of its text is new, or if there are callbacks or other `epochs`. If the call
+        fails or is interrupted, a trained model is left as it was. Of gensim's arguments,
+        `total_examples`, `total_words`, `word_count`, `queue_factor`, `report_delay` and
+        `compute_loss` are not needed, and `start_alpha` and `end_alpha` are ignored with a warning.
 
         Args:
             corpus_iterable: lists of tokens, or `RawText`. Leave it out to train on what is
@@ -168,6 +179,9 @@ class TrainingMethods(BaseModel):
             new_text: whether to count the text, and admit its new words. By default, all is counted
                 but the files and corpora that the model has counted, and parts of the text that
                 `build_vocab` has just been given.
+            retrain: whether to train in full, however little is new.
+            forget: the share of the earlier counts to drop before the new text is added, so that
+                the model follows a language or a shop that changes.
 
         Returns:
             How many tokens of the model's text are in its vocabulary, and how many there are.
@@ -188,11 +202,15 @@ class TrainingMethods(BaseModel):
         gensim_arguments.ignore(rates, rates, "train")
         callbacks = checked_callbacks(callbacks) or self.callbacks
         state = self._state_to_update("train")
-        state = replace(state, recipe=choose_recipe(state.recipe, epochs=epochs))
-        if corpus_iterable is None and corpus_file is None:
+        recipe, has_corpus = state.recipe, corpus_iterable is not None or corpus_file is not None
+        state = replace(state, recipe=choose_recipe(recipe, epochs=epochs))
+        retrain = retrain or bool(callbacks) or state.recipe != recipe
+        if (forget := real_number("forget", forget, most=0.99)) and not has_corpus:
+            raise ValueError("forget makes room for new text. Pass the text in the same call.")
+        if not has_corpus:
             state = counting.awaiting_nothing(state)
         else:
-            call = counting.Call(False, self.trim_rule, new_text, self.wv, bool(callbacks))
+            call = counting.Call(False, self.trim_rule, new_text, self.wv, bool(callbacks), forget)
             try:
                 state = self._counted(state, corpus_iterable, corpus_file, call)
             except counting.EmptyCorpusError as error:
@@ -202,7 +220,9 @@ class TrainingMethods(BaseModel):
                 return 0, 0
         if state.statistics.counted_words < len(state.statistics.vocabulary):
             raise RuntimeError("The model has word counts but not their text. Pass it to train.")
-        self._fit(state, callbacks)
+        # With nothing new, these are how gensim's scripts ask for more training.
+        asks_for_more = epochs is not None or new_text is False or not has_corpus
+        self._fit(state, callbacks, retrain or (asks_for_more and not placing.has_grown(state)))
         return int(state.statistics.vocabulary.counts.sum()), state.statistics.tokens
 
     def get_latest_training_loss(self) -> float:
@@ -285,7 +305,7 @@ class TrainingMethods(BaseModel):
             self.wv, self._state = wv, training.publish_vocabulary(wv, state)
         self._last_corpus.kept()
 
-    def _fit(self, state: ModelState, callbacks: list[Any]) -> None:
+    def _fit(self, state: ModelState, callbacks: list[Any], in_full: bool = True) -> None:
         def take(trained: Draft) -> None:
             with publishing(self, self.wv):
                 training.publish(self.wv, trained.state, trained.vectors, **trained.wv_attributes)
@@ -300,7 +320,9 @@ class TrainingMethods(BaseModel):
         diagnosis.warn_if_useless(state.statistics, state.recipe)
         old_state, old_wv, self._loss_set_aside = self._state, vars(self.wv).copy(), 0.0
         try:
-            take(training.train(state, self.wv, self._resources, tell if callbacks else None))
+            draft = None if in_full else placing.place(state, self.wv, self._resources)
+            listener = tell if callbacks else None
+            take(draft or training.train(state, self.wv, self._resources, listener))
             tell("on_train_end")
         except BaseException:
             with publishing(self, self.wv):

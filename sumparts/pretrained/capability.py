@@ -47,6 +47,12 @@ class PretrainedPart(Capability):
         self.plan.mix_into(draft.vectors)
         draft.state = draft.state.having(PretrainedPart(self.given))
 
+    def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        plan, mixed = PretrainedPlan.of(draft.state, self.given, wv), draft.vectors.copy()
+        plan.mix_into(mixed)
+        draft.vectors[rows] = mixed[rows]
+        draft.state = draft.state.having(PretrainedPart(plan.pretrained))
+
     def publish(self, state: ModelState, wv: Any) -> None:
         respell_given_keys(wv, state)
 

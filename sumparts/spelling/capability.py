@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from sumparts.arrays import Array
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
-from sumparts.spelling.model import design_for, improve, working_bytes
+from sumparts.spelling.model import blend_inferred, design_for, improve, working_bytes
 from sumparts.spelling.ngrams import Ngrams
 from sumparts.state import Capability, Draft, ModelState
 
@@ -43,6 +44,14 @@ class SpellingPart(Capability):
         if subwords == "auto":
             state = state.deciding(subwords=spelling is not None)
         draft.state, draft.wv_attributes["spelling"] = state.having(SpellingPart()), spelling
+
+    def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        if wv.spelling:
+            vocabulary = draft.state.statistics.vocabulary
+            words, counts = [vocabulary.keys[row] for row in rows.tolist()], vocabulary.counts[rows]
+            draft.vectors[rows] = blend_inferred(
+                wv.spelling, words, draft.vectors[rows], counts, is_trained
+            )
 
     def publish(self, state: ModelState, wv: Any) -> None:
         wv.ngram_settings = _ngram_settings(state)

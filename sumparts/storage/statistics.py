@@ -49,6 +49,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         _put_hashed("left_out_words", vocabulary.left_out, arrays)
         _put_hashed("left_out_phrases", phrases.all_hashed(vocabulary.salt), arrays)
         _put_hashed("awaited", counted.awaited, arrays)
+        _put_hashed("counted_rows", counted.rows, arrays)
         arrays["counted_parts"] = counted.parts
         if phrases.held_out is not None:
             arrays["held_out_phrases"] = phrases.held_out
@@ -103,7 +104,8 @@ def _get_counted(file: Container, header: dict[str, Any], salt: int) -> CountedT
         corpora = [salted_fingerprint(fingerprint, salt) for fingerprint in corpora]
     if "counted_parts" in file:
         parts = file.array("counted_parts", np.uint64, None)
-        return CountedText(tuple(corpora), parts, _get_hashed(file, "awaited"))
+        awaited, rows = (_get_hashed(file, name) for name in ("awaited", "counted_rows"))
+        return CountedText(tuple(corpora), parts, awaited, rows)
     if header.get("awaited") and "sample.hashes" in file:  # format 2, saved before its training
         hashes = file.array("sample.hashes", np.uint64, None)
         counts = file.array("sample.counts", np.int64, len(hashes))
