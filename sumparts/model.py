@@ -19,6 +19,7 @@ from sumparts.pipeline.placing import PlacingPart
 from sumparts.pipeline.training_methods import TrainingMethods
 from sumparts.pretrained.capability import PretrainedPart
 from sumparts.pretrained.given import starting_vectors
+from sumparts.queries.cosines import NamingGensim
 from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.recipes import Recipe, choose_recipe
 from sumparts.resources import Resources
@@ -53,6 +54,7 @@ class SumModel(
     ItemMethods,
     AnalysisMethods,
     ExplorerMethods,
+    metaclass=NamingGensim,
 ):
     """Word vectors made to be added up, trained as gensim's `Word2Vec` is.
 

@@ -83,7 +83,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, OSError):
         return (f"{error.filename}: " if error.filename else "") + (error.strerror or str(error))
     if isinstance(error, KeyError) and error.args:
-        return str(error.args[0])
+        return str(getattr(error, "for_shell", error.args[0]))
     if isinstance(error, MemoryError):
         return str(error) or "The machine ran out of memory."
     if isinstance(error, ValueError | TypeError | RuntimeError | ImportError) and str(error):
