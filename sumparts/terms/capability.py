@@ -9,7 +9,10 @@ from sumparts import _fast
 from sumparts.arrays import Array, Key, offsets_of
 from sumparts.counts.cooccurrence import CountBlock, block_need, row_reader
 from sumparts.counts.counters import CorpusCounter
+from sumparts.counts.forgetting import scaled_blocks
 from sumparts.files.container import Arrays, Container
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.state import Capability, Draft, ModelState
 from sumparts.terms import storage
@@ -46,6 +49,18 @@ class TermsPart(Capability):
 
     def finish(self, draft: Draft) -> None:
         draft.state = draft.state.having(replace(self, trained=_encoded(self.counted, draft)))
+
+    def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        self.finish(draft)
+
+    def forget(
+        self, state: ModelState, kept: float, pool: Pool, budget: MemoryBudget
+    ) -> Capability:
+        if (old := self.counted).window is None:
+            return self
+        seed, counts = len(state.statistics.counted.corpora), np.ceil(old.counts * kept).astype(int)
+        blocks = scaled_blocks(old.count_blocks, old.window, kept, seed, pool, budget)
+        return replace(self, counted=replace(old, counts=counts, count_blocks=blocks))
 
     def makeup_of_term(
         self, state: ModelState, tokens: list[Key], word_vectors: Array
