@@ -12,8 +12,9 @@ from distributed import Client
 from support.builders import baskets
 
 from sumparts import RawText, SumModel
-from sumparts.counts import counters, phrases
-from sumparts.counts.cluster import dask_counter, dask_workers
+from sumparts.counts import phrases
+from sumparts.counts.cluster import counter, dask_counter, dask_workers
+from sumparts.terms.capability import TermsPart
 
 QUICK = {"vector_size": 8, "epochs": 1, "workers": 1}
 pytestmark = pytest.mark.filterwarnings("ignore:.*mean little")
@@ -30,7 +31,7 @@ def client():
 def tall_trees(monkeypatch):
     monkeypatch.setattr(dask_workers, "_ADDED_AT_ONCE", 2)
     monkeypatch.setattr(dask_workers, "_BYTES_SENT_AT_ONCE", 50_000)
-    monkeypatch.setattr(counters, "_MOST_SHARD_BYTES", 25_000)
+    monkeypatch.setattr(counter, "_MOST_SHARD_BYTES", 25_000)
 
 
 @pytest.fixture
@@ -51,7 +52,7 @@ def site(tmp_path):
 
 def assert_same_with_terms(first, second):
     assert_same(first, second)
-    terms = [model._state.statistics.terms for model in (first, second)]
+    terms = [model._state.part(TermsPart).counted for model in (first, second)]
     assert terms[0].terms.tokens() == terms[1].terms.tokens()
     assert terms[0].counts.tolist() == terms[1].counts.tolist()
     assert (first["prime minister"] == second["prime minister"]).all()
