@@ -103,4 +103,7 @@ def _tagged_batches(text: Any) -> Iterator[tuple[reading.Batch, list[list[Key]]]
 def _start_of(text: str | list[Any]) -> str:
     words = text.split(None, _SNIPPET_LENGTH) if isinstance(text, str) else map(str, text)
     line = " ".join(words)
-    return line if len(line) <= _SNIPPET_LENGTH else line[: _SNIPPET_LENGTH - 1].rstrip() + "…"
+    if len(line) <= _SNIPPET_LENGTH:
+        return line
+    last_space = line.rfind(" ", _SNIPPET_LENGTH - 20, _SNIPPET_LENGTH)
+    return line[: last_space if last_space > 0 else _SNIPPET_LENGTH - 1] + "…"

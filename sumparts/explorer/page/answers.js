@@ -4,6 +4,7 @@ const NEIGHBOURS = 20;
 const SUGGESTIONS = 10;
 const REASONS = 4;
 const DOCUMENT_WORDS = 60; // of a query's nearest, among which its reasons are sought
+const STEM_LETTERS = 4;
 const NO_CONTEXT = 0xffff;
 
 class Answers {
@@ -22,7 +23,7 @@ class Answers {
     const added = parts.flatMap((part) => (part.sign > 0 ? part.rows : []));
     const isDocuments = data.kind === "documents";
     const contexts = isDocuments
-      ? bestRows(cosines, DOCUMENT_WORDS, (row) => row >= data.mapped)
+      ? this.withDifferentStems(bestRows(cosines, DOCUMENT_WORDS, (row) => row >= data.mapped))
       : added.flatMap((row) => this.contextsOf(row));
     const rows = bestRows(cosines, NEIGHBOURS, (row) => row < data.mapped && !leftOut.has(row));
     const neighbours = rows.map((row) => ({
@@ -82,5 +83,11 @@ class Answers {
     const direction = this.vectors.mean([documentRow]);
     const scores = words.map((word) => Math.min(cosines[word], this.vectors.cosine(direction, word)));
     return bestRows(scores, REASONS, (place) => scores[place] > 0).map((place) => words[place]);
+  }
+
+  /** Of "heat", "heats" and "heating", the first will do. */
+  withDifferentStems(rows) {
+    const stems = rows.map((row) => this.data.keys[row].slice(0, STEM_LETTERS));
+    return rows.filter((row, place) => stems.indexOf(stems[place]) === place);
   }
 }

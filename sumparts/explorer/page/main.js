@@ -15,17 +15,18 @@ class Explorer {
       showRegion: (region) => this.map.showRegion(region),
     });
     byId("home").onclick = () => this.ask("");
-    // Going back changes the query, and must not undo the ticks that were made since.
-    addEventListener("hashchange", () => this.followAddress(this.list.size > 0));
-    this.followAddress(false);
+    addEventListener("hashchange", () => {
+      // Going back changes the query, and must not undo the ticks that were made since.
+      const { text, kept, isRevisit } = readAddress();
+      this.open({ text, kept: isRevisit ? [] : kept });
+    });
+    this.open(readAddress());
   }
 
-  followAddress(keepsList) {
-    const { text, kept } = readAddress();
+  open({ text, kept }) {
     const rows = kept.map((key) => this.index.byKey.get(key));
     this.show(text);
-    if (!keepsList) this.tick(rows.filter((row) => row < this.data.mapped), true);
-    else this.remember(false);
+    this.tick(rows.filter((row) => row < this.data.mapped), true);
   }
 
   remember(newStep) {

@@ -3,6 +3,9 @@
 const POSITION_STEPS = 0xffff;
 const LABELS_OFFERED = 700;
 const HIT_PIXELS = 12;
+const FLIGHT_MOST_PIXELS = 40_000; // of the map's side, so that an answer keeps its surroundings
+const OVERVIEW_ZOOM = 1.4;
+const LOW_PIXELS = 450; // a map that is lower has room for only one line of a region's name
 const MOST_ROUND_DOTS = 6000; // more are drawn as squares, which is far quicker
 // A level of regions is named while a typical one of them takes this many pixels across.
 const NAMED_FROM_PIXELS = 150;
@@ -57,7 +60,8 @@ class MapView {
     const [xs, ys] = [kept.map((point) => point.x), kept.map((point) => point.y)];
     const span = (values) => Math.max(...values) - Math.min(...values);
     const middle = (values) => Math.min(...values) + span(values) / 2;
-    const zoom = clamped(0.62 / Math.max(span(xs), span(ys)), 1, Math.sqrt(this.data.mapped) / 4);
+    const closest = FLIGHT_MOST_PIXELS / Math.min(this.canvas.clientWidth, this.canvas.clientHeight);
+    const zoom = clamped(0.62 / Math.max(span(xs), span(ys)), 1, closest);
     this.camera.flyTo({ x: middle(xs), y: middle(ys), zoom });
   }
 
@@ -201,16 +205,19 @@ class MapView {
 
   nameRegions() {
     const { x, y, scaleX, scaleY, width, height } = this.camera;
+    const isOverview = this.camera.zoom <= OVERVIEW_ZOOM;
+    const isLow = height < LOW_PIXELS;
+    if (isLow && this.neighbours.length) return; // one line would be taken for a neighbour
     const across = (level) => scaleY / Math.sqrt(level.length);
     const [large, small] = this.data.regions;
-    const level = across(small) >= NAMED_FROM_PIXELS && this.camera.zoom > 1.4 ? small : large;
-    if (across(level) > NAMED_UNTIL_PIXELS && this.camera.zoom > 1.4) return;
-    const size = height < 450 ? 13 : 16;
+    const level = across(small) >= NAMED_FROM_PIXELS && !isOverview ? small : large;
+    if (across(level) > NAMED_UNTIL_PIXELS && !isOverview) return;
+    const size = isLow ? 13 : 16;
     for (const region of level.toSorted((first, second) => second.size - first.size)) {
       const colour = `oklch(${this.colour("name-tone")} ${hueOf(this.data, region.colour)})`;
       const [first, ...others] = region.name.map((row) => this.data.keys[row]);
       const lines = [{ text: first, size, weight: 700, colour }];
-      if (others.length && height >= 450) {
+      if (others.length && !isLow) {
         lines.push({ text: others.join(", "), size: 12, weight: 500, colour });
       }
       const [left, top] = [(region.x - x) * scaleX + width / 2, (region.y - y) * scaleY + height / 2];
@@ -220,6 +227,8 @@ class MapView {
   }
 
   nameKeys() {
+    const hasLongLabels = this.data.kind === "documents" && this.data.mapped > 200;
+    if (hasLongLabels && this.camera.zoom <= OVERVIEW_ZOOM) return;
     const look = { size: 12, weight: 400, colour: this.colour("muted") };
     const isCrowded = this.inView.length > MOST_ROUND_DOTS;
     const placing = isCrowded

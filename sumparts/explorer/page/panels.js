@@ -42,8 +42,8 @@ class Panels {
     byId("query").placeholder = this.wording.prompt;
   }
 
-  keys(rows, separator = ", ") {
-    return joined(rows.map((row) => isolated(this.data.keys[row])), separator);
+  keys(rows) {
+    return joined(rows.map((row) => isolated(this.data.keys[row])), ", ");
   }
 
   chip(text, isStrong = false) {
@@ -141,7 +141,7 @@ class Panels {
     const { asked, neighbours, readBack } = answer;
     const title = query.parts.flatMap(({ sign, rows }, place) => [
       (place || sign < 0) && element("span", { className: "sign" }, sign < 0 ? " − " : " + "),
-      element("bdi", {}, this.keys(rows, " ")),
+      isolated(rows.map((row) => this.data.keys[row]).join(" ")),
     ]);
     const key = asked.length === 1 && asked[0] < this.data.mapped ? asked[0] : null;
     const tickBox = key !== null && element("label", {}, this.checkbox(key), "Keep");
@@ -191,12 +191,16 @@ class Panels {
     // The focus stays at the same place in its part, so that Space ticks one after another.
     const part = panel.contains(document.activeElement) && document.activeElement.closest("ol");
     const place = part && [...part.children].indexOf(document.activeElement.closest("li"));
+    const askToClear = ({ currentTarget }) => {
+      currentTarget.textContent = "Clear all?";
+      currentTarget.onclick = () => this.actions.tick(rows, false);
+    };
     panel.hidden = !rows.length;
     panel.replaceChildren(
       element("h2", {}, `Your list of ${formatted(rows.length)}`),
       chips(
         button("chip strong", () => downloadCsv(this.data, rows), "Download CSV"),
-        button("chip", () => this.actions.tick(rows, false), "Clear"),
+        button("chip", askToClear, "Clear"),
       ),
       element("ol", { id: "ticked" }, rows.map((row) => this.row({ row }, true))),
       element("h3", {}, "Suggestions"),

@@ -60,8 +60,8 @@ class QueryReader {
     }
     const words = pieces.flatMap((piece) => this.wordsOf(piece));
     const rows = words.flatMap((word) => this.findWord(word) ?? this.correct(word, query));
-    const term = rows.length > 1 && this.index.byKey.get(rows.map((row) => this.data.keys[row]).join(" "));
-    return Number.isInteger(term) ? [term] : rows;
+    const term = this.index.find(rows.map((row) => this.data.keys[row]).join(" "));
+    return this.data.isTerm[term] ? [term] : rows;
   }
 
   /** In a phrase, a number is not the tag of a document. */
