@@ -48,7 +48,7 @@ def shop(tmp_path_factory):
     random, items = np.random.default_rng(1), [*HOSTILE, *FOREIGN, "\u202eevil", 1234]
     baskets = [[items[row] for row in random.permutation(len(items))[:4]] for _ in range(300)]
     path = tmp_path_factory.mktemp("pages") / "shop.html"
-    SumModel(baskets, ordered=False, vector_size=8).explore(path)
+    SumModel(baskets * 99, ordered=False, vector_size=8).explore(path)
     return path
 
 
@@ -109,6 +109,7 @@ def test_search_completes_and_forgives(visitor, news):
         page.fill("#query", typed)
         assert wanted in visitor.texts("#completions bdi"), typed
     assert visitor.ask("prime minitser") == visitor.ask("prime minister")
+    assert visitor.ask("police-999") == []
     visitor.ask("polcie qqqqq")
     assert visitor.texts("h2")[0] == "police" and len(visitor.texts(".notice")) == 2
 
@@ -164,10 +165,12 @@ def test_a_list_is_built_by_keyboard_and_shared_by_address(visitor, news, model)
     ticked = ["cricket", visitor.texts("#neighbours .key")[0]]
     assert visitor.texts("#ticked .key") == ticked
     expected = [key for key, _ in model.terms.most_similar(ticked, topn=12)]
-    assert set(suggestions := visitor.texts("#suggestions .key")[:5]) <= set(expected)
+    suggestions = visitor.texts("#suggestions .key")[:5]
+    assert set(suggestions) <= set(expected)
     page.press("#suggestions input", "Space")
     page.keyboard.press("Space")
-    assert (ticked := visitor.texts("#ticked .key"))[2] == suggestions[0] and len(ticked) == 4
+    ticked = visitor.texts("#ticked .key")
+    assert ticked[2] == suggestions[0] and len(ticked) == 4
 
     visitor.ask("police + army")
     page.reload()

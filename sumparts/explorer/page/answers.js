@@ -19,14 +19,12 @@ class Answers {
     if (!direction.some(Boolean)) return null;
     const cosines = this.vectors.cosines(direction);
     const asked = parts.flatMap((part) => part.rows);
-    const leftOut = new Set([...asked, ...asked.flatMap((row) => this.wordsOfTerm(row))]);
     const added = parts.flatMap((part) => (part.sign > 0 ? part.rows : []));
     const isDocuments = data.kind === "documents";
     const contexts = isDocuments
       ? this.withDifferentStems(bestRows(cosines, DOCUMENT_WORDS, (row) => row >= data.mapped))
       : added.flatMap((row) => this.contextsOf(row));
-    const rows = bestRows(cosines, NEIGHBOURS, (row) => row < data.mapped && !leftOut.has(row));
-    const neighbours = rows.map((row) => ({
+    const neighbours = this.nearest(cosines, NEIGHBOURS, asked).map((row) => ({
       row,
       cosine: cosines[row],
       reasons: isDocuments
@@ -41,8 +39,14 @@ class Answers {
   suggestions(list) {
     const parts = [...list].map((row) => ({ sign: 1, rows: [row] }));
     const cosines = this.vectors.cosines(this.vectors.sum(parts));
-    const rows = bestRows(cosines, SUGGESTIONS, (row) => row < this.data.mapped && !list.has(row));
+    const rows = this.nearest(cosines, SUGGESTIONS, [...list]);
     return rows.map((row) => ({ row, cosine: cosines[row] }));
+  }
+
+  /** As in most_similar, the query's own keys and their words are left out. */
+  nearest(cosines, count, asked) {
+    const leftOut = new Set([...asked, ...asked.flatMap((row) => this.wordsOfTerm(row))]);
+    return bestRows(cosines, count, (row) => row < this.data.mapped && !leftOut.has(row));
   }
 
   /** As retrieve_words: the words with the highest dot products. */
@@ -81,7 +85,8 @@ class Answers {
   /** The words that are near both a query and a document. */
   sharedWords(words, cosines, documentRow) {
     const direction = this.vectors.mean([documentRow]);
-    const scores = words.map((word) => Math.min(cosines[word], this.vectors.cosine(direction, word)));
+    const toBoth = (word) => Math.min(cosines[word], this.vectors.cosine(direction, word));
+    const scores = words.map(toBoth);
     return bestRows(scores, REASONS, (place) => scores[place] > 0).map((place) => words[place]);
   }
 

@@ -30,7 +30,8 @@ class Camera {
 
   pan(right, down) {
     cancelAnimationFrame(this.flight);
-    this.moveTo({ x: this.x - right / this.scaleX, y: this.y - down / this.scaleY, zoom: this.zoom });
+    const { x, y, zoom } = this;
+    this.moveTo({ x: x - right / this.scaleX, y: y - down / this.scaleY, zoom });
   }
 
   /** The point at (left, top) stays where it is. */

@@ -18,10 +18,11 @@ function squeezed(text) {
 
 /** Insertions, deletions, replacements and swaps of letters. Above `most`, it is Infinity. */
 function editDistance(first, second, most) {
-  if (Math.abs(first.length - second.length) > most) return Infinity;
+  const lengthGap = Math.abs(first.length - second.length);
+  if (lengthGap > most) return Infinity;
   let same = 0;
   while (same < first.length && first[same] === second[same]) same++;
-  if (same === first.length || same === second.length) return Math.abs(first.length - second.length);
+  if (same === first.length || same === second.length) return lengthGap;
   if (!most) return Infinity;
   const after = (i, j) => 1 + editDistance(first.slice(same + i), second.slice(same + j), most - 1);
   const swapped = first[same] === second[same + 1] && first[same + 1] === second[same];
@@ -83,7 +84,7 @@ class KeyIndex {
   }
 
   /** Keys that begin with the text, then those that hold it, and then its near spellings. If
-   * there are none and it `guesses`, keys that begin with a near spelling. */
+   * it `guesses`, keys that begin with a near spelling come last. */
   complete(text, count, guesses = true) {
     const typed = squeezed(folded(text));
     if (!typed) return [];
@@ -100,6 +101,9 @@ class KeyIndex {
     add(this.spellings, (key) => key.includes(typed));
     const lowered = text.toLowerCase();
     add(this.texts, (snippet) => snippet.includes(lowered));
-    return (found.size || !guesses ? [...found] : this.nearSpellings(text, true)).slice(0, count);
+    if (guesses && found.size < count && typed.length >= 5) {
+      this.nearSpellings(text, true).forEach((row) => found.add(row));
+    }
+    return [...found].slice(0, count);
   }
 }

@@ -60,7 +60,8 @@ class MapView {
     const [xs, ys] = [kept.map((point) => point.x), kept.map((point) => point.y)];
     const span = (values) => Math.max(...values) - Math.min(...values);
     const middle = (values) => Math.min(...values) + span(values) / 2;
-    const closest = FLIGHT_MOST_PIXELS / Math.min(this.canvas.clientWidth, this.canvas.clientHeight);
+    const { clientWidth, clientHeight } = this.canvas;
+    const closest = FLIGHT_MOST_PIXELS / Math.min(clientWidth, clientHeight);
     const zoom = clamped(0.62 / Math.max(span(xs), span(ys)), 1, closest);
     this.camera.flyTo({ x: middle(xs), y: middle(ys), zoom });
   }
@@ -151,8 +152,8 @@ class MapView {
     byColour.forEach((rows, number) => {
       context.fillStyle = `oklch(${this.colour("dot-tone")} ${hueOf(data, number)})`;
       if (this.inView.length <= MOST_ROUND_DOTS) return this.fillCircles(rows, radius);
-      const side = 1.8 * radius;
-      for (const row of rows) context.fillRect(left[row] - side / 2, top[row] - side / 2, side, side);
+      const [half, side] = [0.9 * radius, 1.8 * radius];
+      for (const row of rows) context.fillRect(left[row] - half, top[row] - half, side, side);
     });
     context.globalAlpha = 1;
   }
@@ -189,18 +190,20 @@ class MapView {
       context.fillStyle = colour;
       this.fillCircles(rows, radius);
     }
-    const dotOf = (row) => ({
-      left: left[row] - 2, right: left[row] + 2, top: top[row] - 2, bottom: top[row] + 2,
-    });
     this.lit = new Set();
-    for (const { rows, radius, ...look } of groups) {
-      // The query's labels come first. No later label may cover a lit dot.
-      if (rows === ticked) [...asked, ...neighbours].forEach((row) => this.labels.keepClear(dotOf(row)));
+    const nameAll = ({ rows, radius, ...look }) => {
       for (const row of rows.filter((one) => !this.lit.has(one))) {
         this.lit.add(row);
         this.nameKey(row, look, { places: AROUND_POINT, gap: radius + 2 });
       }
+    };
+    // Only what was asked for, or is pointed at, may have a label that covers a lit dot.
+    groups.slice(0, 2).forEach(nameAll);
+    for (const row of [...asked, ...neighbours]) {
+      const [x, y] = [left[row], top[row]];
+      this.labels.keepClear({ left: x - 2, right: x + 2, top: y - 2, bottom: y + 2 });
     }
+    groups.slice(2).forEach(nameAll);
   }
 
   nameRegions() {
@@ -220,7 +223,8 @@ class MapView {
       if (others.length && !isLow) {
         lines.push({ text: others.join(", "), size: 12, weight: 500, colour });
       }
-      const [left, top] = [(region.x - x) * scaleX + width / 2, (region.y - y) * scaleY + height / 2];
+      const left = (region.x - x) * scaleX + width / 2;
+      const top = (region.y - y) * scaleY + height / 2;
       const places = [...ON_POINT, ...AROUND_POINT];
       this.labels.offer(lines, left, top, { places, margin: 4, target: { region } });
     }

@@ -127,7 +127,7 @@ class Panels {
   }
 
   showNoAnswer(query) {
-    const near = query.unknown.slice(0, 1).flatMap((text) => this.index.complete(text, COMPLETIONS));
+    const near = this.index.complete(query.unknown[0] ?? "", COMPLETIONS);
     this.fillAnswer(
       "Nothing was found.",
       this.notices(query),

@@ -1,6 +1,7 @@
 // From what was typed to the parts of a sum. A part is a key, or the words of a phrase.
 
 const SIGNS = new Map([["+", 1], ["-", -1], ["−", -1], ["–", -1]]);
+const CODE = /^[a-z]+[-_.]?\d[-\w.]*$/i; // such as il-6, which is not the phrase "il 6"
 const LONGEST_UNSPACED_WORD = 12;
 const MOST_CORRECTIONS = 8; // each costs a pass over the keys
 
@@ -73,7 +74,7 @@ class QueryReader {
   }
 
   wordsOf(piece) {
-    if (this.findWord(piece) !== undefined) return [piece];
+    if (this.findWord(piece) !== undefined || CODE.test(piece)) return [piece];
     const runs = piece.match(/[\p{L}\p{N}\p{M}]+/gu) ?? [piece];
     return runs.flatMap((run) => (UNSPACED.test(run) ? this.longestWords([...run]) : run));
   }
@@ -90,7 +91,8 @@ class QueryReader {
 
   correct(typed, query) {
     const tries = query.corrected.length + query.unknown.length;
-    const near = tries < MOST_CORRECTIONS && !/\d/.test(typed) ? this.index.nearSpellings(typed) : [];
+    const mayCorrect = tries < MOST_CORRECTIONS && !/\d/.test(typed);
+    const near = mayCorrect ? this.index.nearSpellings(typed) : [];
     const row = near.find((candidate) => isWord(this.data, candidate));
     if (row === undefined) query.unknown.push(typed);
     else query.corrected.push({ typed, row });

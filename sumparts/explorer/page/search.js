@@ -62,11 +62,12 @@ class SearchBox {
 
   press(event) {
     if (event.isComposing) return; // these keys then belong to the input method
+    const text = this.options[this.chosen]?.text ?? this.input.value.trim();
     const last = this.options.length - 1;
     if (event.key === "ArrowDown") this.choose(this.chosen < last ? this.chosen + 1 : -1);
     else if (event.key === "ArrowUp") this.choose(this.chosen < 0 ? last : this.chosen - 1);
     else if (event.key === "Escape") this.offer([]);
-    else if (event.key === "Enter") this.onAsk(this.options[this.chosen]?.text ?? this.input.value.trim());
+    else if (event.key === "Enter") this.onAsk(text);
     else return;
     event.preventDefault();
   }
