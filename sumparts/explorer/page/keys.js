@@ -3,6 +3,7 @@
 const ACCENTS = /[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]/g;
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}]/u;
 const NEEDLESS_SPACE = new RegExp(` ?([-'’./]|${UNSPACED.source}) ?`, "gu");
+const LETTERS_PER_ERROR = 3;
 const PLAIN = /^[a-z0-9]*$/;
 
 function folded(text) {
@@ -66,43 +67,48 @@ class KeyIndex {
       : row;
   }
 
-  /** The rows that are a typing error or two away, nearest and most frequent first. With
-   * `unfinished`, it is enough that a key begins so. */
-  nearSpellings(text, unfinished = false) {
+  /** The rows that are at most `edits` typing errors away, or fewer for a short text. The nearest
+   * and most frequent come first. With `unfinished`, it is enough that a key begins so. */
+  nearSpellings(text, edits = 2, unfinished = false) {
     const typed = squeezed(folded(text));
-    const most = typed.length >= 6 ? 2 : typed.length >= 3 ? 1 : 0;
+    const most = Math.min(edits, Math.floor(typed.length / LETTERS_PER_ERROR));
     const letters = letterSet(typed);
     this.letterSets ??= new Int32Array(this.spellings.map(letterSet));
-    const byEdits = [[], [], []];
+    const byDistance = [[], [], []];
     for (let row = 0; row < this.keys.length; row++) {
       if (hasMoreBits(letters & ~this.letterSets[row], most)) continue;
       const key = unfinished ? this.spellings[row].slice(0, typed.length) : this.spellings[row];
-      const edits = editDistance(typed, key, most);
-      if (edits <= most) byEdits[edits].push(row);
+      const distance = editDistance(typed, key, most);
+      if (distance <= most) byDistance[distance].push(row);
     }
-    return byEdits.flat();
+    return byDistance.flat();
   }
 
-  /** Keys that begin with the text, then those that hold it, and then its near spellings. If
-   * it `guesses`, keys that begin with a near spelling come last. */
-  complete(text, count, guesses = true) {
+  /** The keys that the text may be meant for, the likeliest first. */
+  complete(text, count) {
     const typed = squeezed(folded(text));
     if (!typed) return [];
-    const found = new Set([this.find(text)].filter((row) => row !== undefined));
-    const add = (candidates, fits) => {
-      for (let row = 0; row < candidates.length && found.size < count; row++) {
-        if (fits(candidates[row])) found.add(row);
+    const [laterWord, lowered] = [` ${typed}`, text.toLowerCase()];
+    const rowsWhere = (candidates, fits) => {
+      const rows = [];
+      for (let row = 0; row < candidates.length && rows.length < count; row++) {
+        if (fits(candidates[row])) rows.push(row);
       }
+      return rows;
     };
-    add(this.spellings, (key) => key.startsWith(typed));
-    const laterWord = ` ${typed}`;
-    add(this.spellings, (key) => key.includes(laterWord));
-    if (found.size < count) this.nearSpellings(text).forEach((row) => found.add(row));
-    add(this.spellings, (key) => key.includes(typed));
-    const lowered = text.toLowerCase();
-    add(this.texts, (snippet) => snippet.includes(lowered));
-    if (guesses && found.size < count && typed.length >= 5) {
-      this.nearSpellings(text, true).forEach((row) => found.add(row));
+    const searches = [
+      () => [this.find(text) ?? []].flat(),
+      () => rowsWhere(this.spellings, (key) => key.startsWith(typed)),
+      () => rowsWhere(this.spellings, (key) => key.includes(laterWord)),
+      () => this.nearSpellings(text, 1),
+      () => rowsWhere(this.spellings, (key) => key.includes(typed)),
+      () => rowsWhere(this.texts, (snippet) => snippet.includes(lowered)),
+      () => this.nearSpellings(text, 1, true),
+      () => this.nearSpellings(text, 2),
+    ];
+    const found = new Set();
+    for (const search of searches) {
+      if (found.size < count) search().forEach((row) => found.add(row));
     }
     return [...found].slice(0, count);
   }

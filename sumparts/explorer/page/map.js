@@ -148,10 +148,11 @@ class MapView {
     const radius = clamped((0.2 * this.camera.scaleY) / Math.sqrt(data.mapped), 0.5, 3.2);
     const byColour = data.regions[0].map(() => []);
     for (const row of this.inView) byColour[data.colours[row]].push(row);
-    context.globalAlpha = this.neighbours.length ? 0.45 : 0.7;
+    const areRound = this.inView.length <= MOST_ROUND_DOTS;
+    context.globalAlpha = areRound && this.neighbours.length ? 0.45 : 0.75;
     byColour.forEach((rows, number) => {
       context.fillStyle = `oklch(${this.colour("dot-tone")} ${hueOf(data, number)})`;
-      if (this.inView.length <= MOST_ROUND_DOTS) return this.fillCircles(rows, radius);
+      if (areRound) return this.fillCircles(rows, radius);
       const [half, side] = [0.9 * radius, 1.8 * radius];
       for (const row of rows) context.fillRect(left[row] - half, top[row] - half, side, side);
     });

@@ -27,10 +27,8 @@ class SearchBox {
   completionsOf(text) {
     const afterSign = /^.*\s[-+−]\s*/.exec(text)?.[0];
     const afterSpace = /^.*\s/.exec(text)?.[0];
-    const starts = [...new Set(["", afterSign ?? "", afterSpace ?? ""])];
-    for (const before of starts) {
-      const rest = text.slice(before.length);
-      const rows = this.index.complete(rest, COMPLETIONS, before === starts.at(-1));
+    for (const before of new Set(["", afterSign ?? "", afterSpace ?? ""])) {
+      const rows = this.index.complete(text.slice(before.length), COMPLETIONS);
       if (rows.length) return rows.map((row) => ({ row, text: before + this.data.keys[row] }));
     }
     return [];
