@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gensim.models.doc2vec import TaggedDocument
 
-from sumparts.arrays import Array, Key, PathLike
+from sumparts.arrays import Key, PathLike
 from sumparts.documents import reading
 from sumparts.documents.encoder import DocumentEncoder
 from sumparts.documents.state import State
@@ -34,8 +34,8 @@ def _contents(dv: DocumentVectors, state: State, text: Any) -> Contents:
     encoder = state.encoder
     assert encoder is not None
     words = _shared_words(state, encoder)
-    counts: Array | None = dv.attribute("doc_count").clip(1)
-    counts = counts if np.max(counts, initial=0) > 1 else None
+    per_tag = dv.attribute("doc_count").clip(1)
+    counts = per_tag if per_tag.max(initial=0) > 1 else None
     everything = Entries(dv.index_to_key, dv.vectors, counts)
     usable = np.random.default_rng(0).permutation(contents.rows_with_vectors(dv.vectors))
     room = contents.MOST_BYTES - int(words.sizes().sum())

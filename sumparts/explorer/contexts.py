@@ -12,7 +12,7 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, Key, offsets_of, slices
-from sumparts.counts.cooccurrence import row_reader
+from sumparts.counts.cooccurrence import CountBlock, row_reader
 from sumparts.explorer.contents import CONTEXTS_PER_KEY, Entries
 from sumparts.state import ModelState
 from sumparts.terms.capability import TermsPart
@@ -88,10 +88,11 @@ def _counts(
     """Blocks of the words' and the terms' packed counts, with their rows in the page, or -1."""
     assert state.encoder is not None and state.statistics.count_blocks is not None
     terms = state.part(TermsPart).counted
+    sources: list[tuple[list[Key], list[CountBlock], Array | None]]
     sources = [(state.statistics.vocabulary.keys, state.statistics.count_blocks, None)]
     if terms.window is not None:
-        moves = terms.window.places_in(state.encoder.window)
-        sources.append((list(map(key_of, terms.terms.tokens())), terms.count_blocks, moves))
+        columns = terms.window.places_in(state.encoder.window)
+        sources.append((list(map(key_of, terms.terms.tokens())), terms.count_blocks, columns))
     for keys, blocks, moves in sources:
         read = row_reader(blocks)
         for part in slices(len(keys), _ROWS_PER_READ):
