@@ -28,7 +28,7 @@ class ExplorerMethods(BaseModel):
         Example:
             >>> from gensim.test.utils import datapath
             >>> text = datapath("lee_background.cor")
-            >>> SumModel(corpus_file=text, min_count=50, epochs=0).explore("news.html")
+            >>> SumModel(corpus_file=text, min_count=9, epochs=0).explore("news.html")
         """
         return write_page(self._explorer_contents(), path, self.workers)
 

@@ -250,3 +250,18 @@ def test_the_policy_forbids_other_code(visitor, news):
     policy = page.get_attribute("[http-equiv]", "content")
     assert policy.startswith("default-src 'none'") and "connect-src" not in policy
     visitor.trouble.clear()  # the browser reported what it refused
+
+
+@pytest.mark.parametrize("visitor", [PHONE | {"reduced_motion": "no-preference"}], indirect=True)
+def test_a_pinch_zooms_and_the_map_flies_back_in_an_older_browser(visitor, news):
+    visitor.page.add_init_script("delete Uint8Array.fromBase64")
+    page = visitor.open(news)
+    whole, screen = visitor.labels(), page.context.new_cdp_session(page)
+    for event, apart in [("touchStart", 20), ("touchMove", 50), ("touchMove", 90)]:
+        fingers = [{"x": 180 + side * apart, "y": 240} for side in (-1, 1)]
+        screen.send("Input.dispatchTouchEvent", {"type": event, "touchPoints": fingers})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    assert visitor.labels() != whole and not visitor.texts("#neighbours")
+    page.click("#zoom-all")
+    names = [label[0] for label in whole]
+    assert any([label[0] for label in visitor.labels()] == names for _ in range(200))
