@@ -1,0 +1,207 @@
+"""The linear models that are blended. Each gives a weight for every part and some of the labels."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import Array
+from sumparts.classifier.examples import CONSTANT, Examples, as_scipy
+from sumparts.classifier.features import Vocabulary, only, taken
+from sumparts.documents.sums import SparseRows
+
+LANES = 16  # the fewest labels that the solver takes at once, since fewer are no quicker
+_SWEEPS = 5
+_RIDGE = 1.0  # beside vectors whose mean square is 1
+_VECTORS_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one fit learns from: some of the labels, and a weight for each text."""
+
+    examples: Examples
+    labels: Any  # texts by labels, sparse
+    weights: Array  # 0 for a text that is held out
+    fold: int  # which of them is held out, or -1
+    seed: int
+
+    def sums(self, presence: bool = False) -> tuple[Array, Array]:
+        """Each token's total in the texts of each label, and in all texts."""
+        tokens = len(self.examples.squares)
+        by_label = np.zeros((tokens, self.labels.shape[1]), np.float32)
+        overall = np.zeros(tokens, np.float32)
+        for texts, rows in self.examples:
+            matrix, weights = as_scipy(rows), self.weights[texts]
+            if presence:
+                matrix.data = np.ones_like(matrix.data)
+            found = (self.labels[texts].multiply(weights[:, None]).T.tocsr() @ matrix).tocoo()
+            by_label[found.col, found.row] += found.data
+            overall += matrix.T @ weights
+        return by_label, overall
+
+
+class Member(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def fit(self, lesson: Lesson) -> Array:
+        """Parts by labels. The parts after its last row have no weight."""
+
+
+@dataclass(frozen=True, eq=False)
+class Svm:
+    """One label against the rest. A part is penalised less, the more it favours either side.
+
+    That is Wang and Manning's scaling by naive Bayes' log ratio, to the given `power`.
+    """
+
+    name: str
+    parts: SparseRows
+    part_scales: Array
+    cost: float
+    power: int
+
+    def _variances(self, lesson: Lesson, width: int) -> Array:
+        parts, labels = self.parts, lesson.labels.shape[1]
+        variances = np.ones((parts.columns, width), np.float32)
+        if self.power:
+            by_part = as_scipy(parts).T
+            squares = by_part.power(2) @ lesson.examples.squares * self.part_scales**2
+            by_part.data = np.ones_like(by_part.data)
+            inside, overall = (by_part @ sums for sums in lesson.sums(presence=True))
+            seen = np.count_nonzero(overall)
+            totals = inside.sum(axis=0)
+            balance = (overall.sum() - totals + seen) / (totals + seen)
+            ratios = variances[:, :labels]
+            np.subtract(overall[:, None] + 1, inside, out=ratios)
+            inside += 1
+            inside *= balance
+            inside /= ratios.clip(1, out=ratios)
+            np.abs(np.log(inside, out=inside), out=inside)
+            inside **= self.power
+            inside += 0.1
+            squares *= overall > 0
+            np.multiply(inside, squares.sum() / (squares @ inside), out=ratios)
+            variances[len(parts) - 1] = 1  # the constant
+        variances *= self.part_scales[:, None] ** 2
+        return variances
+
+    def fit(self, lesson: Lesson) -> Array:
+        labels, parts = lesson.labels.shape[1], self.parts
+        variances = self._variances(lesson, width := max(LANES, labels))
+        variances[:, labels:] = 0
+        weights, duals = np.zeros_like(variances), np.zeros((len(lesson.weights), width), "f4")
+        weights[len(parts) - 1, labels:] = -2 / CONSTANT  # so the spare lanes never take a step
+        targets = np.zeros(duals.shape, np.uint8)
+        targets[lesson.labels.nonzero()] = 1
+        costs = (self.cost * lesson.weights).clip(1e-20)
+        random = np.random.default_rng([lesson.seed, 1])
+        for _ in range(_SWEEPS):
+            for texts, rows in lesson.examples:
+                order = random.permutation(np.flatnonzero(lesson.weights[texts]))
+                _fast.svm_sweep(
+                    rows.values, rows.ids, rows.offsets, parts.values, parts.ids, parts.offsets,
+                    order, costs[texts], targets[texts], variances, duals[texts], weights,
+                )  # fmt: skip
+        return weights[:, :labels]
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes:
+    """Each label's distribution of some parts is mixed with a flat one, so most weights are 0."""
+
+    name: str
+    parts: SparseRows
+    used: Array  # a flag for each part
+    smoothing: float  # beside a typical occurrence
+
+    def fit(self, lesson: Lesson) -> Array:
+        by_part = as_scipy(self.parts).T
+        sums, overall = lesson.sums()
+        counts = by_part @ sums
+        counts *= self.used[:, None]
+        totals = counts.sum(axis=0)
+        squares = by_part.power(2) @ lesson.examples.squares * len(lesson.weights)
+        typical = squares @ self.used / max(1e-9, by_part @ overall @ self.used)
+        mean_total = (by_part @ overall @ self.used) / self.labels
+        counts *= mean_total / (totals * self.smoothing * typical).clip(1e-9)
+        return np.log1p(counts, out=counts)
+
+    labels: int = 1
+
+
+class Ridge:
+    """Least squares on a text's vector, which is a sum of its words' rows. So it weighs words."""
+
+    name = "vectors"
+
+    def __init__(
+        self, table: Array, rows: Array, rarities: Array, examples: Examples, weights: Array,
+        folds: Array,
+    ) -> None:  # fmt: skip
+        """`rows` has each word's row in `table`, or -1. `folds` has each text's, or -1."""
+        self.table, self.words = table, np.flatnonzero(rows >= 0)
+        self.rows, self.scales = rows[self.words], 1 / rarities[self.words, None]
+        row_of = np.full(len(examples.squares), -1, np.int32)
+        row_of[self.words] = self.rows
+        size = table.shape[1] + 1  # with a constant
+        grams = np.zeros((folds.max() + 2, size, size))
+        for texts, tokens in examples:
+            words = only(tokens, row_of.take(tokens.ids) >= 0)
+            values = words.values / rarities.take(words.ids)  # the rows have their own weights
+            words = SparseRows(values, row_of.take(words.ids), words.offsets, len(table))
+            for fold in np.unique(folds[texts]):
+                places = np.flatnonzero(folds[texts] == fold)
+                for some in np.array_split(places, -(-len(places) // _VECTORS_AT_ONCE)):
+                    vectors = np.pad(taken(words, some).times(table), [(0, 0), (0, 1)])
+                    vectors[:, -1] = 1
+                    vectors *= np.sqrt(weights[texts][some, None])
+                    grams[fold] += vectors.T @ vectors
+        whole = grams.sum(axis=0)
+        penalty = max(1e-9, _RIDGE * np.trace(whole[:-1, :-1]) / whole[-1, -1])
+        whole += np.diag(np.append(np.full(size - 1, penalty), 1e-9))
+        grams[-1] = 0
+        self.inverses = np.linalg.inv(whole - grams)
+
+    def fit(self, lesson: Lesson) -> Array:
+        sums = lesson.sums()[0]
+        by_row = np.zeros((len(self.table), sums.shape[1]), np.float32)
+        by_row[self.rows] = sums[self.words] * self.scales
+        moments = np.vstack([self.table.T @ by_row, sums[-1] / CONSTANT])
+        solution = (self.inverses[lesson.fold] @ moments).astype(np.float32)
+        weights = np.zeros_like(sums)
+        weights[self.words] = (self.table @ solution[:-1])[self.rows] * self.scales
+        weights[-1] = solution[-1] / CONSTANT
+        return weights
+
+
+def sparse_members(
+    vocabulary: Vocabulary, parts: SparseRows, labels: int, exclusive: bool
+) -> list[Member]:
+    """All but the one on vectors."""
+    tokens, words = len(parts), len(vocabulary.words)
+    long = tokens + vocabulary.long_ngrams
+
+    def first(count: int) -> SparseRows:
+        some = only(parts, parts.ids < count)
+        return SparseRows(some.values, some.ids, some.offsets, count)
+
+    def scales(count: int, of_pairs: float) -> Array:
+        result = np.ones(count, np.float32)
+        result[words : tokens - 1] = of_pairs
+        return result
+
+    plain, places = first(tokens), np.arange(parts.columns)
+    members: list[Member] = [
+        Svm("words", plain, scales(tokens, 0.3), 1.0, 0),
+        Svm("pairs", plain, scales(tokens, 0.8), 0.5, 1),
+        Svm("n-grams", first(long), scales(long, 0.6), 0.5, 2),
+    ]
+    if exclusive:  # its scores say which label is likelier than which, but not how many apply
+        members += [
+            NaiveBayes("Bayes on pairs", plain, places[:tokens] < tokens - 1, 0.3, labels),
+            NaiveBayes("Bayes on n-grams", parts, places >= tokens, 0.05, labels),
+        ]
+    return members

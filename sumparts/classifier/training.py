@@ -1,0 +1,189 @@
+"""From texts and labels to a `Scorer`: fit the members on folds, blend them, and fit on all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sumparts.arrays import Array
+from sumparts.classifier.blending import Blend, blend
+from sumparts.classifier.examples import CONSTANT, Examples, as_scipy, make_examples, token_parts
+from sumparts.classifier.features import MOST_WORDS, Vocabulary, choose_features, only
+from sumparts.classifier.labels import Classes
+from sumparts.classifier.members import LANES, Lesson, Member, Ridge, sparse_members
+from sumparts.classifier.vectors import WordRows
+from sumparts.classifier.weights import Scorer, WeightTable, pruned
+from sumparts.documents.collection import Collection
+from sumparts.documents.sums import SparseRows
+from sumparts.resources import Resources
+from sumparts.runtime.blas import serial_blas
+from sumparts.runtime.budget import Need
+from sumparts.runtime.pool import Pool
+
+FOLDS = 5
+_ENOUGH_HELD_OUT = 10_000
+_MOST_HELD_OUT_SCORES = 2_000_000
+_WORK_FOR_FOLDS = 1_500_000  # entries times groups of labels; one fold is used however large
+_WEIGHTS_AT_ONCE = 4_000_000
+_MOST_LANES = 64
+_WHOLE_WORD_WEIGHTS = 1_000_000
+
+
+def choose_folds(labels: Any, weights: Array, entries: int) -> Array:
+    """Each text's fold, or -1 if it is never held out, as the only text of a label is not.
+
+    A fold is a run of each label's texts in their given order, the last run first. Neighbours are
+    often near copies, and holding out one without the other would make the model too sure.
+    """
+    sizes, classes = labels.T @ (weights > 0), labels.shape[1]
+    rarest = np.asarray(labels.multiply(1 / sizes.clip(1)).tocsr().argmax(axis=1)).ravel()
+    groups = np.where(weights > 0, np.where(np.diff(labels.indptr), rarest, classes), classes + 1)
+    counts, order = np.bincount(groups), np.argsort(groups, kind="stable")
+    from_end = np.empty(len(groups), np.int64)
+    from_end[order] = np.cumsum(counts)[groups[order]] - 1 - np.arange(len(groups))
+    wanted = min(_ENOUGH_HELD_OUT, _MOST_HELD_OUT_SCORES // classes)
+    parts = max(FOLDS, np.count_nonzero(weights) // wanted)
+    # Small groups start in different folds, or the first fold would hold all of them.
+    folds = ((from_end + (groups * 0.618) % 1) * parts / counts[groups]).astype(np.int64)
+    affordable = _WORK_FOR_FOLDS // (entries * -(-classes // _MOST_LANES))
+    used = max(1, min(affordable, wanted * parts // np.count_nonzero(weights)))
+    is_alone = np.append(sizes < 2, [False, True])[groups] | (np.count_nonzero(weights) < FOLDS)
+    return np.where(is_alone | (folds >= used), -1, folds)
+
+
+@dataclass(frozen=True)
+class _Run:
+    examples: Examples
+    parts: SparseRows
+    labels: Any  # in the examples' order, as the next two are
+    weights: Array
+    folds: Array
+    seed: int
+    resources: Resources
+    pool: Pool
+
+    @property
+    def label_groups(self) -> list[slice]:
+        classes, rows = self.labels.shape[1], max(self.parts.columns, len(self.examples))
+        most = min(_MOST_LANES, max(LANES, _WEIGHTS_AT_ONCE // rows))
+        bounds = np.linspace(0, classes, max(1, classes // most) + 1).astype(int).tolist()
+        return [slice(start, stop) for start, stop in pairwise(bounds)]
+
+    def fit(self, member: Member, labels: slice, fold: int) -> Array:
+        weights = self.weights * (self.folds != fold) if fold >= 0 else self.weights
+        return member.fit(Lesson(self.examples, self.labels[:, labels], weights, fold, self.seed))
+
+    def by_token(self, weights: Array) -> Array:
+        if len(weights) == len(self.parts):
+            return weights
+        return only(self.parts, self.parts.ids < len(weights)).times(weights)
+
+    def map(self, work: Any, tasks: Any) -> Iterator[Any]:
+        width = max(LANES, *(group.stop - group.start for group in self.label_groups))
+        table = 4 * width * self.parts.columns
+        own = 2 * table + 12 * len(self.parts.ids) + (5 * width + 30) * len(self.examples)
+        need = Need(2 * table, own, f"for {self.parts.columns:,} features")
+        at_once = self.resources.budget.grant(need, self.pool.workers)
+        return self.pool.map(work, tasks, min(at_once, self.pool.workers))
+
+
+def _blend(run: _Run, members: Sequence[Member], rates: Array, exclusive: bool) -> Blend:
+    """With too few texts to hold any out, the members are judged on those that they learnt."""
+    folds = np.unique(run.folds[run.folds >= 0]).tolist() or [-1]
+    is_judged = (run.folds >= 0) if folds != [-1] else run.weights > 0
+    if folds == [-1]:
+        is_judged &= np.cumsum(is_judged) * len(rates) <= _MOST_HELD_OUT_SCORES
+    texts = {fold: run.examples.take(is_judged & (run.folds == fold)) for fold in folds}
+    scores = np.empty((len(members), is_judged.sum(), len(rates)), np.float32)
+
+    def judge(task: tuple[int, int, slice]) -> None:
+        member, fold, labels = task
+        weights = run.by_token(run.fit(members[member], labels, fold))
+        scores[member, run.folds[is_judged] == fold, labels] = texts[fold].times(weights)
+
+    tasks = list(product(range(len(members)), folds, run.label_groups))
+    with run.pool.bar("choosing", len(tasks), " fits") as bar:
+        for _ in run.map(judge, tasks):
+            bar.update()
+    truth = run.labels[is_judged].toarray() > 0
+    return blend(scores, truth, run.weights[is_judged], rates, exclusive)
+
+
+def _final_weights(
+    run: _Run, members: Sequence[Member], factors: Array, vocabulary: Vocabulary, whole_words: int
+) -> tuple[Any, Array]:
+    """The blend's weights on all the texts, as a sparse matrix of parts by labels. And intercepts."""
+    parts, words, tokens = run.parts, len(vocabulary.words), len(run.parts)
+    features, squares = vocabulary.features, run.examples.squares.copy()
+    # New texts have a word as often as all the texts did, or half a time if none did.
+    per_use = squares[:words].sum() / (vocabulary.frequencies @ features.words.rarities**2)
+    squares[:words] = per_use * vocabulary.frequencies.clip(0.5) * features.words.rarities**2
+    spelt = np.where(np.arange(tokens) < whole_words, 0, squares)
+    spelt[:whole_words] = squares[words - 1] / 10  # for new words that resemble them
+    squares = np.append(squares, (as_scipy(parts).T.power(2) @ spelt)[tokens:])
+    squares[tokens - 1] = 0
+    whole = SparseRows(parts.values, parts.ids, parts.offsets[: whole_words + 1], parts.columns)
+
+    chosen, groups = np.flatnonzero(factors), run.label_groups
+    fits = run.map(lambda task: run.fit(members[task[1]], task[0], -1), product(groups, chosen))
+    columns, intercepts = [], []
+    with run.pool.bar("training", len(groups) * len(chosen), " fits") as bar:
+        for labels in groups:
+            total = np.zeros((parts.columns, labels.stop - labels.start), np.float32)
+            for member in chosen:
+                weights = next(fits)
+                weights *= np.float32(factors[member])
+                total[: len(weights)] += weights
+                del weights
+                bar.update()
+            total[:whole_words] = whole.times(total)
+            intercepts.append(CONSTANT * total[tokens - 1])
+            columns.append(pruned(total, squares))
+    return sparse.hstack(columns, "csc").tocsr(), np.concatenate(intercepts)
+
+
+def train(
+    collections: Sequence[Collection],
+    classes: Classes,
+    labels: Any,
+    weights: Array,
+    vectors: WordRows | None,
+    seed: int,
+    resources: Resources,
+) -> Scorer:
+    """The first collection has the `labels`. `vectors` are those of all the collections' words."""
+    distinct, budget = sum(len(own.words) for own in collections), resources.budget
+    setting_up = 100 * distinct + 600 * min(distinct, MOST_WORDS) + 40 * len(weights)
+    need = Need(setting_up, purpose=f"for {distinct:,} distinct words")
+    rates = (labels.T @ weights.astype(float) / weights.sum(dtype=float)).astype(np.float32)
+    with serial_blas(), resources.pool(need) as pool:
+        budget.grant(need, pool.workers)
+        vocabulary = choose_features(collections, vectors.more_words if vectors else None, pool)
+        features, parts = vocabulary.features, token_parts(vocabulary, pool)
+        budget.grant(Need(40 * len(weights)), pool.workers)
+        examples = make_examples(collections[0], features, seed, pool, budget)
+        order = examples.order
+        folds = choose_folds(labels, weights, examples.entries)[order]
+        run = _Run(examples, parts, labels[order], weights[order], folds, seed, resources, pool)
+        members = sparse_members(vocabulary, parts, len(classes), classes.exclusive)
+        if vectors:
+            rows, rarities = vectors.rows_of(vocabulary.words), features.words.rarities
+            members.append(Ridge(vectors.table, rows, rarities, examples, run.weights, folds))
+        found = _blend(run, members, rates, classes.exclusive)
+        common = np.count_nonzero(vocabulary.frequencies > 1)
+        whole_words = int(min(common, _WHOLE_WORD_WEIGHTS // len(classes)))
+        matrix, intercepts = _final_weights(run, members, found.factors, vocabulary, whole_words)
+
+    # A pair without weights can go. Words and n-grams count in the lengths of rows, so they stay.
+    words, tokens = len(features.words), len(parts)
+    pairs = np.flatnonzero(np.diff(matrix.indptr[words:tokens]))
+    ngrams = np.arange(tokens, parts.columns if matrix[tokens:].nnz else tokens)
+    table = WeightTable.of(matrix[np.concatenate([np.arange(words), words + pairs, ngrams])])
+    kept = features.pairs.take(pairs), features.ngrams.take(ngrams - tokens)
+    features = replace(features, pairs=kept[0], ngrams=kept[1])
+    shares = {own.name: float(share) for own, share in zip(members, found.shares, strict=True)}
+    intercepts += found.intercepts
+    return Scorer(classes, features, table, whole_words, intercepts, rates, shares)

@@ -1,0 +1,122 @@
+"""The trained classifier: a sparse table of 8-bit weights, with a row for each feature."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from sumparts import _fast
+from sumparts.arrays import Array, Ragged, offsets_of
+from sumparts.classifier.blending import log_odds
+from sumparts.classifier.features import Bag, Features, pair_keys, row_sums, taken
+from sumparts.classifier.labels import Classes
+from sumparts.documents.sums import SparseRows
+from sumparts.documents.tokens import Texts
+
+TOLERANCE = 0.04  # the typical change in a label's score from the weights that are left out
+_FAMILIAR = 0.6  # the share of a new word's n-grams that must be known for it to be evidence
+
+
+def pruned(weights: Array, squares: Array) -> Any:
+    """A sparse matrix without the weights that matter least. `squares` are the features' means."""
+    columns = []
+    for column in np.ascontiguousarray(weights.T):
+        effects = column**2 * squares
+        ordered = np.sort(effects[effects > 0])
+        dropped = np.searchsorted(np.cumsum(ordered, dtype=float), TOLERANCE**2)
+        rows = np.flatnonzero(effects >= np.append(ordered, np.inf)[dropped]).astype(np.int32)
+        columns.append((column[rows], rows))
+    values, rows = map(np.concatenate, zip(*columns, strict=True))
+    offsets = offsets_of([len(own) for own, _ in columns])
+    return sparse.csc_matrix((values, rows, offsets), weights.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class WeightTable:
+    levels: Array  # int8
+    labels: Array  # uint16, rising within a row
+    offsets: Array
+    scales: Array  # for each row
+
+    @classmethod
+    def of(cls, matrix: Any) -> "WeightTable":
+        """From a CSR matrix, which is changed."""
+        scales = abs(matrix).max(axis=1).toarray().ravel() / np.float32(127)
+        matrix.data = np.rint(matrix.data / np.repeat(scales, np.diff(matrix.indptr)))
+        matrix.eliminate_zeros()
+        matrix.sort_indices()
+        levels, labels = matrix.data.astype(np.int8), matrix.indices.astype(np.uint16)
+        return cls(levels, labels, matrix.indptr.astype(np.int64), scales)
+
+    def add(self, rows: SparseRows, first: int, out: Array) -> None:
+        """The ids of `rows` count from this table's row `first`."""
+        table = self.levels, self.labels, self.offsets[first:], self.scales[first:]
+        _fast.add_label_weights(rows.values, rows.ids, rows.offsets, *table, out)
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """A text's scores are the intercepts plus its features' rows: words, pairs, then n-grams."""
+
+    classes: Classes
+    features: Features
+    table: WeightTable
+    whole_words: int  # so many words have their n-grams' weights in their own rows
+    intercepts: Array
+    rates: Array  # of the labels in training
+    shares: dict[str, float]  # of the members
+
+    def _sums(self, words: Ragged, bag: Bag) -> tuple[Array, Array]:
+        """The scores without the intercepts, and whether each row has anything known."""
+        features, ids, offsets = self.features, bag.words.ids, bag.words.offsets
+        sums = np.zeros((len(bag.words), len(self.classes)), np.float32)
+        is_known, values = bag.word_rows >= 0, bag.words.values
+        rows = bag.word_rows.clip(0).take(ids)
+        self.table.add(SparseRows(values * is_known.take(ids), rows, offsets, 0), 0, sums)
+        self.table.add(bag.pairs, len(features.words), sums)
+        is_spelt = ~is_known | (bag.word_rows >= self.whole_words)
+        if len(features.ngrams) and is_spelt.any():
+            ngrams, shares = features.spellings(words.take(np.flatnonzero(is_spelt)))
+            is_known[is_spelt] |= shares >= _FAMILIAR
+            entries = np.flatnonzero(is_spelt.take(ids))
+            found = taken(ngrams, (np.cumsum(is_spelt) - 1).take(ids[entries]))
+            amounts = found.values * np.repeat(values[entries], np.diff(found.offsets))
+            ends = found.offsets[np.searchsorted(entries, offsets)]
+            first = len(features.words) + len(features.pairs)
+            self.table.add(SparseRows(amounts, found.ids, ends, 0), first, sums)
+        return sums, row_sums(is_known.take(ids).astype(np.int32), offsets) > 0
+
+    def _centred(self, scores: Array) -> Array:
+        """Where one label excludes the rest, only the differences between scores mean anything."""
+        if self.classes.exclusive:
+            scores -= scores.mean(axis=-1, keepdims=True)
+        return scores
+
+    def scores(self, texts: Texts) -> Array:
+        scores, has_known = self._sums(texts.words, self.features.bag(texts))
+        scores += self.intercepts
+        scores[~has_known] = log_odds(self.rates, self.classes.exclusive)
+        return self._centred(scores)
+
+    def word_shares(self, text: Texts) -> Array:
+        """For one text, its distinct words by the labels. A pair's two words get half each."""
+        bag, tokens = self.features.bag(text), text.rows.values
+        shares = np.zeros((len(text.words), len(self.classes)), np.float32)
+        if not self._sums(text.words, bag)[1][0]:
+            return shares
+        words, pairs = (
+            SparseRows(rows.values, rows.ids, np.arange(len(rows.ids) + 1), 0)
+            for rows in (bag.words, bag.pairs)
+        )
+        no_pairs = SparseRows(pairs.values[:0], pairs.ids[:0], 0 * words.offsets, 0)
+        shares[words.ids] = self._sums(text.words, Bag(words, bag.word_rows, no_pairs))[0]
+        of_pairs = np.zeros((len(pairs), len(self.classes)), np.float32)
+        self.table.add(pairs, len(self.features.words), of_pairs)
+        found = self.features.pairs.find(pair_keys(text.rows, bag.word_rows))
+        seconds = np.flatnonzero(found >= 0)
+        ids, firsts = np.unique(found[seconds], return_index=True)
+        seconds = seconds[firsts][np.searchsorted(ids, pairs.ids)]
+        for places in (seconds, (seconds - 1).clip(0)):  # the first word is a pair by itself
+            np.add.at(shares, tokens[places], of_pairs / 2)
+        return self._centred(shares)
