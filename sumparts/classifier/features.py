@@ -14,20 +14,23 @@ from sumparts.documents.tokens import Texts, split_compounds
 from sumparts.runtime.pool import Pool
 from sumparts.text.hashing import salt_of, salted
 
-# A saved model's answers depend on these four, so a change needs a new format.
+# A saved model's answers depend on these, so a change needs a new format.
 SHORT_NGRAMS, LONG_NGRAMS = (1, 2), (3, 5)
 _BYTES_READ = 40
 _NGRAM_HASHES = 2**31 - 1
+RARITY_STEPS = 32
+_RARITY_POWER = 0.7
 
 MOST_WORDS, MOST_PAIRS, MOST_NGRAMS = 300_000, 200_000, 400_000
 WORDS_AT_ONCE = 1 << 14
 _FEW_PAIRS = 20_000  # up to here, those that were seen once are kept too
 _TOKENS_FOR_PAIRS = 4_000_000
-_RARITY_POWER = 0.7
 
 
-def rarity(frequencies: Array | int, texts: int) -> Array:
-    return np.float32((1 + np.log((texts + 1) / (frequencies + 1))) ** _RARITY_POWER)
+def rarity(frequencies: Array, texts: int) -> Array:
+    """Rounded, so that a file needs one byte for it."""
+    exact = (1 + np.log((texts + 1) / (frequencies + 1))) ** _RARITY_POWER
+    return np.rint(exact * RARITY_STEPS).clip(1, 255).astype(np.float32) / RARITY_STEPS
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +109,7 @@ class Features:
 
     @property
     def unseen(self) -> float:
-        return float(rarity(1, self.texts))
+        return float(rarity(np.ones(1), self.texts)[0])
 
     def rows_of(self, words: Ragged) -> Array:
         return self.words.find(salted(words, self.salt))

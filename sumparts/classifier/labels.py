@@ -28,6 +28,10 @@ class Classes:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def is_binary(self) -> bool:
+        return self.exclusive and len(self) == 2
+
 
 def _label(label: Any, row: int) -> Any:
     if is_missing(label) or (isinstance(label, str) and not label.strip()):

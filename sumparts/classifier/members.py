@@ -6,13 +6,18 @@ from typing import Any, Protocol
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array
+from sumparts.arrays import Array, Ragged
 from sumparts.classifier.examples import CONSTANT, Examples, as_scipy
 from sumparts.classifier.features import Vocabulary, only, taken
+from sumparts.classifier.labels import Classes
 from sumparts.documents.sums import SparseRows
+from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.text.numbering import number_strings
+from sumparts.text.tokenizer import STANDARD
 
 LANES = 16  # the fewest labels that the solver takes at once, since fewer are no quicker
 _SWEEPS = 5
+_LEAST_VARIANCE = 0.1
 _RIDGE = 1.0  # beside vectors whose mean square is 1
 _VECTORS_AT_ONCE = 4096
 
@@ -23,6 +28,7 @@ class Lesson:
 
     examples: Examples
     labels: Any  # texts by labels, sparse
+    places: slice  # of those labels among all
     weights: Array  # 0 for a text that is held out
     fold: int  # which of them is held out, or -1
     seed: int
@@ -64,34 +70,30 @@ class Svm:
     power: int
 
     def _variances(self, lesson: Lesson, width: int) -> Array:
-        parts, labels = self.parts, lesson.labels.shape[1]
-        variances = np.ones((parts.columns, width), np.float32)
-        if self.power:
-            by_part = as_scipy(parts).T
-            squares = by_part.power(2) @ lesson.examples.squares * self.part_scales**2
-            by_part.data = np.ones_like(by_part.data)
-            inside, overall = (by_part @ sums for sums in lesson.sums(presence=True))
-            seen = np.count_nonzero(overall)
-            totals = inside.sum(axis=0)
-            balance = (overall.sum() - totals + seen) / (totals + seen)
-            ratios = variances[:, :labels]
-            np.subtract(overall[:, None] + 1, inside, out=ratios)
-            inside += 1
-            inside *= balance
-            inside /= ratios.clip(1, out=ratios)
-            np.abs(np.log(inside, out=inside), out=inside)
-            inside **= self.power
-            inside += 0.1
-            squares *= overall > 0
-            np.multiply(inside, squares.sum() / (squares @ inside), out=ratios)
-            variances[len(parts) - 1] = 1  # the constant
-        variances *= self.part_scales[:, None] ** 2
+        """Of each part's weight for each label. A text keeps about the length that it had."""
+        by_part = as_scipy(self.parts).T
+        squares = by_part.power(2) @ lesson.examples.squares * self.part_scales**2
+        by_part.data = np.ones_like(by_part.data)
+        ratios, overall = (by_part @ sums for sums in lesson.sums(presence=True))
+        totals, seen = ratios.sum(axis=0), np.count_nonzero(overall)
+        variances = np.zeros((len(ratios), width), np.float32)
+        own = variances[:, : ratios.shape[1]]
+        np.subtract(overall[:, None] + 1, ratios, out=own)  # in the other labels' texts
+        ratios += 1
+        ratios *= (overall.sum() - totals + seen).clip(1) / (totals + seen)
+        ratios /= own.clip(1, out=own)
+        np.abs(np.log(ratios, out=ratios), out=ratios)
+        ratios **= self.power
+        ratios += _LEAST_VARIANCE
+        squares *= overall > 0
+        np.multiply(ratios, squares.sum() / (squares @ ratios), out=own)
+        own[len(self.parts) - 1] = 1  # the constant
+        own *= self.part_scales[:, None] ** 2
         return variances
 
     def fit(self, lesson: Lesson) -> Array:
         labels, parts = lesson.labels.shape[1], self.parts
         variances = self._variances(lesson, width := max(LANES, labels))
-        variances[:, labels:] = 0
         weights, duals = np.zeros_like(variances), np.zeros((len(lesson.weights), width), "f4")
         weights[len(parts) - 1, labels:] = -2 / CONSTANT  # so the spare lanes never take a step
         targets = np.zeros(duals.shape, np.uint8)
@@ -116,20 +118,18 @@ class NaiveBayes:
     parts: SparseRows
     used: Array  # a flag for each part
     smoothing: float  # beside a typical occurrence
+    labels: int
 
     def fit(self, lesson: Lesson) -> Array:
         by_part = as_scipy(self.parts).T
         sums, overall = lesson.sums()
         counts = by_part @ sums
         counts *= self.used[:, None]
-        totals = counts.sum(axis=0)
-        squares = by_part.power(2) @ lesson.examples.squares * len(lesson.weights)
-        typical = squares @ self.used / max(1e-9, by_part @ overall @ self.used)
-        mean_total = (by_part @ overall @ self.used) / self.labels
-        counts *= mean_total / (totals * self.smoothing * typical).clip(1e-9)
+        squares = by_part.power(2) @ lesson.examples.squares @ self.used * len(lesson.weights)
+        total = float(by_part @ overall @ self.used)
+        added = self.smoothing * squares / max(total, 1e-9)  # to a label of the mean size
+        counts *= total / self.labels / (counts.sum(axis=0) * added).clip(1e-9)
         return np.log1p(counts, out=counts)
-
-    labels: int = 1
 
 
 class Ridge:
@@ -177,9 +177,28 @@ class Ridge:
         return weights
 
 
-def sparse_members(
-    vocabulary: Vocabulary, parts: SparseRows, labels: int, exclusive: bool
-) -> list[Member]:
+@dataclass(frozen=True, eq=False)
+class Names:
+    """A tag such as ``slow-cooking`` favours texts with words like its own, however rare it is."""
+
+    name: str
+    parts: Any  # by labels, sparse
+
+    @classmethod
+    def of(cls, classes: Classes, vocabulary: Vocabulary, parts: SparseRows) -> "Names":
+        names = [name if isinstance(name, str) else "" for name in classes.values.tolist()]
+        names = [name.replace("_", " ") for name in names]
+        texts = split_compounds(Texts(*number_strings(names, STANDARD)))
+        ids = vocabulary.features.rows_of(texts.words)[texts.rows.values]
+        words = SparseRows.of_tokens(Ragged(ids, texts.rows.offsets), len(parts))
+        means = words.scaled(1 / texts.rows.lengths[words.row_numbers])
+        return cls("labels' names", (as_scipy(means) @ as_scipy(parts)).T)
+
+    def fit(self, lesson: Lesson) -> Array:
+        return self.parts[:, lesson.places].toarray("C")
+
+
+def sparse_members(vocabulary: Vocabulary, parts: SparseRows, classes: Classes) -> list[Member]:
     """All but the one on vectors."""
     tokens, words = len(parts), len(vocabulary.words)
     long = tokens + vocabulary.long_ngrams
@@ -195,11 +214,13 @@ def sparse_members(
 
     plain, places = first(tokens), np.arange(parts.columns)
     members: list[Member] = [
-        Svm("words", plain, scales(tokens, 0.3), 1.0, 0),
-        Svm("pairs", plain, scales(tokens, 0.8), 0.5, 1),
-        Svm("n-grams", first(long), scales(long, 0.6), 0.5, 2),
+        Svm("SVM on pairs", plain, scales(tokens, 0.8), 0.5, 1),
+        Svm("SVM on n-grams", first(long), scales(long, 0.6), 0.5, 2),
     ]
-    if exclusive:  # its scores say which label is likelier than which, but not how many apply
+    labels = len(classes)
+    if not classes.exclusive:
+        members += [Names.of(classes, vocabulary, parts)]
+    else:  # its scores say which label is likelier than which, but not how many apply
         members += [
             NaiveBayes("Bayes on pairs", plain, places[:tokens] < tokens - 1, 0.3, labels),
             NaiveBayes("Bayes on n-grams", parts, places >= tokens, 0.05, labels),

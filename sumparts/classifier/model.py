@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import Any
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,13 +16,14 @@ from sumparts.classifier import model_file
 from sumparts.classifier.labels import read_labels, text_weights
 from sumparts.classifier.training import train
 from sumparts.classifier.vectors import word_rows
-from sumparts.classifier.weights import Scorer
+from sumparts.classifier.weights import Scorer, Scores
 from sumparts.documents import arguments
 from sumparts.documents.collection import Collection
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import Batch, Splitter, batches, without_tags
 from sumparts.documents.tokens import split_compounds
 from sumparts.documents.vectorizer import _column
+from sumparts.documents.words import checked_words
 from sumparts.limits import real_number, whole_number
 from sumparts.resources import Resources
 from sumparts.runtime.budget import BYTES_PER_WORKER, Need
@@ -39,18 +39,6 @@ def _documents(texts: Any) -> Any:
     """In their order, whatever tags or index they have."""
     is_plain = type(texts) is list and set(map(type, texts)) == {str}
     return texts if is_plain else without_tags(_column(texts))
-
-
-def _chances(scores: Array, scorer: Scorer) -> Array:
-    scores = scores.astype(float)
-    return softmax(scores, axis=1) if scorer.classes.exclusive else expit(scores)
-
-
-def _chosen(scores: Array, scorer: Scorer) -> Array:
-    """A flag for each text and label."""
-    flags = np.zeros(scores.shape, bool) if scorer.classes.exclusive else scores > 0
-    flags[np.arange(len(scores)), scores.argmax(axis=1)] |= scorer.classes.required
-    return flags
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -75,7 +63,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         progress: Whether to show bars. By default they show on a terminal or in a notebook.
 
     Example:
-        >>> texts = ["the printer jams", "no paper in the printer", "reset my password", "bad password"]
+        >>> texts = ["the printer jams", "no printer ink", "reset my password", "bad password"]
         >>> classifier = TextClassifier().fit(texts, ["printers", "printers", "logins", "logins"])
         >>> classifier.predict(["I forgot my password"]).tolist()
         ['logins']
@@ -112,9 +100,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         if isinstance(words, str | os.PathLike):
             words = vectors_at(words)
         if isinstance(words, DocumentModel):
-            default = words._trained()[0].tokenizer.as_asked(self.tokenizer, self.lowercase)
+            default = words._trained()[0].splitter.tokenizer.as_asked(
+                self.tokenizer, self.lowercase
+            )
         elif words is not None:
-            wv = arguments.checked_words(words)
+            wv = checked_words(words)
             default = getattr(wv, "tokenizer", None) or default_for(wv.key_to_index)
         given = self.tokenizer is not None, self.lowercase is not None
         chosen = Tokenizer.of(self.tokenizer, self.lowercase, default)
@@ -198,7 +188,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     # Predicting
 
-    def _map(self, texts: Any, finish: Callable[[Array, Scorer], Any]) -> Iterator[Any]:
+    def _map(self, texts: Any, finish: Callable[[Scores], Any]) -> Iterator[Any]:
         """`finish` of the scores of one batch after another. There is always a first."""
         scorer, splitter = self._fitted()
         arguments.tokenizer_for(texts, splitter.tokenizer, True, True)
@@ -210,11 +200,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         )
 
         def work(batch: Batch) -> Any:
-            return finish(scorer.scores(split_compounds(splitter.numbered(batch))), scorer)
+            return finish(scorer.score(split_compounds(splitter.numbered(batch))))
 
         first = list(islice(remaining, 2))
         if not first:
-            yield finish(np.zeros((0, len(scorer.classes)), np.float32), scorer)
+            yield finish(Scores(np.zeros((0, len(scorer.classes))), np.zeros(0, bool), scorer))
         elif len(first) == 1:
             yield work(first[0])
         else:
@@ -228,16 +218,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Where texts have several labels, each gets those that are likelier than not. If every text
         had a label in training, it gets at least its best one.
         """
-
-        def labels(scores: Array, scorer: Scorer) -> Any:
-            if scorer.classes.form == "one":
-                return scorer.classes.values[scores.argmax(axis=1)]
-            flags = _chosen(scores, scorer)
-            if scorer.classes.form == "matrix":
-                return flags.astype(int)
-            return [scorer.classes.values[own].tolist() for own in flags]
-
-        parts = list(self._map(X, labels))
+        parts = list(self._map(X, Scores.labels))
         return list(chain(*parts)) if isinstance(parts[0], list) else np.concatenate(parts)
 
     def predict_proba(self, X: Iterable[Any]) -> Array:
@@ -246,16 +227,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         A row adds up to 1 unless texts have several labels. A text with nothing known in it gets
         the labels' rates in training.
         """
-        return np.concatenate(list(self._map(X, _chances)))
+        return np.concatenate(list(self._map(X, Scores.chances)))
 
     def decision_function(self, X: Iterable[Any]) -> Array:
-        """Return the scores, as texts by `classes_`, or the second's log odds if there are two."""
-
-        def decision(scores: Array, scorer: Scorer) -> Array:
-            is_binary = scorer.classes.exclusive and len(scorer.classes) == 2
-            return (scores[:, 1] - scores[:, 0] if is_binary else scores).astype(float)
-
-        return np.concatenate(list(self._map(X, decision)))
+        """Return the scores, as texts by `classes_`, or the second's lead if there are two."""
+        return np.concatenate(list(self._map(X, Scores.decisions)))
 
     def top_labels(
         self, texts: Iterable[Any], k: int = 3, threshold: float = 0.0
@@ -277,19 +253,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ) -> Iterator[list[tuple[Any, float]]]:
         most = None if k == -1 else whole_number("k", k, 1)
         threshold = real_number("threshold", threshold, most=1)
-
-        def best(scores: Array, scorer: Scorer) -> list[list[tuple[Any, float]]]:
-            if most == 1:
-                order = scores.argmax(axis=1)[:, None]
-            else:
-                order = np.argsort(-scores, axis=1, kind="stable")[:, :most]
-            chances = np.take_along_axis(_chances(scores, scorer), order, 1).tolist()
-            return [
-                [pair for pair in zip(*row, strict=True) if pair[1] >= threshold]
-                for row in zip(scorer.classes.values[order].tolist(), chances, strict=True)
-            ]
-
-        return chain.from_iterable(self._map(texts, best))
+        return chain.from_iterable(self._map(texts, lambda scores: scores.top(most, threshold)))
 
     def score(self, X: Iterable[Any], y: Any, sample_weight: Any = None) -> float:
         """Return the share of the texts that get exactly their labels."""
@@ -308,7 +272,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """Find each word's exact share of a label's score.
 
         The shares add up to what `decision_function` gives the label, less a constant that is the
-        same for all texts. With two classes they are log odds in favour of `label`. A pair of words
+        same for all texts. With two classes they make up the lead of `label`. A pair of words
         gives half of its share to each.
 
         Args:
@@ -326,9 +290,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels = scorer.classes.values.tolist()
         if label is not None and label not in labels:
             raise ValueError(f"There is no label {label!r:.40}. They are in classes_.")
-        column = scorer.scores(tokens)[0].argmax() if label is None else labels.index(label)
+        column = scorer.score(tokens).values.argmax() if label is None else labels.index(label)
         shares = scorer.word_shares(tokens)[:, column]
-        shares = shares * (2 if scorer.classes.exclusive and len(labels) == 2 else 1)
+        shares = shares * (2 if scorer.classes.is_binary else 1)
         pairs = zip(keys_of(tokens.words), shares.tolist(), strict=True)
         return sorted(pairs, key=lambda pair: -pair[1])
 

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import offsets_of
-from sumparts.classifier.features import Features, Index
+from sumparts.arrays import Array, offsets_of
+from sumparts.classifier.calibration import Curve
+from sumparts.classifier.features import RARITY_STEPS, Features, Index
 from sumparts.classifier.labels import FORMS, Classes, class_array
 from sumparts.classifier.weights import Scorer, WeightTable
 from sumparts.documents.reading import Splitter
@@ -15,7 +16,10 @@ from sumparts.limits import whole_number
 from sumparts.text.tokenizer import Tokenizer
 
 FORMAT = 1
-_KEY_TYPES = {"words": np.uint64, "pairs": np.int64, "ngrams": np.int32}
+
+
+def _word_type(words: Index) -> type:
+    return np.uint16 if len(words) + 2 <= 1 << 16 else np.uint32
 
 
 def _label_type(classes: int) -> type:
@@ -42,18 +46,22 @@ def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: A
         "salt": f"{features.salt:016x}",
         "texts": features.texts,
         "whole_words": scorer.whole_words,
+        "curve_height": scorer.curve.height,
         "shares": scorer.shares,
         "settings": settings,
     }
     arrays = {"intercepts": scorer.intercepts, "rates": scorer.rates}
-    for name in _KEY_TYPES:
-        index = getattr(features, name)
-        arrays |= {f"{name}.keys": index.keys, f"{name}.rarities": index.rarities}
+    arrays |= {"curve.knots": scorer.curve.knots, "curve.slopes": scorer.curve.slopes}
+    halves = features.pairs.keys.view(np.uint32).reshape(-1, 2)
+    keys = features.words.keys, halves.astype(_word_type(features.words)), features.ngrams.keys
+    for name, own in zip(("words", "pairs", "ngrams"), keys, strict=True):
+        steps = getattr(features, name).rarities * RARITY_STEPS
+        arrays |= {f"{name}.keys": own, f"{name}.rarities": steps.astype(np.uint8)}
     arrays |= {
         "weights.levels": table.levels,
         "weights.labels": table.labels.astype(_label_type(len(classes))),
         "weights.lengths": np.diff(table.offsets).astype(_label_type(len(classes))),
-        "weights.scales": table.scales,
+        "weights.exponents": table.exponents,
     }
     container.write(target, header, arrays)
 
@@ -73,15 +81,16 @@ def load(source: Any, mmap: str | None, tokenizer: Any) -> tuple[Scorer, Splitte
         check(header["form"] in FORMS and header["labels"], "its labels are of no known form")
         values = class_array(list(header["labels"]), np.dtype(header["label_type"]))
         classes = Classes(values, header["form"], *map(header.get, ("exclusive", "required")))
-        indexes = [_index(file, name) for name in _KEY_TYPES]
-        check(len(indexes[0]), "it has no words")
+        indexes = _indexes(file)
+        knots, height = file.array("curve.knots", np.float64, 3), float(header["curve_height"])
         scorer = Scorer(
             classes,
             Features(int(header["salt"], 16), whole_number("texts", header["texts"], 1), *indexes),
             _table(file, sum(map(len, indexes)), len(classes), mmap),
             whole_number("whole_words", header["whole_words"], 0),
             file.array("intercepts", np.float32, len(classes)),
-            file.array("rates", np.float32, len(classes)),
+            Curve(knots, file.array("curve.slopes", np.float64, len(knots) + 1), height),
+            file.array("rates", np.float64, len(classes)),
             dict(header["shares"]),
         )
         Tokenizer.from_json(header["tokenizer"])
@@ -94,9 +103,17 @@ def load(source: Any, mmap: str | None, tokenizer: Any) -> tuple[Scorer, Splitte
     return scorer, Splitter(Tokenizer.from_json(header["tokenizer"], tokenizer), skips), settings
 
 
-def _index(file: Container, name: str) -> Index:
-    keys = file.array(f"{name}.keys", _KEY_TYPES[name], None)
-    return Index(keys, file.array(f"{name}.rarities", np.float32, len(keys)))
+def _indexes(file: Container) -> list[Index]:
+    def index(name: str, keys: Array) -> Index:
+        check(len(np.unique(keys)) == len(keys), f"one of its {name} is listed twice")
+        steps = file.array(f"{name}.rarities", np.uint8, len(keys))
+        return Index(keys, steps.astype(np.float32) / RARITY_STEPS)
+
+    words = index("words", file.array("words.keys", np.uint64, None))
+    check(len(words), "it has no words")
+    halves = file.array("pairs.keys", _word_type(words), None, 2).astype(np.uint32)
+    pairs = index("pairs", halves.reshape(-1).view(np.int64))
+    return [words, pairs, index("ngrams", file.array("ngrams.keys", np.int32, None))]
 
 
 def _table(file: Container, rows: int, classes: int, mmap: str | None) -> WeightTable:
@@ -104,5 +121,5 @@ def _table(file: Container, rows: int, classes: int, mmap: str | None) -> Weight
     labels = file.array("weights.labels", _label_type(classes), int(offsets[-1]))
     check(labels.max(initial=0) < classes, "a weight belongs to no label")
     levels = file.array("weights.levels", np.int8, len(labels), mmap=mmap)
-    scales = file.array("weights.scales", np.float32, rows)
-    return WeightTable(levels, labels.astype(np.uint16, copy=False), offsets, scales)
+    exponents = file.array("weights.exponents", np.uint8, rows)
+    return WeightTable(levels, labels.astype(np.uint16, copy=False), offsets, exponents)

@@ -74,7 +74,9 @@ class _Run:
 
     def fit(self, member: Member, labels: slice, fold: int) -> Array:
         weights = self.weights * (self.folds != fold) if fold >= 0 else self.weights
-        return member.fit(Lesson(self.examples, self.labels[:, labels], weights, fold, self.seed))
+        return member.fit(
+            Lesson(self.examples, self.labels[:, labels], labels, weights, fold, self.seed)
+        )
 
     def by_token(self, weights: Array) -> Array:
         if len(weights) == len(self.parts):
@@ -115,7 +117,7 @@ def _blend(run: _Run, members: Sequence[Member], rates: Array, exclusive: bool) 
 def _final_weights(
     run: _Run, members: Sequence[Member], factors: Array, vocabulary: Vocabulary, whole_words: int
 ) -> tuple[Any, Array]:
-    """The blend's weights on all the texts, as a sparse matrix of parts by labels. And intercepts."""
+    """The blend on all the texts: a sparse matrix of parts by labels, and the intercepts."""
     parts, words, tokens = run.parts, len(vocabulary.words), len(run.parts)
     features, squares = vocabulary.features, run.examples.squares.copy()
     # New texts have a word as often as all the texts did, or half a time if none did.
@@ -158,7 +160,7 @@ def train(
     distinct, budget = sum(len(own.words) for own in collections), resources.budget
     setting_up = 100 * distinct + 600 * min(distinct, MOST_WORDS) + 40 * len(weights)
     need = Need(setting_up, purpose=f"for {distinct:,} distinct words")
-    rates = (labels.T @ weights.astype(float) / weights.sum(dtype=float)).astype(np.float32)
+    rates = labels.T @ weights.astype(float) / weights.sum(dtype=float)
     with serial_blas(), resources.pool(need) as pool:
         budget.grant(need, pool.workers)
         vocabulary = choose_features(collections, vectors.more_words if vectors else None, pool)
@@ -168,7 +170,7 @@ def train(
         order = examples.order
         folds = choose_folds(labels, weights, examples.entries)[order]
         run = _Run(examples, parts, labels[order], weights[order], folds, seed, resources, pool)
-        members = sparse_members(vocabulary, parts, len(classes), classes.exclusive)
+        members = sparse_members(vocabulary, parts, classes)
         if vectors:
             rows, rarities = vectors.rows_of(vocabulary.words), features.words.rarities
             members.append(Ridge(vectors.table, rows, rarities, examples, run.weights, folds))
@@ -186,4 +188,4 @@ def train(
     features = replace(features, pairs=kept[0], ngrams=kept[1])
     shares = {own.name: float(share) for own, share in zip(members, found.shares, strict=True)}
     intercepts += found.intercepts
-    return Scorer(classes, features, table, whole_words, intercepts, rates, shares)
+    return Scorer(classes, features, table, whole_words, intercepts, found.curve, rates, shares)

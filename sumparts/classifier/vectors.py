@@ -69,6 +69,6 @@ def word_rows(
             memory_limit=resources.memory_limit,
             temp_dir=resources.temp_dir,
         )
-    more = None if words is None else WordList.of(model.wv, tokenizer.lowercase).words
+    more = None if words is None else WordList.of(model.wv, tokenizer.lowercase, True).words
     encoder = model._trained()[1]
     return WordRows(encoder, more and more.take(np.flatnonzero(encoder.rows_of(more) >= 0)))

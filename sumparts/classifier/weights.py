@@ -1,6 +1,7 @@
 """The trained classifier: a sparse table of 8-bit weights, with a row for each feature."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,14 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, offsets_of
-from sumparts.classifier.blending import log_odds
+from sumparts.classifier.calibration import Curve, chances_of, log_odds_of
 from sumparts.classifier.features import Bag, Features, pair_keys, row_sums, taken
 from sumparts.classifier.labels import Classes
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts
 
-TOLERANCE = 0.04  # the typical change in a label's score from the weights that are left out
+TOLERANCE = 0.06  # the typical change in a label's score from the weights that are left out
+_SCALES = np.exp2(np.arange(256) / 8 - 24).astype(np.float32)
 _FAMILIAR = 0.6  # the share of a new word's n-grams that must be known for it to be evidence
 
 
@@ -37,17 +39,23 @@ class WeightTable:
     levels: Array  # int8
     labels: Array  # uint16, rising within a row
     offsets: Array
-    scales: Array  # for each row
+    exponents: Array  # uint8, for each row
+
+    @cached_property
+    def scales(self) -> Array:
+        return _SCALES[self.exponents]
 
     @classmethod
     def of(cls, matrix: Any) -> "WeightTable":
         """From a CSR matrix, which is changed."""
-        scales = abs(matrix).max(axis=1).toarray().ravel() / np.float32(127)
-        matrix.data = np.rint(matrix.data / np.repeat(scales, np.diff(matrix.indptr)))
+        largest = abs(matrix).max(axis=1).toarray().ravel()
+        exponents = np.searchsorted(127 * _SCALES, largest).clip(max=255).astype(np.uint8)
+        matrix.data /= np.repeat(_SCALES[exponents], np.diff(matrix.indptr))
+        matrix.data = np.rint(matrix.data).clip(-127, 127)
         matrix.eliminate_zeros()
         matrix.sort_indices()
         levels, labels = matrix.data.astype(np.int8), matrix.indices.astype(np.uint16)
-        return cls(levels, labels, matrix.indptr.astype(np.int64), scales)
+        return cls(levels, labels, matrix.indptr.astype(np.int64), exponents)
 
     def add(self, rows: SparseRows, first: int, out: Array) -> None:
         """The ids of `rows` count from this table's row `first`."""
@@ -64,6 +72,7 @@ class Scorer:
     table: WeightTable
     whole_words: int  # so many words have their n-grams' weights in their own rows
     intercepts: Array
+    curve: Curve
     rates: Array  # of the labels in training
     shares: dict[str, float]  # of the members
 
@@ -93,11 +102,11 @@ class Scorer:
             scores -= scores.mean(axis=-1, keepdims=True)
         return scores
 
-    def scores(self, texts: Texts) -> Array:
+    def score(self, texts: Texts) -> "Scores":
         scores, has_known = self._sums(texts.words, self.features.bag(texts))
         scores += self.intercepts
-        scores[~has_known] = log_odds(self.rates, self.classes.exclusive)
-        return self._centred(scores)
+        scores[~has_known] = log_odds_of(self.rates, self.classes.exclusive)
+        return Scores(self._centred(scores), has_known, self)
 
     def word_shares(self, text: Texts) -> Array:
         """For one text, its distinct words by the labels. A pair's two words get half each."""
@@ -120,3 +129,45 @@ class Scorer:
         for places in (seconds, (seconds - 1).clip(0)):  # the first word is a pair by itself
             np.add.at(shares, tokens[places], of_pairs / 2)
         return self._centred(shares)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Some texts' scores, and what follows from them."""
+
+    values: Array
+    has_known: Array  # a text without anything known gets the base rates
+    scorer: Scorer
+
+    def chances(self) -> Array:
+        scorer = self.scorer
+        chances = chances_of(scorer.curve(self.values).astype(float), scorer.classes.exclusive)
+        chances[~self.has_known] = scorer.rates
+        return chances
+
+    def decisions(self) -> Array:
+        is_binary = self.scorer.classes.is_binary
+        return (self.values[:, 1] - self.values[:, 0] if is_binary else self.values).astype(float)
+
+    def labels(self) -> Any:
+        """In the form in which training got them."""
+        classes, best = self.scorer.classes, self.values.argmax(axis=1)
+        if classes.form == "one":
+            return classes.values[best]
+        flags = (self.values > 0) & (not classes.exclusive)
+        flags[np.arange(len(best)), best] |= classes.required
+        if classes.form == "matrix":
+            return flags.astype(int)
+        return [classes.values[own].tolist() for own in flags]
+
+    def top(self, most: int | None, threshold: float) -> list[list[tuple[Any, float]]]:
+        if most == 1:
+            order = self.values.argmax(axis=1)[:, None]
+        else:
+            order = np.argsort(-self.values, axis=1, kind="stable")[:, :most]
+        chances = np.take_along_axis(self.chances(), order, 1)
+        labels = self.scorer.classes.values[order].ravel().tolist()
+        pairs = list(zip(labels, chances.ravel().tolist(), strict=True))
+        starts = range(0, len(pairs), order.shape[1])
+        counts = (chances >= threshold).sum(axis=1).tolist()
+        return [pairs[start : start + count] for start, count in zip(starts, counts, strict=True)]

@@ -76,6 +76,7 @@ def corpus_of(
 _USES = {
     "SumModel": "a SumModel. Use `sumparts similar`",
     "DocumentModel": "a DocumentModel. Use `sumparts search`",
+    "TextClassifier": "a TextClassifier. Use `sumparts predict`",
     "neural model": "a neural model. Use `sumparts nn predict`",
 }
 
@@ -121,10 +122,14 @@ def save_picture(ax: Any, path: str) -> None:
         file.write(picture.getvalue())
 
 
-def show(line: str = "") -> None:
+def shown(text: str) -> str:
     """Users' words can't steer the terminal, or fail on one that lacks their script."""
     encoding = sys.stdout.encoding or "utf-8"
-    click.echo(printable(line).encode(encoding, "backslashreplace").decode(encoding))
+    return printable(text).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def show(line: str = "") -> None:
+    click.echo(shown(line))
 
 
 def show_json(value: Any) -> None:

@@ -106,7 +106,8 @@ def kind_of(path: str) -> str | None:
             names = Container.open(path).header
         except ValueError:
             return "damaged model"
-        return "DocumentModel" if "document_model" in names else "SumModel"
+        kinds = {"document_model": "DocumentModel", "text_classifier": "TextClassifier"}
+        return next((kind for key, kind in kinds.items() if key in names), "SumModel")
     if start[8:10] == b'{"' and b'"sumparts.nn"' in start:
         return "neural model"
     if pickled := PICKLED_CLASS.match(start):
@@ -124,6 +125,8 @@ def vectors_at(path: PathLike) -> KeyedVectors:
     """The word vectors at a path or a URL, from a model of ours or from another program's file."""
     with as_local_file(path) as local:
         kind = kind_of(local)
+        if kind == "TextClassifier":
+            raise ValueError(f"{path} is a TextClassifier, which has no word vectors.")
         if kind not in ("SumModel", "DocumentModel", "damaged model"):
             return read_vectors(local)
         if kind == "DocumentModel":

@@ -1,0 +1,185 @@
+"""`TextClassifier` beside fastText, TF-IDF with an SVM, and naive Bayes on characters."""
+
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sumparts
+from benchmarks.classifier import peers, tasks
+from benchmarks.harness import Bench, Job, Run, Table, made_up, sets
+
+SETS = {
+    "Ohsumed": "topics/ohsumed/{}.tsv.xz",
+    "20 Newsgroups": "topics/20ng/{}.tsv.xz",
+    "TREC": "topics/trec/{}.tsv.xz",
+    "SST-2": "eval/sst2-{}.txt",
+    "cooking": "topics/cooking/{}.txt.xz",
+    "languages": "topics/languages/{}.tsv.xz",
+}
+FEW_LABELS, DRAWS, AUTOTUNE_SECONDS = (10, 100), 5, 30
+
+_SHORT_TEXTS = [
+    {"lr": 1, "epoch": 25},
+    {"lr": 1, "epoch": 25, "wordNgrams": 2},
+    {"lr": 0.2, "epoch": 10, "wordNgrams": 2},
+    {"lr": 0.5, "epoch": 50, "wordNgrams": 3},
+]
+_FASTTEXT_GRIDS: dict[str, list[dict[str, Any]]] = {
+    "Ohsumed": [{"lr": 1, "epoch": 100}, {"lr": 2, "epoch": 100, "loss": "ova"}],
+    "20 Newsgroups": [{"lr": 1, "epoch": 50}, {"lr": 2, "epoch": 50, "loss": "ova"}],
+    "TREC": _SHORT_TEXTS,
+    "SST-2": _SHORT_TEXTS,
+    "cooking": [{"lr": 1, "epoch": 25, "wordNgrams": n, "dim": 50} for n in (1, 2)],
+    "languages": [{"lr": 1, "epoch": 15, "dim": 50, "minn": n, "maxn": n + 2} for n in (2, 3)],
+}
+_SVM_GRID = [{"longest": longest, "C": cost} for longest in (1, 2) for cost in (0.5, 4)]
+
+
+def _files(bench: Bench, name: str) -> dict[str, Path]:
+    return {part: bench.data(SETS[name].format(part)) for part in ("train", "test")}
+
+
+def _fit_and_score(job: Job, train: Path, test: Path) -> dict[str, Any]:
+    data, (texts, labels) = tasks.read(train), tasks.read(test)
+    classifier = sumparts.TextClassifier(workers=1)
+    with job.timed():
+        classifier.fit(*data)
+    classifier.save(path := job.folder / "model")
+    classifier.top_labels(texts[:1])  # which builds its hash tables, as loading does for fastText
+    began = time.process_time()
+    found = classifier.top_labels(texts, 1)
+    rate = len(texts) / (time.process_time() - began)
+    right = tasks.hits([own[0][0] for own in found], labels)
+    error = tasks.calibration_error([own[0][1] for own in found], right)
+    return {"accuracy": right.mean(), "error": error, "rate": rate, "bytes": path.stat().st_size}
+
+
+def _with_few_labels(job: Job, train: Path, test: Path, draws: int) -> dict[str, Any]:
+    """Every draw would train a `DocumentModel` on the same texts, so they share one."""
+    data, (texts, labels), figures = tasks.read(train), tasks.read(test), {}
+    with job.timed():
+        classifier = sumparts.TextClassifier(sumparts.DocumentModel(data[0], workers=1), workers=1)
+        for per_class in FEW_LABELS:
+            drawn = (tasks.draw(data, per_class, seed) for seed in range(draws))
+            scores = [
+                classifier.fit(*few, unlabelled=rest).score(texts, labels) for few, rest in drawn
+            ]
+            figures[str(per_class)] = np.mean(scores)
+    return figures
+
+
+def _peers(bench: Bench, name: str, per_class: int = 0) -> dict[str, Run | None]:
+    draws = bench.size(DRAWS, 1) if per_class else 1
+    data = {**_files(bench, name), "per_class": per_class, "draws": draws}
+
+    def run(peer: str, package: str, work: Any, grid: list[Any], smoke: Any) -> Run | None:
+        return bench.peer(peer, package, partial(work, grid=bench.size(grid, [smoke]), **data))
+
+    tiny = {"epoch": 1, "dim": 4}
+    runs = {"TF-IDF, SVM": run("svm", "scikit-learn", peers.svm, _SVM_GRID, _SVM_GRID[0])}
+    if per_class:
+        epochs = 5000 // max(per_class, 20)
+        grid = [{"lr": 2, "epoch": epochs, "dim": 50, "loss": loss} for loss in ("softmax", "ova")]
+        return runs | {
+            "fastText, tuned": run("fasttext-few", "fasttext", peers.fasttext, grid, tiny)
+        }
+    if name == "languages":
+        grid = [{"alpha": 0.01}, {"alpha": 0.1}]
+        runs["naive Bayes on characters"] = run(
+            "naive-bayes", "scikit-learn", peers.naive_bayes, grid, grid[0]
+        )
+    searches = {
+        "fastText, tuned": ("fasttext-classifier", _FASTTEXT_GRIDS[name]),
+        "fastText, autotune": ("autotune", [{"autotuneDuration": AUTOTUNE_SECONDS}]),
+    }
+    for title, (peer, grid) in searches.items():
+        runs[title] = run(peer, "fasttext", peers.fasttext, grid, tiny)
+    return runs
+
+
+def _ours(bench: Bench, name: str) -> Run:
+    return bench.ours(partial(_fit_and_score, **_files(bench, name)))
+
+
+def _names(bench: Bench) -> list[str]:
+    return bench.size(list(SETS), ["TREC", "cooking", "languages"])
+
+
+def accuracy(bench: Bench) -> Table:
+    runs: dict[str, dict[str, Run | None]] = {}
+    for name in _names(bench):
+        for system, run in {"sumparts": _ours(bench, name), **_peers(bench, name)}.items():
+            runs.setdefault(system, {})[name] = run
+    return Table.of_runs(runs, lambda run: sets.percent(run.figures["accuracy"]), "accuracy")
+
+
+def few_labels(bench: Bench) -> Table:
+    rows: dict[str, dict[str, str]] = {}
+    for name in bench.size(list(SETS)[:3], ["TREC"]):
+        work = partial(_with_few_labels, draws=bench.size(DRAWS, 1), **_files(bench, name))
+        for per_class in FEW_LABELS:
+            figures = {"sumparts": bench.ours(work).figures[str(per_class)]}
+            for system, run in _peers(bench, name, per_class).items():
+                figures[system] = run and run.figures["accuracy"]
+            for system, figure in figures.items():
+                cell = "not measured" if figure is None else sets.percent(figure)
+                rows.setdefault(system, {})[f"{name}, {per_class}"] = cell
+    return Table(rows, "accuracy, by labels a class")
+
+
+def costs(bench: Bench) -> Table:
+    rows = {}
+    for name in _names(bench):
+        runs = {"sumparts": _ours(bench, name), "fastText": _peers(bench, name)["fastText, tuned"]}
+        for system, run in runs.items():
+            rows[f"{name}, {system}"] = run and {
+                "CPU s to train": f"{run.cpu_seconds:.1f}",
+                "texts a CPU s": f"{run.figures['rate']:,.0f}",
+                "file, MB": f"{run.figures['bytes'] / 1e6:.1f}",
+                "calibration error": f"{run.figures['error']:.3f}" if system == "sumparts" else "",
+                "setting": " ".join(f"{k}={v}" for k, v in run.figures.get("setting", {}).items()),
+            }
+    return Table(rows)
+
+
+def _made_up_texts(job: Job, texts: int, labels: int, memory_limit: str | None) -> dict[str, Any]:
+    """Twelve words from 20,000 by Zipf's law, three of which depend on the label."""
+
+    def made_up_texts(own: np.ndarray, seed: int) -> Any:
+        random, words = np.random.default_rng(seed), np.array([f"w{n}" for n in range(20_000)], "O")
+        for some in np.array_split(own, len(own) // 1000 + 1):
+            ranks = (len(words) ** random.random((len(some), 12))).astype(int)
+            ranks[:, :3] += 7 * some[:, None]
+            yield from map(" ".join, words[ranks % len(words)].tolist())
+
+    given, test = np.arange(texts) % labels, np.arange(2000) % labels
+    classifier = sumparts.TextClassifier(workers=1, memory_limit=memory_limit)
+    with job.timed():
+        classifier.fit(made_up_texts(given, 0), given)
+    return {"accuracy": classifier.score(made_up_texts(test, 1), test)}
+
+
+def scale(bench: Bench) -> Table:
+    texts, rows = bench.size(100_000, 60), {}
+    for count, labels in (texts, 10), (10 * texts, 10), (texts, 100):
+        limit = bench.size("800MB", None)
+        run = bench.ours(partial(_made_up_texts, texts=count, labels=labels, memory_limit=limit))
+        rows[f"{count:,} texts, {labels} labels"] = {
+            "CPU s": f"{run.cpu_seconds:.1f}",
+            "peak MB": f"{run.peak_mb:.0f}",
+            "accuracy": sets.percent(run.figures["accuracy"]),
+        }
+    return Table(rows)
+
+
+def make_up_data(folder: Path) -> None:
+    for part, texts in ("train", made_up.sentences()[:60]), ("test", made_up.sentences()[60:80]):
+        tagged = (f"__label__{n % 3} __label__t{n % 2} {text}" for n, text in enumerate(texts))
+        made_up.write(folder / SETS["cooking"].format(part), tagged)
+        made_up.write(folder / SETS["languages"].format(part), ((len(t) % 3, t) for t in texts))
+
+
+TABLES = {"accuracy": accuracy, "few-labels": few_labels, "costs": costs, "scale": scale}
