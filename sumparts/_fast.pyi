@@ -221,3 +221,27 @@ def hash_ngrams(data: _Array, offsets: _Array, min_n: int, max_n: int, buckets: 
 def strongest_entries(
     counts: _Array, columns: _Array, bounds: _Array, first: int, scales: _Array, most: int
 ) -> tuple[_Array, _Array, _Array]: ...
+def svm_sweep(
+    values: _Array,
+    ids: _Array,
+    offsets: _Array,
+    part_values: _Array,
+    part_ids: _Array,
+    part_offsets: _Array,
+    order: _Array,
+    costs: _Array,
+    targets: _Array,
+    variances: _Array,
+    duals: _Array,
+    weights: _Array,
+) -> None: ...
+def add_label_weights(
+    values: _Array,
+    ids: _Array,
+    offsets: _Array,
+    levels: _Array,
+    labels: _Array,
+    starts: _Array,
+    scales: _Array,
+    out: _Array,
+) -> None: ...

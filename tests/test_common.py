@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, reduce
 from importlib.util import find_spec
+from itertools import tee
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +59,11 @@ def neural(name, examples, answer):
     return Kind(train, answer, fit, maps=False, needs="torch")
 
 
+def classify(model, texts):
+    texts, again = tee(texts)
+    return model.fit(texts, (len(text) % 3 for text in again))
+
+
 def words_of(text):
     return text.lower().replace("(", "").replace(")", "").split()[:11]
 
@@ -85,6 +91,11 @@ KINDS = {
         lambda model: np.array([cosine for _, cosine in model.most_similar(QUERY, topn=30)]),
         lambda model, texts: model.add_documents(texts),
         lambda model: model.dv,
+    ),
+    "classifier": Kind(
+        lambda texts, workers: classify(sumparts.TextClassifier(workers=workers), texts),
+        lambda model: model.predict_proba([QUERY, *TEXTS]),
+        classify,
     ),
     "tagger": neural(
         "Tagger",

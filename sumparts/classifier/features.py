@@ -24,6 +24,7 @@ _RARITY_POWER = 0.7
 MOST_WORDS, MOST_PAIRS, MOST_NGRAMS = 300_000, 200_000, 400_000
 WORDS_AT_ONCE = 1 << 14
 _FEW_PAIRS = 20_000  # up to here, those that were seen once are kept too
+_COMMON = 5  # texts, for a word whose own n-grams are kept
 _TOKENS_FOR_PAIRS = 4_000_000
 
 
@@ -195,7 +196,7 @@ def _choose_pairs(collection: Collection, words: Index, salt: int, pool: Pool) -
 def _choose_ngrams(
     words: Ragged, frequencies: Array, is_labelled: Array, texts: int
 ) -> tuple[Index, int]:
-    """Those of labelled words. One that only one word has adds little, and would spell it out."""
+    """Those of labelled words. Those that only one rare word has would spell it out."""
     table, found = _fast.Table(), []
     for sizes in (LONG_NGRAMS, SHORT_NGRAMS):
         long = len(table)
@@ -211,7 +212,7 @@ def _choose_ngrams(
         owners += _fast.count_ids(places, len(counts))
         is_wanted[places[flags]] = True
     kept = most_first(counts)
-    kept = kept[(is_wanted & (owners > 1))[kept]][:MOST_NGRAMS]
+    kept = kept[(is_wanted & ((owners > 1) | (counts >= _COMMON)))[kept]][:MOST_NGRAMS]
     kept = kept[np.argsort(kept >= long, kind="stable")]
     index = Index(ngrams.values[kept], rarity(counts[kept].clip(max=texts), texts))
     return index, int((kept < long).sum())

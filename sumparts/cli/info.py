@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from sumparts.classifier.model import TextClassifier
 from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
 from sumparts.files.container import Container
@@ -23,7 +24,9 @@ def _facts(file: str) -> tuple[str, dict[str, Any]]:
         network = import_module("sumparts.nn.model").Model.load(file)
         sizes = {"words": [len(lexicon.wv) for lexicon in network._lexicons], "seed": network.seed}
         return type(network).__name__, sizes | network._settings | {"history": network.history}
-    model = common.load_model(file, SumModel, DocumentModel, PhraseVectors, mmap="r")
+    model = common.load_model(
+        file, SumModel, DocumentModel, TextClassifier, PhraseVectors, mmap="r"
+    )
     if isinstance(model, PhraseVectors):
         return "vectors", {"keys": len(model), "vector_size": model.vector_size}
     return type(model).__name__, {"format_version": Container.open(file).version, **model.info()}

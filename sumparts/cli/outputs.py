@@ -105,7 +105,9 @@ def _is_of_kind(path: str, kind: str) -> bool:
         if kind == "page":
             return SIGNATURE in file.read(200)
         found = kind_of(path)
-        return found == kind or (found == "damaged model" and kind.endswith("Model"))
+        return found == kind or (
+            found == "damaged model" and kind.endswith(("Model", "Classifier"))
+        )
     return False
 
 

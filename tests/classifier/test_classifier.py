@@ -3,6 +3,7 @@
 import enum
 import io
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -37,8 +38,8 @@ def tickets(count, seed=0, noise=0.0):
 
 
 TEXTS, LABELS = tickets(80)
-TAGGED = [f"{a} {b}" for a, b in zip(TEXTS, TEXTS[1:], strict=False)]
-TAGS = [sorted({a, b}) for a, b in zip(LABELS, LABELS[1:], strict=False)]
+TAGGED = [f"{a} {b}" for a, b in pairwise(TEXTS)]
+TAGS = [sorted({a, b}) for a, b in pairwise(LABELS)]
 
 
 @pytest.fixture(scope="module")
@@ -222,7 +223,7 @@ def test_a_text_of_no_weight_teaches_nothing():
 @pytest.mark.parametrize("kind", ["unlabelled", "documents"])
 def test_unlabelled_texts_carry_labels_to_other_words(kind):
     archive, few = tickets(2000, 3)[0], [words[0] for words in TOPICS.values()]
-    words = DocumentModel(archive, vector_size=8, epochs=1) if kind == "documents" else None
+    words = DocumentModel(archive, vector_size=64, epochs=1) if kind == "documents" else None
     classifier = TextClassifier(words).fit(few, list(TOPICS), unlabelled=None if words else archive)
     assert classifier.predict([own[1] for own in TOPICS.values()]).tolist() == list(TOPICS)
 
