@@ -147,6 +147,9 @@ class SpellingSettings(_Settings):
     min_n: int | None = _whole(None, 0, limits.MAX_NGRAM)  # None suits these three to the words
     max_n: int | None = _whole(None, 0, limits.MAX_NGRAM)
     bucket: int | None = _whole(None, 0, limits.MAX_BUCKETS)
+    spelling_share: float = _real(2.0, most=100)  # of the prediction, beside a rare word's own
+    # A word of one character that is seen so often has half its part in spelling.
+    short_word_count: int | None = _whole(None)
 
 
 @dataclass(frozen=True)
@@ -257,7 +260,7 @@ RECIPES = {
             small_text_rate=0.6,
             momentum=0.4,
         ),
-        spelling=SpellingSettings(subwords="auto"),
+        spelling=SpellingSettings(short_word_count=60, subwords="auto"),
         inference=InferenceSettings(back_off=0.7),
     ),
 }

@@ -93,7 +93,9 @@ def infer(
     if wv.spelling:  # a phrase has no spelling, and nor has the integer that stands in for it
         spellings = [target[0] if len(target) == 1 else 0 for target in tokens]
         trained = (wanted.lengths == 1) & (ids[wanted.offsets[:-1]] < model.trained_words)
-        vectors = blend_inferred(wv.spelling, spellings, vectors, seen.occurrences[rows], trained)
+        vectors = blend_inferred(
+            wv.spelling, spellings, vectors, seen.occurrences[rows], trained, model.recipe.spelling
+        )
     return tokens, vectors, seen.occurrences[rows]
 
 

@@ -31,11 +31,10 @@ class SpellingPart(Capability):
 
     def finish(self, draft: Draft) -> None:
         state, spelling = draft.state, None
-        subwords, counts = state.recipe.spelling.subwords, state.statistics.vocabulary.counts
+        settings, vocabulary = state.recipe.spelling, state.statistics.vocabulary
+        subwords, words = settings.subwords, (vocabulary.keys, vocabulary.counts)
         if design := self.design():
-            spelling = improve(
-                design, counts, draft.vectors, subwords is True, draft.pool, draft.budget
-            )
+            spelling = improve(design, *words, draft.vectors, settings, draft.pool, draft.budget)
         elif subwords is True:
             warn(
                 "subwords=True has no effect, because the tokens are integers, or because min_n, "
@@ -50,7 +49,12 @@ class SpellingPart(Capability):
             vocabulary = draft.state.statistics.vocabulary
             words, counts = [vocabulary.keys[row] for row in rows.tolist()], vocabulary.counts[rows]
             draft.vectors[rows] = blend_inferred(
-                wv.spelling, words, draft.vectors[rows], counts, is_trained
+                wv.spelling,
+                words,
+                draft.vectors[rows],
+                counts,
+                is_trained,
+                draft.state.recipe.spelling,
             )
 
     def publish(self, state: ModelState, wv: Any) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from sumparts.arrays import Array, Key, offsets_of, set_lengths, slices
+from sumparts.recipes import SpellingSettings
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.pool import Pool
 from sumparts.spelling.ngrams import Ngrams
@@ -31,8 +32,8 @@ _MOST_KINDS_OF_ID = 5
 _STRIPS_AT_ONCE = 3
 _RELIABLE_COUNT = 40  # a word seen so often has half the most weight in the regression
 _FAINT_WEIGHT = 1e-6  # of a word that has no vector to learn from
-_SHARE = 2.0  # of the prediction, beside a rare word's unit vector
 _SHARE_HALVED_AT = 1_200  # occurrences
+_COUNT_PER_CHARACTER = 8.0  # each further one multiplies `short_word_count` by this
 # Blending draws a word's rare forms near it, where they would crowd a phrase's other words out of
 # its mean. Making frequent words slightly longer restores Recall@1, and changes no cosine.
 _LENGTH_POWER = 0.01
@@ -158,15 +159,24 @@ def design_for(keys: Sequence[Key], ngrams: Ngrams, forced: bool) -> Design | No
 
 
 def improve(
-    design: Design, counts: Array, vectors: Array, forced: bool, pool: Pool, budget: MemoryBudget
+    design: Design,
+    words: Sequence[Key],
+    counts: Array,
+    vectors: Array,
+    settings: SpellingSettings,
+    pool: Pool,
+    budget: MemoryBudget,
 ) -> Spelling | None:
-    """Blend spelling into `vectors` in place, if it predicts meaning or is `forced`."""
+    """Blend spelling into `vectors` in place, if it predicts meaning or `subwords` is True."""
     need = Need(
         2 * len(design.buckets) * vectors.shape[1], _strip_bytes(len(vectors), len(design.buckets))
     )
     at_once = min(budget.grant(need, pool.workers), pool.workers + 1)
     fit = SpellingFit(design, counts, vectors)
-    if spelling := fit.blend(_shares(counts) * fit.lengths, forced, pool, at_once):
+    parts = _parts_in_spelling(words, counts, settings)
+    fit.weights = (fit.weights * parts).clip(_FAINT_WEIGHT)
+    amounts = _shares(counts, settings) * parts * fit.lengths
+    if spelling := fit.blend(amounts, settings.subwords is True, pool, at_once):
         set_lengths(vectors, fit.lengths * _growth(counts))
     return spelling
 
@@ -184,18 +194,36 @@ def _are_serial_numbers(keys: Sequence[Key]) -> bool:
 
 
 def blend_inferred(
-    spelling: Spelling, words: Sequence[Key], vectors: Array, occurrences: Array, trained: Array
+    spelling: Spelling,
+    words: Sequence[Key],
+    vectors: Array,
+    occurrences: Array,
+    trained: Array,
+    settings: SpellingSettings,
 ) -> Array:
     """The encoder's `vectors`, improved by spelling. A word that is `trained` gets what training
     gave it. Any other's prediction is far less sure, so it gives way to a few contexts."""
     occurrences, lengths = occurrences.clip(1), _lengths(vectors)
-    shares = np.where(trained, _shares(occurrences), _NEW_WORD_SHARE * occurrences**-0.75)
+    shares = _shares(occurrences, settings) * _parts_in_spelling(words, occurrences, settings)
+    shares = np.where(trained, shares, _NEW_WORD_SHARE * occurrences**-0.75)
     blended = vectors + (shares * lengths).astype(np.float32)[:, None] * spelling.predict(words)
     return set_lengths(blended, lengths * np.where(trained, _growth(occurrences), 1))
 
 
-def _shares(counts: Array) -> Array:
-    return (_SHARE * _SHARE_HALVED_AT / (_SHARE_HALVED_AT + counts)).astype(np.float32)
+def _shares(counts: Array, settings: SpellingSettings) -> Array:
+    shares = settings.spelling_share * _SHARE_HALVED_AT / (_SHARE_HALVED_AT + counts)
+    return shares.astype(np.float32)
+
+
+def _parts_in_spelling(words: Sequence[Key], counts: Array, settings: SpellingSettings) -> Array:
+    """Near 0 for a word that is very frequent for its length, which then neither teaches its
+    n-grams nor learns from them. It lies within many rare words by accident, as 三 does in 张三,
+    and would draw them all to itself."""
+    parts = np.ones(len(words), np.float32)
+    if (least := settings.short_word_count) is not None:
+        lengths = np.array([len(str(word)) for word in words]).clip(1, 12)
+        parts /= 1 + (counts / (least * _COUNT_PER_CHARACTER ** (lengths - 1))) ** 2
+    return parts
 
 
 def _growth(counts: Array) -> Array:

@@ -9,6 +9,7 @@ from support import twins_spelling as twins
 from support.builders import normal
 
 from sumparts import _fast
+from sumparts.recipes import SpellingSettings
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.spelling import regression as ngram_regression
@@ -59,7 +60,8 @@ def test_a_sweep_matches_its_twin(isa, words, ngrams, seed):
 
 def improved(keys, counts, vectors, forced, pool):
     design = design_for(keys, NGRAMS, forced)
-    return design and improve(design, counts, vectors, forced, pool, MemoryBudget())
+    settings = SpellingSettings(subwords=forced or "auto")
+    return design and improve(design, keys, counts, vectors, settings, pool, MemoryBudget())
 
 
 def test_the_fit_nears_the_exact_ridge_solution():
@@ -115,3 +117,19 @@ def test_the_table_is_bounded(monkeypatch):
     monkeypatch.setattr(ngram_regression, "MOST_NGRAMS", 50)
     keys, counts, vectors, _ = families()
     assert len(improved(keys, counts, vectors, True, Pool()).table) == 50
+
+
+def test_a_very_frequent_character_does_not_draw_the_rare_words_that_hold_it():
+    others = [chr(0x5000 + number) for number in range(200)]
+    keys = ["三", *others, *(other + "三" for other in others[:8])]
+    counts = np.array([2_000, *[50] * 200, *[6] * 8])
+    design = design_for(keys, Ngrams(1, 3, 100_000), True)
+
+    def likeness(short_word_count):
+        vectors = np.random.default_rng(0).standard_normal((len(keys), 64), np.float32)
+        settings = SpellingSettings(subwords=True, short_word_count=short_word_count)
+        improve(design, keys, counts, vectors, settings, Pool(), MemoryBudget())
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return (vectors[-8:] @ vectors[0]).mean()
+
+    assert likeness(60) < 0.1 < likeness(None)
