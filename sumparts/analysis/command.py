@@ -8,6 +8,8 @@ from sumparts.cli import common
 from sumparts.model import SumModel
 from sumparts.text.documents import DOCUMENTS
 
+_NAMED = 4  # of the contexts in a group
+
 
 @click.command()
 @common.model_argument
@@ -22,10 +24,12 @@ def explain(model_path: str, first: str, second: str | None, topn: int, as_json:
         common.show_json(records)
         return
     targets = [first] if second is None else [first, second]
-    rows = [("context", "share", *(f"near {target}" for target in targets))]
+    rows = [("contexts", "share", *(f"near {target}" for target in targets))]
     for record in records:
         counts = [f"{count:.1f}" for count in record["counts"] or ()] or [""] * len(targets)
-        rows.append((str(record["context"]), f"{record['share']:+.3f}", *counts))
+        names = list(map(str, record["contexts"][:_NAMED] or [record["context"]]))
+        names += [f"+{more:,}"] if (more := len(record["contexts"]) - _NAMED) > 0 else []
+        rows.append((" ".join(names), f"{record['share']:+.3f}", *counts))
     total = sum(record["share"] for record in records)
     common.show_table([*rows, ("(total)", f"{total:+.3f}", *[""] * len(targets))])
 

@@ -13,7 +13,8 @@ from typing import Any, Protocol, TypedDict, runtime_checkable
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key
+from sumparts.analysis.grouping import groups_of
+from sumparts.arrays import Array, Key, set_lengths
 from sumparts.counts.cooccurrence import row_reader
 from sumparts.limits import whole_number
 from sumparts.queries.locks import GIVEN_FREQUENCY
@@ -41,11 +42,12 @@ class _HasGivenVectors(Protocol):
 
 
 class Share(TypedDict):
-    """One context's part of a cosine. A remainder has a name in brackets, and no counts."""
+    """A group of contexts' part of a cosine. A remainder has a name in brackets, and no counts."""
 
-    context: Key
+    context: Key  # the first of `contexts`
     share: float
     counts: tuple[float, ...] | None
+    contexts: list[Key]
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,30 +98,31 @@ def explain(
     sizes = [*(encoder.window.contexts + 1), len(vocabulary)]
     word_of_column = np.concatenate([np.arange(size) for size in sizes])
     shares = np.bincount(word_of_column, by_column)
-    shown = _most_telling(shares, topn, apart=len(targets) > 1)
-    if len(shown) < np.count_nonzero(shares):
-        remainders = {OTHER_CONTEXTS: float(shares.sum() - shares[shown].sum()), **remainders}
+    words = np.argsort(-shares, kind="stable")
+    words = words[shares[words] != 0]
+    if topn is None:
+        groups = list(words[:, None])
+    else:
+        directions = set_lengths(np.array(splitter.word_vectors(words), np.float32, order="C"), 1)
+        apart = topn // 3 if len(targets) > 1 else 0
+        groups = [words[rows] for rows in groups_of(shares[words], directions, topn, apart)]
     neighbour = float(encoder.window.weights[0].max())
     records = [
         Share(
-            context=vocabulary.keys[word],
-            share=float(shares[word]),
-            counts=tuple(float(part.counts[word]) / neighbour for part in parts),
+            context=vocabulary.keys[group[0]],
+            share=float(shares[group].sum()),
+            counts=tuple(float(part.counts[group].sum()) / neighbour for part in parts),
+            contexts=[vocabulary.keys[word] for word in group.tolist()],
         )
-        for word in shown.tolist()
+        for group in groups
     ]
-    names = [name for name in _REMAINDERS if name in remainders]
-    return records + [Share(context=name, share=remainders[name], counts=None) for name in names]
-
-
-def _most_telling(shares: Array, topn: int | None, apart: bool) -> Array:
-    """Highest first. With `apart`, up to a third of them are the most negative."""
-    order = np.argsort(-shares, kind="stable")
-    order = order[shares[order] != 0]
-    if topn is None or topn >= len(order):
-        return order
-    negative = min(topn // 3, int((shares < 0).sum())) if apart else 0
-    return np.concatenate([order[: topn - negative], order[len(order) - negative :]])
+    if sum(map(len, groups)) < len(words):
+        remainders[OTHER_CONTEXTS] = float(shares.sum()) - sum(r["share"] for r in records)
+    return records + [
+        Share(context=name, share=remainders[name], counts=None, contexts=[])
+        for name in _REMAINDERS
+        if name in remainders
+    ]
 
 
 class _Splitter:
@@ -140,10 +143,10 @@ class _Splitter:
         a term takes some from its neighbours."""
         places = self.encoder.weighting.columns
         counted, neighbours = np.split(columns, [columns.searchsorted(len(places))])
-        rows = self.encoder.matrix[places[counted]], self._word_vectors(neighbours - len(places))
+        rows = self.encoder.matrix[places[counted]], self.word_vectors(neighbours - len(places))
         return np.concatenate(rows, dtype=np.float64)
 
-    def _word_vectors(self, words: Array) -> Array:
+    def word_vectors(self, words: Array) -> Array:
         keys = self.state.statistics.vocabulary.keys
         return self.wv.vectors[[self.wv.key_to_index[keys[word]] for word in words.tolist()]]
 
@@ -165,17 +168,14 @@ class _Splitter:
 
     def _term(self, tokens: list[Key], others: list[Key]) -> tuple[Array, _Parts] | None:
         state, vocabulary = self.state, self.state.statistics.vocabulary
-        word_vectors = self._word_vectors(np.arange(len(vocabulary)))
+        word_vectors = self.word_vectors(np.arange(len(vocabulary)))
         terms = next(part for part in state.parts if isinstance(part, _HasTerms))
         if not (makeup := terms.makeup_of_term(state, tokens, word_vectors)):
             return None
-        vector, encoded, neighbours = (
-            makeup[0].astype(np.float64),
-            self._encoded(makeup[1]),
-            makeup[2],
-        )
-        weights = np.append(np.zeros(self.encoder.window.columns), neighbours)
-        sources = [encoded, replace(encoded, weights=weights)]
+        vector, encoded = makeup[0].astype(np.float64), self._encoded(makeup[1])
+        no_columns = np.zeros(self.encoder.window.columns)
+        sources = [encoded]
+        sources += [replace(encoded, weights=np.append(no_columns, some)) for some in makeup[2:]]
         if words := [self._word(key, others) for key in tokens if key in vocabulary.keys]:
             sources.append(reduce(_Parts.plus, words))
         return vector, self._mixture(vector, sources)

@@ -17,11 +17,12 @@ class AnalysisMethods(BaseModel):
         Args:
             first: a word or a phrase.
             second: another. Without it, you get the contexts that say most about `first`.
-            topn: how many contexts to list, or None for all. With two words, up to a third of
-                them are those that set the words apart.
+            topn: how many groups of alike contexts to list, or None for every context by itself.
+                With two words, up to a third of the groups are those that set the words apart.
 
         Returns:
-            Dictionaries of `context`, `share` and `counts`, highest share first. Remainders such as
+            Dictionaries of `context`, `share`, `counts` and `contexts`, highest share first. A
+            group's `context` is the first of its `contexts`. Remainders such as
             ``"(other contexts)"`` follow, so that the shares add up to the cosine.
 
         Raises:

@@ -16,7 +16,7 @@ from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
-from sumparts.terms.command import load_terms
+from sumparts.terms.command import load_terms, with_exported_terms
 
 
 @click.command()
@@ -25,6 +25,7 @@ from sumparts.terms.command import load_terms
 @click.option("--negative", multiple=True, metavar="QUERY", help="A word or phrase to subtract.")
 @click.option("--phrases", is_flag=True, help="Search the model's phrases, not its words.")
 @click.option("--terms", is_flag=True, help="Search its multi-word terms and its words together.")
+@click.option("--spell", is_flag=True, help="Give an unknown word a vector from its spelling.")
 @common.topn_option
 @common.json_option
 def similar(
@@ -33,6 +34,7 @@ def similar(
     negative: tuple[str, ...],
     phrases: bool,
     terms: bool,
+    spell: bool,
     topn: int,
     as_json: bool,
 ) -> None:
@@ -43,8 +45,17 @@ def similar(
     if terms and phrases:
         raise click.UsageError("--terms can't be used with --phrases.")
     wv, model = (load_terms(model_path), None) if terms else common.load_vectors(model_path)
-    if not phrases:
+    if spell:
+        wv.unknown_words = "spell"
+    if not phrases and (model or terms):
         found = (model or wv).most_similar(list(positive), list(negative), topn)
+    elif not phrases:
+        sides = (
+            [with_exported_terms(wv, query) for query in side] for side in (positive, negative)
+        )
+        own = {word for q in (*positive, *negative) if " " in q for word in wv.tokens(q.lower())}
+        found = wv.most_similar(*sides, topn=topn + len(own))
+        found = [pair for pair in found if pair[0] not in own][:topn]
     elif negative:
         raise click.UsageError("--negative can't be used with --phrases.")
     else:

@@ -47,7 +47,10 @@ def not_a_key(wv: TokenVectors, key: Any) -> KeyError:
     near = [wv.index_to_key[row] for row in rows[np.argsort(edits, kind="stable")[:_SUGGESTIONS]]]
     if suggestions := list(dict.fromkeys(cased + near))[:_SUGGESTIONS]:
         message += f" Did you mean {' or '.join(map(repr, suggestions))}?"
-    return KeyError(f"{message} For a vector from its spelling, set wv.unknown_words = 'spell'.")
+    error = KeyError(f"{message} For a vector from its spelling, set wv.unknown_words = 'spell'.")
+    advice = "`sumparts similar --spell` finds neighbours from its spelling."
+    error.for_shell = f"{message} {advice}"  # type: ignore[attr-defined]
+    return error
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, offsets_of
+from sumparts.arrays import Array, Key, Ragged, offsets_of
 from sumparts.counts.cooccurrence import CountBlock, block_need, row_reader
 from sumparts.counts.counters import CorpusCounter
 from sumparts.counts.forgetting import scaled_blocks
@@ -16,11 +16,12 @@ from sumparts.runtime.pool import Pool
 from sumparts.runtime.warning import warn
 from sumparts.state import Capability, Draft, ModelState
 from sumparts.terms import storage
+from sumparts.terms.abbreviations import NONE, AbbreviationFinder, with_capitals_of
 from sumparts.terms.counting import TermStatistics, add_terms, find_terms
 from sumparts.terms.encoder import TermEncoder
 from sumparts.terms.glossary import Glossary
-from sumparts.terms.term_list import TermList
-from sumparts.terms.vectors import TrainedTerms, key_of
+from sumparts.terms.term_list import TermList, key_of
+from sumparts.terms.vectors import TrainedTerms
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class TermsPart(Capability):
     glossary: Glossary | None = None
     counted: TermStatistics = field(default_factory=TermStatistics)
     trained: TrainedTerms = field(default_factory=TrainedTerms)
+    capitals: list[str] = field(default_factory=list)  # such as "TNF", for the word "tnf"
 
     def count(self, state: ModelState, counter: CorpusCounter) -> ModelState:
         statistics, old, new_terms = state.statistics, self.counted, TermList.of([])
@@ -45,10 +47,15 @@ class TermsPart(Capability):
                 "don't occur in the corpus, and get no vector until an update has them. If they "
                 "should occur, check that they are spelt and split into tokens as the corpus is."
             )
-        return state.having(replace(self, counted=new))
+        capitals = self.capitals
+        if len(new.terms):
+            text, keys = counter.text, vocabulary.keys
+            capitals = with_capitals_of(capitals, text, statistics.tokenizer, keys)
+        return state.having(replace(self, counted=new, capitals=capitals))
 
     def finish(self, draft: Draft) -> None:
-        draft.state = draft.state.having(replace(self, trained=_encoded(self.counted, draft)))
+        trained = _encoded(self.counted, self.capitals, draft)
+        draft.state = draft.state.having(replace(self, trained=trained))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
         self.finish(draft)
@@ -64,8 +71,9 @@ class TermsPart(Capability):
 
     def makeup_of_term(
         self, state: ModelState, tokens: list[Key], word_vectors: Array
-    ) -> tuple[Array, tuple[Array, Array], Array] | None:
-        """For `explain`: its vector, its packed counts, and the weight of each word beside it."""
+    ) -> tuple[Array, tuple[Array, Array], Array, Array] | None:
+        """For `explain`: its vector, its packed counts, and the weight of each word as a
+        neighbour and as its abbreviation."""
         if (row := self.trained.rows.get(key_of(tokens))) is None:
             return None
         counted, encoder, size = self.counted, state.encoder, state.recipe.vector_size
@@ -76,7 +84,12 @@ class TermsPart(Capability):
         term_encoder = TermEncoder(encoder, word_vectors, state.statistics.vocabulary.counts)
         shares, ids, _ = term_encoder.neighbours(packed)
         vector = self.trained.vectors.read(row * size, (row + 1) * size)
-        return vector, packed, np.bincount(ids, shares, len(word_vectors))
+        finder, rows = AbbreviationFinder(state.statistics.vocabulary, encoder.window), [place]
+        short = finder.find(
+            packed, counted.terms.spellings.take(np.array(rows)), counted.counts[rows]
+        )
+        is_abbreviation = np.arange(len(word_vectors)) == short
+        return vector, packed, np.bincount(ids, shares, len(word_vectors)), is_abbreviation
 
     def emptied(self) -> Capability:
         return TermsPart(self.glossary)
@@ -89,9 +102,11 @@ class TermsPart(Capability):
 
     def write_counts(self, arrays: Arrays) -> None:
         storage.put_term_statistics(self.counted, arrays)
+        storage.put_capitals(self.capitals, arrays)
 
     def read_counts(self, state: ModelState, file: Container) -> Capability:
-        return replace(self, counted=storage.get_term_statistics(file, state.statistics.window))
+        counted = storage.get_term_statistics(file, state.statistics.window)
+        return replace(self, counted=counted, capitals=storage.get_capitals(file))
 
     def write(self, arrays: Arrays, trainable: bool) -> dict[str, Any]:
         storage.put_terms(self.trained, self.glossary if trainable else None, arrays)
@@ -102,29 +117,35 @@ class TermsPart(Capability):
         return replace(self, glossary=storage.get_glossary(file), trained=trained)
 
 
-def _encoded(counted: TermStatistics, draft: Draft) -> TrainedTerms:
+def _encoded(counted: TermStatistics, capitals: list[str], draft: Draft) -> TrainedTerms:
     encoder, word_vectors, pool, budget = draft.encoder, draft.vectors, draft.pool, draft.budget
     vocabulary = draft.state.statistics.vocabulary
     if counted.window is None:
         return TrainedTerms()
     term_encoder = TermEncoder(encoder, word_vectors, vocabulary.counts)
+    finder = AbbreviationFinder(vocabulary, encoder.window)
     words = counted.terms.numbered(vocabulary.words.table())
     # Words may have been admitted since the terms were counted.
     is_narrower = counted.window.columns < encoder.window.columns
     columns = counted.window.places_in(encoder.window)
 
-    def encode(task: tuple[int, CountBlock]) -> tuple[Array, Array, Array]:
+    def encode(task: tuple[int, CountBlock]) -> tuple[Array, ...]:
         first, block = task
         rows = np.arange(first, first + block.rows)
         packed = _fast.move_columns(*block.read(), columns) if is_narrower else block.read()
-        vectors, cosines = term_encoder.encode(packed, words.take(rows), counted.counts[rows])
-        kept = (counted.counts[rows] > 0) & vectors.any(axis=1)
-        return rows[kept], cosines[kept], vectors[kept].ravel()
+        counts = counted.counts[rows]
+        short = finder.find(packed, counted.terms.spellings.take(rows), counts)
+        vectors, cosines = term_encoder.encode(packed, words.take(rows), counts, short)
+        kept = (counts > 0) & vectors.any(axis=1)
+        return rows[kept], cosines[kept], vectors[kept].ravel(), short[kept]
 
     blocks, copies = counted.count_blocks, 2 * np.count_nonzero(counted.counts)
     ahead = budget.grant(block_need([blocks] * 4, copies * word_vectors[0].nbytes), pool.workers)
     tasks = zip(offsets_of([block.rows for block in blocks]), blocks, strict=False)
-    rows, cosines, vectors = map(np.concatenate, zip(*pool.map(encode, tasks, ahead), strict=True))
-    return TrainedTerms(
-        counted.terms.take(rows), counted.counts[rows], cosines, budget.keep(vectors)
-    )
+    parts = zip(*pool.map(encode, tasks, ahead), strict=True)
+    rows, cosines, vectors, short = map(np.concatenate, parts)
+    spelt = {word.lower(): word for word in capitals}
+    keys = ("" if word == NONE else str(vocabulary.keys[word]) for word in short.tolist())
+    abbreviations = Ragged.of_bytes(spelt.get(key, key).encode(errors="replace") for key in keys)
+    terms, counts = counted.terms.take(rows), counted.counts[rows]
+    return TrainedTerms(terms, counts, cosines, budget.keep(vectors), abbreviations)

@@ -8,7 +8,11 @@ from sumparts.cli import common
 from sumparts.files.opening import existing_path
 from sumparts.model import SumModel
 from sumparts.phrases.collection import read_phrase_list
+from sumparts.queries.vectors import PhraseVectors
+from sumparts.terms.term_list import key_of
 from sumparts.terms.vectors import ORDERS, TermVectors, term_records
+
+_LISTED = 30
 
 
 def terms_argument(option: str, encoding: str, output: str) -> Any:
@@ -31,6 +35,12 @@ def _with_terms(path: str) -> SumModel:
     return model
 
 
+def with_exported_terms(wv: PhraseVectors, query: str) -> str:
+    """The query as the key that `export --terms` gave it, if the file has that term."""
+    keys = (key_of(wv.tokens(spelt), "_") for spelt in (query, query.lower()))
+    return next((key for key in keys if " " in query and key in wv.key_to_index), query)
+
+
 def load_terms(path: str) -> TermVectors:
     return _with_terms(path).terms
 
@@ -46,20 +56,40 @@ def load_terms(path: str) -> TermVectors:
     "first, and compositionality is the least like its words first.",
 )
 @click.option("--min-count", default=1, type=click.IntRange(1), help="Leave out rarer terms.")
-@click.option("-n", "--topn", default=30, type=click.IntRange(1), help="How many.")
+@click.option(
+    "--abbreviations",
+    is_flag=True,
+    help="List the terms that the text abbreviates, each with its abbreviation.",
+)
+@click.option(
+    "-n", "--topn", type=click.IntRange(1), help="How many.  [default: 30, or every abbreviation]"
+)
 @common.json_option
-def terms(model_path: str, order: str, min_count: int, topn: int, as_json: bool) -> None:
+def terms(
+    model_path: str,
+    order: str,
+    min_count: int,
+    abbreviations: bool,
+    topn: int | None,
+    as_json: bool,
+) -> None:
     """List a model's multi-word terms.
 
     Compositionality is near 1 for a term that means what its words mean, and lower for one that
     doesn't. The nearest word is often an abbreviation or a synonym.
     """
     model = _with_terms(model_path)
-    records = term_records(model.wv, model._trained_terms, order, min_count, topn)
+    trained, topn = model._trained_terms, topn or (None if abbreviations else _LISTED)
+    if abbreviations and trained.abbreviations is None:
+        raise ValueError(f"{model_path} is from an older release. For abbreviations, train again.")
+    records = term_records(model.wv, trained, order, min_count, topn, abbreviations)
     if as_json:
         common.show_json(records)
-        return
-    rows = [
-        (r["term"], r["count"], f"{r['compositionality']:.2f}", r["nearest_word"]) for r in records
-    ]
-    common.show_table([("term", "count", "compositionality", "nearest word"), *rows])
+    elif abbreviations:
+        common.show_table([("term", "abbreviation", "count"), *(list(r.values()) for r in records)])
+    else:
+        rows = [
+            (r["term"], r["count"], f"{r['compositionality']:.2f}", r["nearest_word"])
+            for r in records
+        ]
+        common.show_table([("term", "count", "compositionality", "nearest word"), *rows])

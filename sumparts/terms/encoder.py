@@ -2,7 +2,8 @@
 
 It mixes three directions. The encoder's says what kind of thing the term is. That of its
 neighbours, the rare words that keep occurring beside it, says which one, and finds abbreviations
-and other names. The mean of its words steadies a term that was seldom seen.
+and other names. The mean of its words steadies a term that was seldom seen. A term that has an
+abbreviation takes that word's direction too.
 """
 
 import numpy as np
@@ -12,8 +13,11 @@ from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.learning.dense import weighted_sums
 from sumparts.learning.encoder import Encoder, typical_length
 from sumparts.learning.ranking import phrase_means
+from sumparts.terms.abbreviations import NONE
 
 _NEIGHBOURS_SHARE = 1.0  # beside the encoder's 1
+_ABBREVIATION_SHARE = 1.5
+_COMMON_WORD = 7e-4  # an abbreviation that is so frequent, as "no" is, has half of that share
 _RARE_WORD = 1e-4  # a word with this share of the text counts half as much as the rarest
 _OCCURRENCES_FOR_MEAN = 2.0  # the mean's share is this over the term's count
 
@@ -25,6 +29,7 @@ class TermEncoder:
         self.length = typical_length(self.word_lengths)
         contexts = encoder.window.contexts[0]
         shares = word_counts[:contexts] / word_counts.sum()
+        self.abbreviation_shares = _ABBREVIATION_SHARE / (1 + (shares / _COMMON_WORD) ** 2)
         self.rarities = np.zeros(encoder.window.columns, np.float32)  # 0 for the side views
         self.rarities[:contexts] = _RARE_WORD / (_RARE_WORD + shares)
 
@@ -38,7 +43,7 @@ class TermEncoder:
         return weights, words, offsets
 
     def encode(
-        self, rows: tuple[Array, Array], words: Ragged, counts: Array
+        self, rows: tuple[Array, Array], words: Ragged, counts: Array, abbreviations: Array
     ) -> tuple[Array, Array]:
         """Some terms' vectors, and the cosines between the encoder's and their words' means.
 
@@ -56,4 +61,9 @@ class TermEncoder:
             weighted_sums(*self.neighbours(rows), self.word_vectors), _NEIGHBOURS_SHARE
         )
         vectors += set_lengths(means, _OCCURRENCES_FOR_MEAN / counts.clip(1))
+        abbreviated = np.flatnonzero(abbreviations != NONE)
+        short = abbreviations[abbreviated]
+        vectors[abbreviated] += set_lengths(
+            self.word_vectors[short], self.abbreviation_shares[short]
+        )
         return set_lengths(vectors, self.length), cosines

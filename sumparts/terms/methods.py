@@ -1,5 +1,6 @@
 """The methods of `SumModel` that concern terms."""
 
+from collections.abc import Iterable
 from functools import partial, update_wrapper
 from typing import Any
 
@@ -13,11 +14,12 @@ from sumparts.queries.vectors import Phrase, PhraseVectors
 from sumparts.runtime.guard import reads
 from sumparts.state import ModelState
 from sumparts.terms.capability import TermsPart
+from sumparts.terms.joining import Joiner, join_terms
+from sumparts.terms.term_list import key_of
 from sumparts.terms.vectors import (
     TermVectors,
     TrainedTerms,
     compositionality,
-    key_of,
     view_as,
     words_and_terms,
 )
@@ -71,6 +73,36 @@ class TermMethods(BaseModel):
         self._trained()
         return compositionality(self._phrase_vectors(), self._trained_terms, term)
 
+    @reads
+    def join_terms(self, text: str | Iterable[Any], delimiter: str = "_") -> Any:
+        """Make each of the model's terms one token, as gensim's ``Phrases[sentence]`` does.
+
+        Where terms overlap, the one that begins first is taken, and of those the longest.
+
+        Args:
+            text: a list of tokens, a string to split into tokens, or a corpus of lists of tokens.
+            delimiter: what joins a term's words. With ``" "`` the terms are keys of `terms`.
+
+        Returns:
+            A list of tokens. For a corpus it is a corpus, which is joined as it is read.
+
+        Raises:
+            TypeError: if a sentence of the corpus is not a list of tokens.
+            RuntimeError: if the model is not trained.
+
+        Example:
+            >>> from gensim.test.utils import datapath
+            >>> from sumparts import RawText
+            >>> model = SumModel(RawText(datapath("lee_background.cor")), vector_size=8, epochs=0)
+            >>> model.join_terms(["fires", "in", "new", "south", "wales"])
+            ['fires', 'in', 'new_south_wales']
+        """
+        wv, trained = self._phrase_vectors(), self._trained().part(TermsPart).trained
+        lowers = bool(wv.tokenizer and wv.tokenizer.lowercase)
+        joiner = wv._caches.get("joiner", lambda: Joiner(trained.terms, lowers), (trained, lowers))
+        given = wv.tokens(text) if isinstance(text, str) else text
+        return join_terms(given, joiner, delimiter, wv.tokenizer)
+
     @property
     def _trained_terms(self) -> TrainedTerms:
         return self._state.part(TermsPart).trained
@@ -100,9 +132,9 @@ class _KnowingTerms(PhraseVectors):
     terms: TrainedTerms
 
     def _term_row(self, key: Any) -> int | None:
-        if not isinstance(key, str) or len(tokens := self.tokens(key)) < 2:
+        if not isinstance(key, str) or key in self.key_to_index:
             return None
-        row = self.terms.rows.get(key_of(tokens))
+        row = self.terms.rows.get(key_of(self.tokens(key)))
         return row if row is not None and self._is_in_trained_space() else None
 
     def _is_in_trained_space(self) -> bool:

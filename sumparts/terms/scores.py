@@ -1,8 +1,9 @@
 """Which candidates are names or terms.
 
-A candidate scores for how tightly its words hold together and for how often it occurs, and gains or
-loses points for the kinds of word in it and beside it. The points follow logistic regressions: for
-English on model-labelled candidates, and for other languages on what the English rule accepts.
+A candidate scores for how tightly its words hold together, for how often it occurs and for how its
+outer words behave in the other candidates. It gains or loses points for the kinds of word in it and
+beside it. The points follow logistic regressions: for English on model-labelled candidates, and for
+other languages on German's names and on what the English rule accepts, together.
 """
 
 import math
@@ -12,12 +13,17 @@ import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged, byte_spans
 from sumparts.terms.candidates import Candidates
+from sumparts.terms.term_list import tokens_of
 from sumparts.terms.word_kinds import FIRST_CONTENT, Kind, Style
 
 _CHANCE_OCCURRENCES = 3  # one writer may repeat any phrase so often
 _ENOUGH_OCCURRENCES = 300  # more don't raise the score
 # Past so many tokens even loose phrases are frequent, so the bar rises with the logarithm.
 _LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 3
+# Technical text, known by its share of words such as "p53", repeats loose phrases of its own.
+_TECHNICAL_SHARE, _POINTS_FOR_TECHNICAL = 0.02, 18
+_POINTS_FOR_INITIALS, _MOST_INITIALS = 20, 6
+_PRECISION = 10_000
 _MOST_WITHIN_ONE_LONGER = 0.85  # "signal transducer" goes on with "and activator"
 
 
@@ -33,6 +39,13 @@ class Rule:
 
     association: int  # times the normalised PMI at the weakest joint: 0 is chance, 1 never apart
     frequency: int  # times the logarithm of the count
+    # "pivotal" and "various" join loosely with many words, and "sertoli" and "nitric" don't.
+    first_company: int  # times the mean association of the candidates that its first word begins
+    last_company: int  # the same for those that its last word ends
+    first_bound: int  # times the share of its first word's occurrences that begin a frequent pair
+    last_bound: int
+    first_length: int  # times the logarithm of that word's length
+    within_longer: int  # times the share of its occurrences that one longer candidate holds
     before: Array  # these two are averaged over the occurrences
     after: Array
     first: Array
@@ -47,31 +60,45 @@ class Rule:
 
 
 _ENGLISH = Rule(
-    association=80,
-    frequency=8,
-    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, PLURAL=-15, HYPHEN=-30),
-    after=_by_kind(
-        HYPHEN=-30, OF=-20, THE=-30, DETERMINER=-30, GRAMMAR=-5, DIGITS=-10, LETTER=-20, NOUN=-7
+    association=14,
+    frequency=6,
+    first_company=50,
+    last_company=30,
+    first_bound=16,
+    last_bound=0,
+    first_length=6,
+    within_longer=-35,
+    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, HYPHEN=-30, DIGITS=-45, A=15)
+    + _by_kind(NOUN=20, PLURAL=-15, ADJECTIVE=20, SYMBOL=20, LABEL=-30),
+    after=_by_kind(HYPHEN=-30, OF=-20, THE=-30, DETERMINER=-30, GRAMMAR=-5, LINK=-25, A=-20)
+    + _by_kind(NOUN=-7, SHORT=-7, DIGITS=-10, BRACKET=30),
+    first=_by_kind(
+        VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, ADJECTIVE=-6, SYMBOL=-7, LABEL=-100
     ),
-    first=_by_kind(VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, LETTER=-20, SYMBOL=-7),
-    inside=_by_kind(THE=-3, AND=-35, LINK=-5, HYPHEN=-10, DIGITS=-10),
-    last=_by_kind(PLURAL=-6, ADJECTIVE=-7, VERB=-13, PARTICIPLE=-15, FINITE=-30),
-    needed=46,
+    inside=_by_kind(THE=-3, AND=-35, OF=-12, LINK=-10, HYPHEN=-10, DIGITS=-10, A=-15),
+    last=_by_kind(
+        PLURAL=-6, ADJECTIVE=-22, VERB=-13, PARTICIPLE=-20, FINITE=-30, SYMBOL=-32, SHORT=-22
+    ),
+    needed=62,
 )
 _OTHER_LANGUAGE = Rule(
-    association=100,
-    frequency=8,
-    before=_by_kind(HYPHEN=-45, COMMON=-17, LINK=9, RARE=-8, GRAMMAR=-5),
-    after=_by_kind(HYPHEN=-45, PUNCTUATION=15, RARE=-30, GRAMMAR=-16, NOUN=-9, COMMON=-4, LINK=-3),
+    association=60,
+    frequency=5,
+    first_company=56,
+    last_company=0,
+    first_bound=0,
+    last_bound=64,
+    first_length=0,
+    within_longer=-21,
+    before=_by_kind(HYPHEN=-45, GRAMMAR=-60, COMMON=-17),
+    after=_by_kind(HYPHEN=-45, LINK=-26, RARE=-10),
     first=_by_kind(COMMON=-16),
     inside=_by_kind(LINK=-16, HYPHEN=-12, DIGITS=-20),
     last=_by_kind(COMMON=-4),
-    needed=74,
+    needed=91,
 )
 # Here nearly every neighbour is a content word, which says nothing.
-_NO_SMALL_WORDS = replace(
-    _OTHER_LANGUAGE, before=_by_kind(), after=_by_kind(), needed=70, least_alone=-1
-)
+_NO_SMALL_WORDS = replace(_OTHER_LANGUAGE, before=_by_kind(), after=_by_kind(), least_alone=-1)
 RULES = {
     Style.ENGLISH: _ENGLISH,
     Style.OTHER_LANGUAGE: _OTHER_LANGUAGE,
@@ -86,23 +113,62 @@ def choose_terms(
     runs, counts = candidates.runs, candidates.counts
     if not len(runs):
         return runs, counts
-    kind_at, firsts = kinds[runs.values + 2], runs.offsets[:-1]
+    kind_at, firsts, lasts = kinds[runs.values + 2], runs.offsets[:-1], runs.offsets[1:] - 1
     association, longer_counts = _joints(runs, counts, kind_at >= FIRST_CONTENT, word_counts)
+    first_words, last_words = runs.values[firsts], runs.values[lasts]
+    lengths = np.array([len(str(keys[word])) for word in first_words.tolist()])
+
+    def bound(words: Array) -> Array:
+        return (_sum_by_word(counts * (runs.lengths == 2), words) / word_counts[words]).clip(0, 1)
+
     scores = (
         rule.association * association
         + rule.frequency * np.log((counts - _CHANCE_OCCURRENCES).clip(1, _ENOUGH_OCCURRENCES))
-        + candidates.evidence / counts
+        + rule.first_company * _mean_by_word(association, first_words, counts)
+        + rule.last_company * _mean_by_word(association, last_words, counts)
+        + rule.first_bound * bound(first_words)
+        + rule.last_bound * bound(last_words)
+        + rule.first_length * np.log(lengths)
+        + (rule.within_longer * longer_counts + candidates.evidence) / counts
+        + _POINTS_FOR_INITIALS * _initials_are_a_word(runs, counts, kinds, word_counts, keys)
         + rule.first[kind_at[firsts]]
         + np.add.reduceat(rule.inside[kind_at], firsts)
-        + rule.last[kind_at[runs.offsets[1:] - 1]]
+        + rule.last[kind_at[lasts]]
     ).round(6)  # a logarithm's last bit may depend on its place in the array
     whole = candidates.alone > rule.least_alone * counts
     whole &= longer_counts < _MOST_WITHIN_ONE_LONGER * counts
     scores = _best_of_any_case(runs, np.where(whole, scores, -np.inf), keys)
-    needed = rule.needed + _POINTS_FOR_SIZE * math.log(max(1, word_counts.sum() / _LARGE_TEXT))
+    tokens, symbols = word_counts.sum(), word_counts[kinds[2:] == Kind.SYMBOL].sum()
+    needed = rule.needed + _POINTS_FOR_SIZE * math.log(max(1, tokens / _LARGE_TEXT))
+    needed += _POINTS_FOR_TECHNICAL * min(1, symbols / tokens / _TECHNICAL_SHARE)
     rows = np.flatnonzero(whole & (scores >= needed))
     rows = rows[np.lexsort((runs.take(rows).hashes(), -scores[rows]))]
     return runs.take(rows), counts[rows]
+
+
+def _sum_by_word(amounts: Array, words: Array) -> Array:
+    return np.bincount(words, amounts)[words]
+
+
+def _mean_by_word(values: Array, words: Array, counts: Array) -> Array:
+    """Whole numbers are summed, so that the order of the candidates changes nothing."""
+    sums = _sum_by_word(np.rint(values * _PRECISION) * counts, words)
+    return sums / _sum_by_word(counts, words) / _PRECISION
+
+
+def _initials_are_a_word(
+    runs: Ragged, counts: Array, kinds: Array, word_counts: Array, keys: list[Key]
+) -> Array:
+    """As for "loss of heterozygosity". Two initials, or a far rarer word, are often chance."""
+    counts_of = {
+        str(key).lower(): count
+        for key, count, kind in zip(keys, word_counts.tolist(), kinds[2:].tolist(), strict=True)
+        if kind == Kind.NOUN and len(str(key)) <= _MOST_INITIALS
+    }
+    rows, found = np.flatnonzero(runs.lengths > 2), np.zeros(len(runs), np.int64)
+    initials = ("".join(str(word)[:1] for word in run) for run in tokens_of(runs.take(rows), keys))
+    found[rows] = [counts_of.get(letters.lower(), 0) for letters in initials]
+    return 2 * found >= counts
 
 
 def _joints(

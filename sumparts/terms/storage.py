@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from sumparts.arrays import Array
+from sumparts.arrays import Array, Ragged
 from sumparts.counts.cooccurrence import Window
 from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.limits import MAX_VOCABULARY
@@ -51,6 +51,8 @@ def put_terms(trained: TrainedTerms, glossary: Glossary | None, arrays: Arrays) 
     if len(trained.terms):
         _put_list("terms", trained, arrays)
         arrays |= {"terms.cosines": trained.cosines, "terms.vectors": trained.vectors}
+    if trained.abbreviations:
+        arrays |= ragged_arrays("terms.abbreviations", trained.abbreviations)
     if glossary:
         arrays["glossary"] = glossary.entries
 
@@ -63,7 +65,21 @@ def get_terms(file: Container, vector_size: int, mmap: str | None) -> TrainedTer
     check(len(vectors) == len(terms) * vector_size, "a term has no vector")
     if not mmap:  # so that only the counts depend on the file staying as it is
         vectors = SpillableArray.of(vectors.read())
-    return TrainedTerms(terms, counts, file.array("terms.cosines", np.float32, len(terms)), vectors)
+    cosines, abbreviations = file.array("terms.cosines", np.float32, len(terms)), None
+    if "terms.abbreviations.offsets" in file:
+        abbreviations = file.ragged("terms.abbreviations", np.uint8)
+        check(len(abbreviations) == len(terms), "the terms' abbreviations are incomplete")
+    return TrainedTerms(terms, counts, cosines, vectors, abbreviations)
+
+
+def put_capitals(capitals: list[str], arrays: Arrays) -> None:
+    if capitals:
+        arrays |= ragged_arrays("capitals", Ragged.of_bytes(map(str.encode, capitals)))
+
+
+def get_capitals(file: Container) -> list[str]:
+    spelt = file.ragged("capitals", np.uint8).strings() if "capitals.offsets" in file else []
+    return [word.decode(errors="replace") for word in spelt]
 
 
 def get_glossary(file: Container) -> Glossary | None:

@@ -10,28 +10,29 @@ from sumparts import _fast
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.text.encoded import MARGIN
 from sumparts.text.keys import key_to_bytes, keys_of
+from sumparts.text.rules import UNSPACED_RUN
 
 LONGEST_LISTED = MARGIN
 
-_TOKEN_END = b"\xfe"  # no key has this byte
+TOKEN_END = b"\xfe"  # no key has this byte
 
 
 @dataclass(frozen=True, eq=False)
 class TermList:
     """Distinct terms. They are spelt out, since a listed one may hold a word that has no id."""
 
-    spellings: Ragged  # each token's bytes, and then _TOKEN_END
+    spellings: Ragged  # each token's bytes, and then TOKEN_END
 
     @classmethod
     def of(cls, terms: Iterable[Sequence[Key]]) -> "TermList":
-        spelt = (_TOKEN_END.join(map(key_to_bytes, term)) + _TOKEN_END for term in terms)
+        spelt = (TOKEN_END.join(map(key_to_bytes, term)) + TOKEN_END for term in terms)
         return cls(Ragged.of_bytes(dict.fromkeys(spelt)))
 
     @classmethod
     def of_ids(cls, terms: Ragged, words: Ragged) -> "TermList":
         """Distinct `terms`, as ids into `words`."""
         tokens = words.take(terms.values)
-        data = np.insert(tokens.values, tokens.offsets[1:], _TOKEN_END[0])
+        data = np.insert(tokens.values, tokens.offsets[1:], TOKEN_END[0])
         return cls(Ragged(data, tokens.offsets[terms.offsets] + terms.offsets))
 
     def __len__(self) -> int:
@@ -54,7 +55,7 @@ class TermList:
 
     def _token_ends(self) -> tuple[Array, Array]:
         """Where each token ends in the spellings, and the offsets of each term's tokens."""
-        stops = np.flatnonzero(self.spellings.values == _TOKEN_END[0])
+        stops = np.flatnonzero(self.spellings.values == TOKEN_END[0])
         return stops, np.searchsorted(stops, self.spellings.offsets)
 
     def tokens(self) -> list[list[Key]]:
@@ -66,7 +67,17 @@ class TermList:
         data, offsets = self.spellings.values, self.spellings.offsets
         lengths = np.diff(self._token_ends()[1])
         fitting = ((lengths > 1) & (lengths <= LONGEST_LISTED)).all()
-        return bool(fitting and (data[offsets[1:] - 1] == _TOKEN_END[0]).all())
+        return bool(fitting and (data[offsets[1:] - 1] == TOKEN_END[0]).all())
+
+
+def key_of(tokens: Sequence[Key], delimiter: str = " ") -> str:
+    """A term as it is written. Between two words of an unspaced script there is no delimiter."""
+    words = list(map(str, tokens))
+    if (key := delimiter.join(words)).isascii():
+        return key
+    unspaced = [bool(UNSPACED_RUN.fullmatch(word)) for word in words]
+    joints = ["" if all(pair) else delimiter for pair in pairwise(unspaced)]
+    return "".join(word + joint for word, joint in zip(words, [*joints, ""], strict=False))
 
 
 def tokens_of(ids: Ragged, keys: list[Key]) -> list[list[Key]]:

@@ -6,15 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, Key
+from sumparts.arrays import Array, Key, Ragged
 from sumparts.queries.caches import fingerprint
+from sumparts.queries.cosines import unit
 from sumparts.queries.filling import fill
 from sumparts.queries.locks import GIVEN_COUNT
 from sumparts.queries.lookup import Phrase, Same
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.guard import reads
 from sumparts.runtime.spillable import SpillableArray
-from sumparts.terms.term_list import TermList
+from sumparts.terms.term_list import TermList, key_of
 from sumparts.text.keys import find_id
 
 ORDERS = ("best", "count", "compositionality")
@@ -28,24 +29,23 @@ class TrainedTerms:
     counts: Array = field(default_factory=lambda: np.zeros(0, np.int64))
     cosines: Array = field(default_factory=lambda: np.zeros(0, np.float32))  # NaN for unknown
     vectors: SpillableArray = field(default_factory=lambda: SpillableArray.of(np.zeros(0, "f4")))
+    abbreviations: Ragged | None = None  # as the text spells them, or empty; older files have none
 
     @cached_property
     def rows(self) -> dict[str, int]:
         """By key, the most frequent first."""
-        tokens = self.terms.tokens()
-        order = np.argsort(-self.counts, kind="stable").tolist()
-        return {key_of(tokens[row]): row for row in order}
-
-
-def key_of(tokens: list[Key]) -> str:
-    return " ".join(map(str, tokens))
+        tokens, rows = self.terms.tokens(), dict[str, int]()
+        for row in np.argsort(-self.counts, kind="stable").tolist():
+            rows.setdefault(key_of(tokens[row]), row)  # unspaced text can be split in two ways
+        return rows
 
 
 class TermVectors(PhraseVectors):
     """The class of `model.terms`: the words of `wv`, in their order, and then the terms.
 
-    A term's key is its tokens joined by spaces. `in` says whether something is a word or a term.
-    Queries also take any other phrase, as the mean of its words.
+    A term's key is its tokens joined by spaces, or by nothing in a script that has none. `in` says
+    whether something is a word or a term. Queries also take any other phrase, as the mean of its
+    words.
 
     Example:
         >>> terms = TermVectors(2)
@@ -54,6 +54,54 @@ class TermVectors(PhraseVectors):
         (True, False, [0.5, 0.5])
     """
 
+    # Whoever edits `wv.vectors` in place tells nobody, and to look costs a pass over them. So
+    # `model.terms` only asks for a look, which is put off until all of the vectors are wanted.
+    _unchecked: "_Copy | None" = None
+    _unspaced_words: dict[str, list[Key]] | None = None  # of the terms whose keys don't show them
+
+    @property
+    def vectors(self) -> Array:
+        self._catch_up()
+        return self.__dict__["vectors"]
+
+    @vectors.setter
+    def vectors(self, vectors: Array) -> None:
+        self.__dict__["vectors"] = vectors
+
+    def _catch_up(self) -> None:
+        if (copy := self._unchecked) is not None:
+            if (now := fingerprint(copy.wv.vectors)) != copy.fingerprint:
+                self.__dict__.update(vars(_build(copy.wv, copy.trained)))
+                copy.fingerprint = now
+            self.__dict__.pop("_unchecked", None)
+
+    def _row(self, row: int, norm: bool) -> Array:
+        vector, copy = self.__dict__["vectors"][row], self._unchecked
+        if copy and row < len(copy.wv.vectors) and not np.array_equal(vector, copy.wv.vectors[row]):
+            vector = self.vectors[row]
+        vector = unit(vector) if norm else vector
+        vector.setflags(write=False)
+        return vector
+
+    def __copy__(self) -> "TermVectors":
+        self._catch_up()
+        return super().__copy__()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "TermVectors":
+        self._catch_up()
+        return super().__deepcopy__(memo)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._catch_up()
+        return super().__getstate__()
+
+    def tokens(self, phrase: Phrase) -> list[Key]:
+        """As for `wv`, but a string that is a term is one token."""
+        tokens = super().tokens(phrase)
+        if self._unspaced_words and isinstance(phrase, str):
+            return [key] if (key := key_of(tokens)) in self._unspaced_words else tokens
+        return tokens
+
     def __contains__(self, key: Any) -> bool:
         return self.has_index_for(key)
 
@@ -61,12 +109,14 @@ class TermVectors(PhraseVectors):
     def get_mean_vector(self, keys: Any, *args: Any, **kwargs: Any) -> Array:
         """As in gensim. Any of the keys may be a phrase."""
         # gensim takes only what is `in` the vectors, so ask as plain PhraseVectors.
+        self._catch_up()
         return view_as(PhraseVectors, self).get_mean_vector(keys, *args, **kwargs)
 
     def _rows_in_query(self, key: Any) -> list[int]:
         """A term's own words are left out too."""
         rows = super()._rows_in_query(key)
-        words = [word for row in rows for word in str(self.index_to_key[row]).split(" ")]
+        keys, unspaced = [str(self.index_to_key[row]) for row in rows], self._unspaced_words or {}
+        words = [word for key in keys for word in unspaced.get(key) or key.split(" ")]
         stored = (find_id(word, self.key_to_index) for word in words if not self.whole_keys)
         return rows + [self.key_to_index[word] for word in stored if word is not None]
 
@@ -78,11 +128,29 @@ def view_as(kind: type[Same], wv: PhraseVectors) -> Same:
     return view
 
 
+@dataclass(eq=False)
+class _Copy:
+    """What `terms` was made from."""
+
+    wv: PhraseVectors
+    trained: TrainedTerms
+    fingerprint: bytes
+
+
 @reads
 def words_and_terms(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
-    """The same object is returned until the model is trained again, or `wv` is changed."""
-    version = trained, wv.unknown_words, wv.tokenizer, fingerprint(wv.vectors)
-    return wv._caches.get("terms", lambda: _build(wv, trained), version)
+    """The same object is returned until the model is trained again, or `wv` gets new contents."""
+
+    def make() -> tuple[TermVectors, _Copy]:
+        # `wv` holds these, so they hold only a view of it, or it would outlive its last use.
+        source = view_as(PhraseVectors, wv)
+        del source._caches
+        return _build(wv, trained), _Copy(source, trained, fingerprint(wv.vectors))
+
+    terms, terms._unchecked = wv._caches.get(
+        "terms", make, (trained, wv.unknown_words, wv.tokenizer)
+    )
+    return terms
 
 
 def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
@@ -98,6 +166,9 @@ def _build(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
         attributes[GIVEN_COUNT] = np.pad(given, (0, len(rows)))
     vectors = np.concatenate([wv.vectors, vectors], dtype=np.float32)
     fill(result, [*wv.index_to_key, *rows], vectors, attributes)
+    unspaced = [row for key, row in rows.items() if not key.isascii()]
+    tokens = trained.terms.take(np.array(unspaced, np.int64)).tokens()
+    result._unspaced_words = {key: t for t in tokens if (key := key_of(t)).split(" ") != t}
     return result
 
 
@@ -117,9 +188,17 @@ def compositionality(wv: PhraseVectors, trained: TrainedTerms, term: Phrase) -> 
 
 
 def term_records(
-    wv: PhraseVectors, trained: TrainedTerms, order: str, min_count: int, topn: int
+    wv: PhraseVectors,
+    trained: TrainedTerms,
+    order: str,
+    min_count: int,
+    topn: int | None,
+    abbreviated: bool = False,
 ) -> list[dict[str, Any]]:
-    """The first terms in one of the ORDERS, each with what a table shows of it."""
+    """The first terms in one of the ORDERS, each with what a table shows of it.
+
+    With `abbreviated`, only those that have an abbreviation are listed.
+    """
     counts, tokens, terms = trained.counts, trained.terms.tokens(), words_and_terms(wv, trained)
     if order == "best":
         word_counts = dict(zip(terms.index_to_key, terms.expandos["count"].tolist(), strict=True))
@@ -128,7 +207,15 @@ def term_records(
     else:
         ranking = -counts if order == "count" else trained.cosines
     rows, records = np.argsort(ranking, kind="stable"), []
-    for row in rows[counts[rows] >= min_count][:topn]:
+    rows = rows[counts[rows] >= min_count]
+    if abbreviated:
+        spelt = trained.abbreviations.strings() if trained.abbreviations else [b""] * len(counts)
+        return [
+            {"term": key_of(tokens[r]), "abbreviation": spelt[r].decode(), "count": int(counts[r])}
+            for r in rows
+            if spelt[r]
+        ][:topn]
+    for row in rows[:topn]:
         near = wv.similar_by_vector(terms[key_of(tokens[row])], len(tokens[row]) + 1)
         records.append(
             {

@@ -1,13 +1,16 @@
-"""What each word can be in a term, from the English lexicon or else from spelling and frequency."""
+"""What each word can be in a term, from the English lexicon or else from lists and frequency."""
 
 import re
+from collections.abc import Callable
 from enum import Enum, IntEnum
 
 import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged
 from sumparts.phrases.english import Tag, is_english, tag_words
+from sumparts.terms.small_words import listed_small_words
 from sumparts.text.keys import words_of
+from sumparts.text.rules import UNSPACED_RUN
 from sumparts.text.tokenizer import NUMBER
 from sumparts.text.vocabulary import Vocabulary
 
@@ -21,6 +24,7 @@ class Kind(IntEnum):
     GRAMMAR = 2
     DETERMINER = 3
     AUXILIARY = 4  # or another word that comes before verbs
+    BRACKET = 5  # an opening one, which often holds an abbreviation
     # Connectors, which may stand inside a term.
     OF = 8
     THE = 9
@@ -28,16 +32,18 @@ class Kind(IntEnum):
     LINK = 11
     HYPHEN = 12
     DIGITS = 13
+    A = 14  # or "i", as in "type i collagen"
     # Content words.
-    NOUN = 16  # outside English, any word that isn't common
+    NOUN = 16  # outside English, any word that isn't small or common
     PLURAL = 17
     ADJECTIVE = 18
     VERB = 19
     PARTICIPLE = 20
     FINITE = 21  # a verb such as "took" or "rose", which is seldom part of a name
-    LETTER = 22  # "a" or "i", as in "vitamin a"
+    SHORT = 22  # one or two letters, often a unit or an initial
     SYMBOL = 23  # a word with a digit in it, such as a gene's name
-    COMMON = 24  # outside English, a word so frequent that it may be grammar
+    COMMON = 24  # in a language with no list, a word so frequent that it may be grammar
+    LABEL = 25  # "figure", as in "figure 7d"
 
 
 FIRST_CONTENT = Kind.NOUN
@@ -47,7 +53,7 @@ _ENGLISH_TAGS = {
     Kind.AUXILIARY: "TO MODAL BE HAVE DO SUBJECT ADVERB DEGREE NOT",
     Kind.NOUN: "NOUN NOUN_VERB TODAY",
     Kind.PLURAL: "PLURAL PLURAL_VERBS",
-    Kind.ADJECTIVE: "ADJECTIVE LAST",
+    Kind.ADJECTIVE: "ADJECTIVE",
     Kind.VERB: "VERB VERB_NOUN VERBS_PLURAL",
     Kind.PARTICIPLE: "PARTICIPLE GERUND",
     Kind.FINITE: "PAST VERBS",
@@ -57,18 +63,20 @@ _ENGLISH_WORDS = {
     Kind.THE: "the",
     Kind.AND: "and",
     Kind.LINK: "in for on 's",
-    Kind.LETTER: "a i",
+    Kind.A: "a i",
+    Kind.LABEL: "figure figures fig figs table tables panel lane lanes page chapter appendix",
     Kind.NOUN: "north south northeast northwest southeast southwest anti mars bears",
     # Adjectives that go with any noun.
     Kind.GRAMMAR: "many much several other various same different certain few own important "
     "significant previous recent present possible similar entire numerous notable particular "
-    "former following",
+    "former following further last next et latter whole see",
 }
-_MARKS = {"-": Kind.HYPHEN, "–": Kind.HYPHEN, "'": Kind.LINK, "&": Kind.LINK}
+_MARKS = {"-": Kind.HYPHEN, "–": Kind.HYPHEN, "'": Kind.LINK, "&": Kind.LINK, "(": Kind.BRACKET}
 
 # Shares of the text. In most languages a few dozen words pass the first, and 200 the second.
 _CONNECTOR_SHARE = 3e-3
 _COMMON_SHARE = 5e-4
+_LONGEST_CONNECTOR, _LONGEST_COMMON = 5, 3  # characters, of those that are taken to be small
 _LEAST_TOP_SHARE = 0.02  # of the most frequent token, if stop words have not been removed
 _WORDS_JUDGED = 2_000
 _ORDINAL = re.compile(r"\d+(?:st|nd|rd|th)")
@@ -137,6 +145,7 @@ def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
         for kind, names in _ENGLISH_TAGS.items():
             by_tag[[Tag[name] for name in names.split()]] = kind
         kinds[words] = by_tag[tag_words(vocabulary.words)[words]]
+        kinds[(kinds >= FIRST_CONTENT) & (spelt.lengths <= 2)] = Kind.SHORT
         for word in np.flatnonzero(words & _has_digit(vocabulary.words)).tolist():
             is_ordinal = _ORDINAL.fullmatch(str(vocabulary.keys[word]))
             kinds[word] = Kind.ADJECTIVE if is_ordinal else Kind.SYMBOL
@@ -147,8 +156,31 @@ def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
         }
         rows = words_of(listed).table().find(*spelt.spans)
         kinds[rows >= 0] = np.take(list(listed.values()), rows[rows >= 0])
-    elif style is Style.OTHER_LANGUAGE:
-        shares = vocabulary.counts / vocabulary.counts.sum()
-        kinds[words & (shares > _COMMON_SHARE)] = Kind.COMMON
-        kinds[words & (shares > _CONNECTOR_SHARE)] = Kind.LINK
+    else:
+        rows = np.flatnonzero(words)
+        keys = [str(vocabulary.keys[row]).lower() for row in rows.tolist()]
+        kinds[rows] = _kinds_outside_english(keys, vocabulary.counts[rows], vocabulary, style)
     return np.concatenate([np.array([Kind.RARE, Kind.PUNCTUATION], np.uint8), kinds])
+
+
+def _kinds_outside_english(
+    words: list[str], counts: Array, vocabulary: Vocabulary, style: Style
+) -> Array:
+    is_small, is_known_language = listed_small_words(words, counts)
+    kinds, shares = np.full(len(words), Kind.NOUN, np.uint8), counts / vocabulary.counts.sum()
+    if style is Style.OTHER_LANGUAGE and len(words):
+        is_small |= list(map(_is_particle(words[counts.argmax()]), words))
+        if not is_known_language:
+            lengths = np.array(list(map(len, words)))
+            is_small |= (shares > _CONNECTOR_SHARE) & (lengths <= _LONGEST_CONNECTOR)
+            is_small |= (shares > _COMMON_SHARE) & (lengths <= _LONGEST_COMMON)
+            kinds[shares > _COMMON_SHARE] = Kind.COMMON
+    kinds[is_small] = Kind.GRAMMAR
+    kinds[is_small & (shares > _CONNECTOR_SHARE)] = Kind.LINK
+    return kinds
+
+
+def _is_particle(commonest: str) -> Callable[[str], bool]:
+    """Such as 's and l'. The tokeniser may also leave 的 on the word before it, as in 中的."""
+    ends = ("'", commonest) if UNSPACED_RUN.fullmatch(commonest) else "'"
+    return lambda word: word.startswith("'") or word.endswith(ends)

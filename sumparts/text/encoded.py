@@ -67,6 +67,10 @@ class EncodedCorpus:
     file_starts: list[int] = field(default_factory=list)  # as places among those hashes
     first_token: int = 0  # of a shard, how many tokens of the whole text come before it
     stride: int = 1  # of a sample, how many tokens of the text each of its own stands for
+    # As in TokenIds, for the spelling of abbreviations
+    capitalised: tuple[Ragged, Array] = field(
+        default_factory=lambda: Ragged.of_table(_fast.Table())
+    )
 
     @classmethod
     def of_counts(cls, words: Ragged, counts: Array) -> "EncodedCorpus":
@@ -125,6 +129,7 @@ class _Reader:
     def __init__(self, pool: Pool, budget: MemoryBudget, keep_ids: bool) -> None:
         self.pool, self.budget, self.keep_ids = pool, budget, keep_ids
         self.table, self.table_bytes = _fast.SharedTable(), 0
+        self.capitalised = _fast.Table()
         self.lock, self.has_stopped = threading.Lock(), False
 
     def blocks(self, tasks: _Stretches, ahead: int | None) -> Iterator[_ReadBlock]:
@@ -149,6 +154,8 @@ class _Reader:
         ids, words, block = numbered.ids, numbered.words, None
         with self.lock:
             self._make_room()
+            if numbered.capitalised:
+                self.capitalised.add(*numbered.capitalised[0].spans, numbered.capitalised[1])
             self.bar.update(int(numbered.counts.sum()))
         word_ids = self.table.add(words.values, words.offsets, numbered.counts, rank)
         if self.keep_ids:
@@ -262,6 +269,7 @@ def _read(
         sentences.fingerprint,
         sentences.hashes,
         sentences.file_starts,
+        capitalised=Ragged.of_table(reader.capitalised),
     )
 
 
@@ -286,7 +294,8 @@ def only_sentences(
                 )
                 yield TokenIds(ids, *Ragged.of_table(table))
 
-    return _read(([block] for block in numbered()), 2, pool, budget, True)
+    some = _read(([block] for block in numbered()), 2, pool, budget, True)
+    return replace(some, capitalised=text.capitalised)
 
 
 def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
@@ -302,14 +311,16 @@ def join_texts(*parts: EncodedCorpus) -> EncodedCorpus:
 def merge_surveys(parts: Iterable[EncodedCorpus]) -> EncodedCorpus:
     """What reading the parts as one corpus would give, but for the ids."""
     table, sentences, fingerprint, hashed = _fast.Table(), 0, 0, 0
-    hashes, file_starts = [], []
+    hashes, file_starts, capitalised = [], [], _fast.Table()
     for part in parts:
         table.add(*part.words.spans, part.counts)
+        capitalised.add(*part.capitalised[0].spans, part.capitalised[1])
         sentences += part.sentences
         fingerprint += part.fingerprint
         file_starts += [hashed + start for start in part.file_starts]
         hashed += sum(map(len, part.sentence_hashes))
         hashes += part.sentence_hashes
-    return EncodedCorpus(
+    whole = EncodedCorpus(
         *Ragged.of_table(table), [], sentences, fingerprint % 2**64, hashes, file_starts
     )
+    return replace(whole, capitalised=Ragged.of_table(capitalised))

@@ -18,6 +18,7 @@ from sumparts.text.tokenizer import AS_WRITTEN, Tokenizer
 
 BLOCK_TOKENS = 1 << 20
 _STRINGS_HELD = 1 << 14
+_LONGEST_CAPITALISED = 16  # bytes
 
 _USERS_RULE_LOCK = threading.RLock()  # many tokenisers are not safe to call from two threads
 
@@ -28,6 +29,7 @@ class TokenIds:
     words: Ragged
     counts: Array
     blank_sentences: int = 0
+    capitalised: tuple[Ragged, Array] | None = None  # pieces such as "(TNF)", and their counts
 
 
 def number_text(block: TextBlock) -> TokenIds:
@@ -90,7 +92,17 @@ def _number_pieces(block: TextBlock) -> TokenIds:
     total = len(ids) + int((counts * (stops - starts - 1)).sum())
     ids = _fast.expand(ids, parts, starts, stops, total)
     words, _ = Ragged.of_table(table)
-    return TokenIds(ids, words, _fast.count_ids(ids, len(words)))
+    capitalised = _capitalised(pieces, counts) if tokenizer.lowercase else None
+    return TokenIds(ids, words, _fast.count_ids(ids, len(words)), capitalised=capitalised)
+
+
+def _capitalised(pieces: Ragged, counts: Array) -> tuple[Ragged, Array]:
+    """The short pieces that may hold an abbreviation, whose capitals lower-casing would lose."""
+    is_inner_capital = pieces.values - np.uint8(ord("A")) < 26
+    is_inner_capital[firsts := pieces.offsets[:-1]] = False
+    may_hold = pieces.any(is_inner_capital) | (pieces.values[firsts] == ord("("))
+    rows = np.flatnonzero(may_hold & (pieces.lengths <= _LONGEST_CAPITALISED))
+    return pieces.take(rows), counts[rows]
 
 
 def _token_to_bytes(token: Any) -> bytes:

@@ -14,7 +14,7 @@ def run(capsys, *arguments):
 
 def test_explain_prints_shares_that_end_in_the_cosine(capsys, model, model_path):
     lines = run(capsys, "explain", model_path, "police", "army", "-n", 3).splitlines()
-    assert lines[0].split() == ["context", "share", "near", "police", "near", "army"]
+    assert lines[0].split() == ["contexts", "share", "near", "police", "near", "army"]
     assert lines[1].split()[0] == model.explain("police", "army")[0]["context"]
     assert lines[-1].split() == ["(total)", f"{model.wv.similarity('police', 'army'):+.3f}"]
     records = json.loads(run(capsys, "explain", model_path, "police", "--json"))

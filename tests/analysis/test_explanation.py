@@ -30,7 +30,7 @@ def test_a_term_is_explained_by_its_own_contexts(model, other):
         model.terms.similarity("prime minister", other), abs=1e-5
     )
     assert abs(by_context(records)["(rest)"]) < 1e-3
-    assert {"howard", "sharon", "ariel", "john"} & set(by_context(model.explain("prime minister")))
+    assert {"howard", "sharon", "ariel"} & set(model.explain("prime minister")[0]["contexts"][:5])
 
 
 def test_shares_and_counts_are_those_of_the_definition(lee):
@@ -52,12 +52,27 @@ def test_shares_and_counts_are_those_of_the_definition(lee):
         assert record["counts"] == tuple(counts[:, index[record["context"]]])
 
 
-def test_both_ends_are_shown_for_two_words_and_the_top_for_one(model):
-    every = [record for record in model.explain("police", "army", None) if record["counts"]]
-    assert model.explain("police", "army", 9)[:9] == every[:6] + every[-3:]
-    assert every[0]["share"] > 0 > every[-1]["share"]
+def test_groups_hold_each_context_once_and_most_of_the_contexts_part(model):
+    every = {r["context"]: r for r in model.explain("police", "army", None) if r["counts"]}
+    groups = [record for record in model.explain("police", "army", 9) if record["counts"]]
+    members = [word for group in groups for word in group["contexts"]]
+    assert len(groups) == 9 and len(members) == len(set(members))
+    for group in groups:
+        own = [every[word] for word in group["contexts"]]
+        assert group["context"] == group["contexts"][0]
+        assert group["share"] == pytest.approx(total(own))
+        assert group["counts"] == pytest.approx(np.sum([r["counts"] for r in own], axis=0))
+    shares = [group["share"] for group in groups]
+    assert shares == sorted(shares, reverse=True) and shares[5] > 0 > shares[6]
+    assert sum(shares[:3]) > 0.5 * total(every.values())
+
+
+def test_a_groups_contexts_are_alike(model):
     alone = model.explain("minister", topn=3)
-    assert total(alone) == pytest.approx(1) and "prime" in by_context(alone)
+    assert total(alone) == pytest.approx(1) and "prime" in alone[0]["contexts"][:5]
+    unit = model.wv.get_normed_vectors()
+    rows = [model.wv.key_to_index[word] for word in alone[0]["contexts"]]
+    assert (unit[rows] @ unit[rows].T).mean() > (unit @ unit.T).mean() + 0.1
 
 
 def test_contexts_that_share_a_column_keep_their_own_shares(lee, monkeypatch):
@@ -70,7 +85,7 @@ def test_contexts_that_share_a_column_keep_their_own_shares(lee, monkeypatch):
 def test_what_was_set_by_hand_is_left_to_the_rest(own_model):
     own_model.wv["zorblax"] = own_model.wv["army"]
     assert own_model.explain("zorblax") == [
-        {"context": "(rest)", "share": pytest.approx(1), "counts": None}
+        {"context": "(rest)", "share": pytest.approx(1), "counts": None, "contexts": []}
     ]
 
 

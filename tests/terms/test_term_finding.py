@@ -73,7 +73,7 @@ def test_news_has_names_and_terms_but_no_fragments(lee):
 def test_a_language_without_a_lexicon(lee):
     found = found_in([[word[::-1] for word in sentence] for sentence in lee])
     found = {" ".join(word[::-1] for word in term.split()) for term in found}
-    assert {"prime minister", "new south wales", "west bank", "yasser arafat"} <= found
+    assert {"prime minister", "gaza strip", "west bank", "asylum seekers"} <= found
     assert not {"of the", "the first", "new south", "in the"} & found
 
 
@@ -108,3 +108,24 @@ def test_the_best_terms_join_until_there_are_as_many_as_words(lee):
     best = find_terms(known, counter, vocabulary, 5)
     assert len(best) == 10 and ["gaza", "strip"] in best.tokens()
     assert not len(find_terms(known + best, counter, vocabulary, 5))
+
+
+def test_no_english_term_begins_or_ends_with_a_small_word_or_is_a_label(lee):
+    planted = [",", "encodes", "a", ",", "a", "zorblax", "engine", ",", "figure", "7d", ","]
+    found = found_in([[*words, *planted] for words in lee[:40]] + lee[40:])
+    assert "zorblax engine" in found
+    assert not {"encodes a", "a zorblax engine", "figure 7d"} & found
+
+
+@pytest.mark.parametrize(
+    ("small_words", "rare_small_word"),
+    [("der die und in den von zu das", "desselben"), ("de la le et les des en un", "auquel")],
+)
+def test_nor_does_a_term_of_another_language(lee, small_words, rare_small_word):
+    frequent = ["the", "to", "of", "in", "a", "and", "is", "for"]
+    translated = dict(zip(frequent, small_words.split(), strict=True))
+    text = [[translated.get(word, word[::-1] + "q") for word in words] for words in lee]
+    planted = [",", rare_small_word, "zorblax", ",", "hugo", "quixwort", ","]
+    found = found_in([[*words, *planted] for words in text[:20]] + text[20:])
+    ends = {word for term in found for word in (term.split()[0], term.split()[-1])}
+    assert "hugo quixwort" in found and not ends & {*small_words.split(), rare_small_word}

@@ -47,3 +47,20 @@ def test_train_takes_a_list_or_none(capsys, tmp_path):
     assert printed(capsys, *train, "none")["terms"] == 0
     assert main(["terms", str(tmp_path / "model")]) == 1
     assert "has no terms" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["terms.txt", "terms.kv"])
+def test_an_exported_term_is_searched_by_its_own_vector(capsys, model, model_path, tmp_path, name):
+    assert main(["export", str(model_path), "--terms", "-o", str(tmp_path / name)]) == 0
+    capsys.readouterr()
+    found = printed(capsys, "similar", tmp_path / name, "West Bank")
+    expected = [key.replace(" ", "_") for key, _ in model.terms.most_similar("west bank")]
+    assert [record["key"] for record in found] == expected
+
+
+def test_an_unknown_word_gets_advice_that_works_in_a_shell(capsys, model_path):
+    assert main(["similar", str(model_path), "palestinianz"]) == 1
+    said = capsys.readouterr().err
+    assert "--spell" in said and "wv." not in said
+    found = printed(capsys, "similar", model_path, "palestinianz", "--spell")
+    assert found[0]["key"].startswith("palestinian")

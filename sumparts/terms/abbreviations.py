@@ -1,0 +1,113 @@
+"""A term's abbreviation: a word that is made of its initials, and keeps occurring beside it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sumparts import _fast
+from sumparts.arrays import BREAK, Array, Key, Ragged
+from sumparts.counts.cooccurrence import Window
+from sumparts.terms.term_list import TOKEN_END
+from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.pieces import token_lines
+from sumparts.text.tokenizer import Tokenizer
+from sumparts.text.vocabulary import Vocabulary
+
+NONE = -1
+
+_LONGEST_BYTES = 16
+_LEAST_NEAR = 1.2  # in direct neighbours, which takes at least two occurrences
+_LEAST_LIFT = 10  # and so many times what chance gives, which "no" passes for "nitric oxide"
+_MOST_INNER_LETTERS = 2  # as the "na" of "mRNA", for "messenger RNA"
+_LONGEST_LEFT_OUT = 3  # letters, of an inner word such as "of" or "and"
+_WORD = re.compile(r"[^\W_]+")
+
+
+class AbbreviationFinder:
+    def __init__(self, vocabulary: Vocabulary, window: Window) -> None:
+        contexts, words, weights = window.contexts[0], vocabulary.words, window.weights[0]
+        self.keys, self.least = vocabulary.keys, _LEAST_NEAR * weights.max()
+        self.by_chance = vocabulary.counts[:contexts] / vocabulary.counts.sum() * weights.sum()
+        self.initials = np.full(window.columns, NONE, np.int16)  # of the words that are short
+        short = np.flatnonzero((words.lengths > 1) & (words.lengths <= _LONGEST_BYTES))
+        short = short[short < contexts]
+        self.initials[short] = _initials(words)[short]
+
+    def find(self, packed: tuple[Array, Array], spellings: Ragged, counts: Array) -> Array:
+        """For some terms' rows of counts, each one's abbreviation as a word's id, or NONE."""
+        near, words, offsets = _fast.unpack_rows(*packed, len(self.initials))
+        places = np.flatnonzero(near >= self.least)
+        rows, near, words = offsets.searchsorted(places, "right") - 1, near[places], words[places]
+        hits = np.flatnonzero(self.initials[words] == _initials(spellings)[rows])
+        by_chance = counts[rows[hits]] * self.by_chance[words[hits]]
+        hits = hits[near[hits] >= self.least + _LEAST_LIFT * by_chance]
+        hits = hits[np.argsort(-near[hits].astype(np.int64), kind="stable")]
+        found = np.full(len(counts), NONE)
+        for row, word in zip(rows[hits].tolist(), words[hits].tolist(), strict=True):
+            term = spellings[row].tobytes().replace(TOKEN_END, b" ").decode(errors="replace")
+            if found[row] == NONE and abbreviates(str(self.keys[word]), term):
+                found[row] = word
+        return found
+
+
+def _initials(words: Ragged) -> Array:
+    """Each one's first byte, in lower case if it is ASCII."""
+    return np.append(words.values, np.uint8(0))[words.offsets[:-1]] | 32
+
+
+def abbreviates(short: str, term: str) -> bool:
+    """Whether `short` is the term's initials, with perhaps a few more of its letters in order."""
+    letters, words = "".join(_WORD.findall(short.lower())), _WORD.findall(term.lower())
+    if not 1 < len(letters) <= len(words) + _MOST_INNER_LETTERS or len(words) < 2:
+        return False
+    if any(word.startswith(letters) or word == letters.removesuffix("s") for word in words):
+        return False  # "gene expression" isn't "gen" or "genes"
+    if short in term.split():
+        return False  # nor is "t-cell lines" "t-cell"
+    # Of "insulin-like growth factor", "like" may be left out. A term's last word may not.
+    optional = {*_WORD.findall(" ".join(re.findall(r"-\w+", term.lower())))}
+    spelt = {0}  # how many of the letters the words so far can give
+    for place, word in enumerate(words):
+        may_skip = 0 < place < len(words) - 1 and (
+            len(word) <= _LONGEST_LEFT_OUT or word in optional
+        )
+        further = {stop for start in spelt for stop in _stops(letters, start, word)}
+        spelt = further | spelt if may_skip else further
+    return len(letters) in spelt
+
+
+def _stops(letters: str, start: int, word: str) -> Iterator[int]:
+    """How far `word` can spell the letters from `start` on, beginning with its initial."""
+    if letters[start : start + 1] == word[0]:
+        rest = iter(word)
+        for stop, letter in enumerate(letters[start:], start + 1):
+            if letter not in rest:
+                return
+            yield stop
+
+
+def with_capitals_of(
+    known: Sequence[str], text: EncodedCorpus, tokenizer: Tokenizer | None, keys: list[Key]
+) -> list[str]:
+    """The `known` spellings, and the text's commonest for other words that it lower-cased.
+
+    Only repeated spellings of the vocabulary's words are taken, so no one-off text is kept.
+    """
+    pieces, counts = text.capitalised
+    if not len(pieces) or tokenizer is None or not tokenizer.is_builtin:
+        return list(known)
+    split = token_lines(pieces, Tokenizer(tokenizer.rule, lowercase=False))
+    if split is not None:
+        (lines, line_of), table = split, _fast.Table()
+        ids = table.split(lines)
+        line_at = np.cumsum(ids == BREAK)
+        line_counts = np.bincount(line_of, counts, line_at[-1])
+        counts = np.bincount(ids[ids != BREAK], line_counts[line_at[ids != BREAK]])
+        pieces = Ragged.of_table(table)[0]
+    spellings, wanted = {spelt.lower(): spelt for spelt in known}, set(keys)
+    found = zip((-counts).tolist(), map(bytes.decode, pieces.strings()), strict=True)
+    for count, spelt in sorted(pair for pair in found if pair[1].lower() in wanted):
+        if -count > 1 and spelt not in wanted:
+            spellings.setdefault(spelt.lower(), spelt)
+    return sorted(spellings.values())

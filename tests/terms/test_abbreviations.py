@@ -1,0 +1,65 @@
+import json
+
+import numpy as np
+import pytest
+
+from sumparts import RawText, SumModel
+from sumparts.cli import main
+from sumparts.terms.abbreviations import abbreviates
+
+SETTINGS = {"vector_size": 16, "epochs": 1, "workers": 1}
+DEFINITIONS = "Tumor necrosis factor (TNF) rose.", "The messenger RNA (mRNA), they said, fell."
+
+
+@pytest.fixture(scope="module")
+def texts(lee):
+    lines = [" ".join(words).lower() for words in lee[:120]]
+    lines[:30] = [f"{DEFINITIONS[n % 2]} {line}" for n, line in enumerate(lines[:30])]
+    return [*lines, "A card (QZX4111) was refused."]
+
+
+def listed(capsys, path):
+    assert main(["terms", str(path), "--abbreviations", "--json"]) == 0
+    return {r["term"]: r["abbreviation"] for r in json.loads(capsys.readouterr().out)}
+
+
+@pytest.mark.parametrize(
+    ("short", "term", "expected"),
+    [
+        ("TNF", "tumor necrosis factor", True),
+        ("loh", "loss of heterozygosity", True),
+        ("fda", "food and drug administration", True),
+        ("igf", "insulin-like growth factor", True),
+        ("g6pd", "glucose-6-phosphate dehydrogenase", True),
+        ("snps", "single nucleotide polymorphisms", True),
+        ("ссср", "союз советских социалистических республик", True),
+        ("tnf", "tumor necrosis factor receptor", False),
+        ("tf", "tumor necrosis factor", False),
+        ("genes", "gene expression", False),
+        ("t-cell", "t-cell lines", False),
+    ],
+)
+def test_what_abbreviates_a_term(short, term, expected):
+    assert abbreviates(short, term) == expected
+
+
+@pytest.mark.parametrize("trainable", [True, False])
+def test_they_are_listed_as_the_text_spells_them(capsys, texts, tmp_path, trainable):
+    model = SumModel(RawText.from_texts(texts), **SETTINGS)
+    model.save(path := tmp_path / "model", trainable=trainable)
+    expected = {"tumor necrosis factor": "TNF", "messenger rna": "mRNA"}
+    assert listed(capsys, path).items() >= expected.items()
+    assert b"qzx4111" not in path.read_bytes().lower()
+    assert model.most_similar("tumor necrosis factor")[0][0] == "tnf"
+    rest = model.explain("tumor necrosis factor", "tnf")[-1]
+    assert rest["context"] == "(rest)" and abs(rest["share"]) < 1e-3
+
+
+def test_an_update_keeps_the_spellings_and_tokens_give_the_same_vectors(capsys, texts, tmp_path):
+    model = SumModel(RawText.from_texts(texts), **SETTINGS)
+    of_tokens = SumModel(list(RawText.from_texts(texts)), **SETTINGS)
+    assert np.array_equal(model.terms.vectors, of_tokens.terms.vectors)
+    model.save(path := tmp_path / "model")
+    (model := SumModel.load(path)).train(RawText.from_texts(["The police said nothing new."]))
+    model.save(path)
+    assert listed(capsys, path)["messenger rna"] == "mRNA"
