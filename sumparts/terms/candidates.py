@@ -30,7 +30,8 @@ _TOKENS_PER_CANDIDATE = 8  # times the least count; running text has far fewer c
 
 # Beside one of these, a run may be only part of a longer name.
 _CONTINUES = np.isin(
-    np.arange(_KINDS), [Kind.NOUN, Kind.PLURAL, Kind.ADJECTIVE, Kind.SYMBOL, Kind.RARE, Kind.HYPHEN]
+    np.arange(_KINDS),
+    [Kind.NOUN, Kind.PLURAL, Kind.ADJECTIVE, Kind.SHORT, Kind.SYMBOL, Kind.RARE, Kind.HYPHEN],
 )
 
 

@@ -8,6 +8,7 @@ from support import twins_terms as twins
 from sumparts import SumModel, _fast
 from sumparts.arrays import Ragged
 from sumparts.counts.counters import CorpusCounter
+from sumparts.recipes import RECIPES
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.terms.candidates import add_sketches
@@ -105,9 +106,9 @@ def test_the_best_terms_join_until_there_are_as_many_as_words(lee):
     counter = CorpusCounter(Corpus.of(lee, None), Pool(), MemoryBudget())
     vocabulary = Vocabulary.empty().grown(counter.text, 5, None, None)
     known = TermList.of([number, 0] for number in range(len(vocabulary) - 10))
-    best = find_terms(known, counter, vocabulary, 5)
+    best = find_terms(known, counter, vocabulary, RECIPES["tuned"])
     assert len(best) == 10 and ["gaza", "strip"] in best.tokens()
-    assert not len(find_terms(known + best, counter, vocabulary, 5))
+    assert not len(find_terms(known + best, counter, vocabulary, RECIPES["tuned"]))
 
 
 def test_no_english_term_begins_or_ends_with_a_small_word_or_is_a_label(lee):
