@@ -14,6 +14,7 @@ if not find_spec("sumparts._fast"):
     )
 
 if TYPE_CHECKING:
+    from sumparts.classifier.model import TextClassifier
     from sumparts.documents.model import DocumentModel
     from sumparts.items.sessions import Sessions
     from sumparts.model import SumModel
@@ -30,6 +31,7 @@ _MODULE_OF = {
     "RawText": "text.rawtext",
     "Sessions": "items.sessions",
     "SumModel": "model",
+    "TextClassifier": "classifier.model",
     "chunk": "phrases.chunker",
     "extract_phrases": "pipeline.extraction",
     "save_fasttext": "queries.fasttext",
@@ -41,6 +43,7 @@ __all__ = [
     "RawText",
     "Sessions",
     "SumModel",
+    "TextClassifier",
     "chunk",
     "extract_phrases",
     "save_fasttext",

@@ -16,6 +16,9 @@ from sumparts.runtime.printing import printable
 
 # Each subcommand is the function of its name in this module, which is imported only if it is used.
 _MODULE_OF = {
+    "supervised": "classifier.command",
+    "test": "classifier.command",
+    "predict": "classifier.command",
     "train": "cli.training",
     "demo": "cli.training",
     "info": "cli.info",
