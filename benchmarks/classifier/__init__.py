@@ -29,7 +29,7 @@ _SHORT_TEXTS = [
 ]
 _FASTTEXT_GRIDS: dict[str, list[dict[str, Any]]] = {
     "Ohsumed": [{"lr": 1, "epoch": 100}, {"lr": 2, "epoch": 100, "loss": "ova"}],
-    "20 Newsgroups": [{"lr": 1, "epoch": 50}, {"lr": 2, "epoch": 50, "loss": "ova"}],
+    "20 Newsgroups": [{"lr": 1, "epoch": 50}, {"lr": 1, "epoch": 50, "loss": "ova"}],
     "TREC": _SHORT_TEXTS,
     "SST-2": _SHORT_TEXTS,
     "cooking": [{"lr": 1, "epoch": 25, "wordNgrams": n, "dim": 50} for n in (1, 2)],
@@ -82,7 +82,7 @@ def _peers(bench: Bench, name: str, per_class: int = 0) -> dict[str, Run | None]
     runs = {"TF-IDF, SVM": run("svm", "scikit-learn", peers.svm, _SVM_GRID, _SVM_GRID[0])}
     if per_class:
         epochs = 5000 // max(per_class, 20)
-        grid = [{"lr": 2, "epoch": epochs, "dim": 50, "loss": loss} for loss in ("softmax", "ova")]
+        grid = [{"lr": 1, "epoch": epochs, "dim": 50, "loss": loss} for loss in ("softmax", "ova")]
         return runs | {
             "fastText, tuned": run("fasttext-few", "fasttext", peers.fasttext, grid, tiny)
         }
@@ -131,16 +131,25 @@ def few_labels(bench: Bench) -> Table:
 
 
 def costs(bench: Bench) -> Table:
-    rows = {}
+    def cells(run: Run, rate: float) -> dict[str, str]:
+        return {
+            "CPU s to train": f"{run.cpu_seconds:.1f}",
+            "raw texts a CPU s": f"{rate:,.0f}",
+            "file, MB": f"{run.figures['bytes'] / 1e6:.1f}",
+        }
+
+    rows: dict[str, dict[str, str] | None] = {}
     for name in _names(bench):
-        runs = {"sumparts": _ours(bench, name), "fastText": _peers(bench, name)["fastText, tuned"]}
-        for system, run in runs.items():
-            rows[f"{name}, {system}"] = run and {
-                "CPU s to train": f"{run.cpu_seconds:.1f}",
-                "texts a CPU s": f"{run.figures['rate']:,.0f}",
-                "file, MB": f"{run.figures['bytes'] / 1e6:.1f}",
-                "calibration error": f"{run.figures['error']:.3f}" if system == "sumparts" else "",
-                "setting": " ".join(f"{k}={v}" for k, v in run.figures.get("setting", {}).items()),
+        ours, theirs = _ours(bench, name), _peers(bench, name)["fastText, tuned"]
+        error = {"calibration error": f"{ours.figures['error']:.3f}"}
+        rows[f"{name}, sumparts"] = cells(ours, ours.figures["rate"]) | error
+        rows[f"{name}, fastText"] = None
+        if theirs:
+            tidying = bench.ours(partial(peers.normalising, test=_files(bench, name)["test"]))
+            seconds = 1 / theirs.figures["rate"] + tidying.cpu_seconds / tidying.figures["texts"]
+            rows[f"{name}, fastText"] = cells(theirs, 1 / seconds) | {
+                "tokenised texts a CPU s": f"{theirs.figures['rate']:,.0f}",
+                "setting": " ".join(f"{k}={v}" for k, v in theirs.figures["setting"].items()),
             }
     return Table(rows)
 

@@ -1,5 +1,6 @@
 """fastText and scikit-learn's classifiers, on our tokens. Each is tuned on a fifth of its texts."""
 
+import re
 import time
 from collections.abc import Callable
 from functools import cache
@@ -41,7 +42,10 @@ def _tuned(
     some, others = tasks.validation_split(drawn[0])
 
     def validation(setting: dict[str, Any]) -> float:
-        return float(tasks.hits(fit(some, **setting)(others[0]), others[1]).mean())
+        try:
+            return float(tasks.hits(fit(some, **setting)(others[0]), others[1]).mean())
+        except RuntimeError:  # fastText diverged
+            return 0.0
 
     best = max(grid, key=validation) if len(grid) > 1 else grid[0]
     (texts, labels), scores = _tokenised(test), []
@@ -83,6 +87,14 @@ def fasttext(job: Job, grid: list[dict[str, Any]], **data: Any) -> dict[str, Any
         return lambda texts: [own[0][9:] if own else None for own in model.predict(texts)[0]]
 
     return _tuned(job, fit, grid, **data) | {"bytes": sizes[-1]}
+
+
+def normalising(job: Job, test: Path) -> dict[str, Any]:
+    """What fastText's tutorial does to raw text first, since fastText only splits at spaces."""
+    texts, punctuation = tasks.read(test)[0], re.compile(r"([.!?,'/()])")
+    with job.timed():
+        lines = [" ".join(punctuation.split(text.lower())) for text in texts]
+    return {"texts": len(lines)}
 
 
 def svm(job: Job, grid: list[dict[str, Any]], **data: Any) -> dict[str, Any]:

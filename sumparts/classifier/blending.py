@@ -10,7 +10,7 @@ from sumparts.arrays import Array
 from sumparts.classifier.calibration import Curve, fit_curve, log_loss, log_odds_of
 
 _ROBUSTNESS = 0.6  # 0 is the log loss and 1 counts errors; between, a wrong label costs little
-_PULL = 1.0  # towards equal shares, which is what decides with very few texts
+_PULL = 1.0  # towards the shares of `leanings`, which is what decides with very few texts
 _LEAST_SHARE = 0.04  # a member with less is not worth training again
 _MANY_LABELS = 10  # from here on, a text's several labels are judged by how they are ranked
 
@@ -35,7 +35,9 @@ def _ranking_loss(scores: Array, truth: Array, weights: Array) -> tuple[float, A
     return loss, (chances - own / right) * credit
 
 
-def blend(scores: Array, truth: Array, weights: Array, rates: Array, exclusive: bool) -> Blend:
+def blend(
+    scores: Array, leanings: Array, truth: Array, weights: Array, rates: Array, exclusive: bool
+) -> Blend:
     """`scores` are members by texts by labels, and are changed. `truth` flags the texts' labels."""
     members, prior = len(scores), log_odds_of(rates, exclusive)
     by_rank = exclusive or len(rates) >= _MANY_LABELS
@@ -46,7 +48,7 @@ def blend(scores: Array, truth: Array, weights: Array, rates: Array, exclusive: 
     scores /= spreads[:, None, None]
     flat, flags = scores.reshape(members, -1), truth.astype(np.float32)
     # After the members come the factor of the base rates, and a constant.
-    start = np.append(np.full(members, (2 if exclusive else 1) / members), [0, 0])
+    start = np.append((2 if exclusive else 1) * leanings / leanings.sum(), [0, 0])
     start[-1] = 0 if exclusive else log_odds_of(rates.mean(), False)
 
     def blended(factors: Array) -> Array:

@@ -16,7 +16,7 @@ from sumparts.text.numbering import number_strings
 from sumparts.text.tokenizer import STANDARD
 
 LANES = 16  # the fewest labels that the solver takes at once, since fewer are no quicker
-_SWEEPS = 5
+_SWEEPS, _SWEEPS_OF_MANY, _MANY_TEXTS = 5, 3, 20_000
 _LEAST_VARIANCE = 0.1
 _RIDGE = 1.0  # beside vectors whose mean square is 1
 _VECTORS_AT_ONCE = 4096
@@ -100,7 +100,7 @@ class Svm:
         targets[lesson.labels.nonzero()] = 1
         costs = (self.cost * lesson.weights).clip(1e-20)
         random = np.random.default_rng([lesson.seed, 1])
-        for _ in range(_SWEEPS):
+        for _ in range(_SWEEPS if len(costs) < _MANY_TEXTS else _SWEEPS_OF_MANY):
             for texts, rows in lesson.examples:
                 order = random.permutation(np.flatnonzero(lesson.weights[texts]))
                 _fast.svm_sweep(

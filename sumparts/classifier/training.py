@@ -30,6 +30,9 @@ _WORK_FOR_FOLDS = 1_500_000  # entries times groups of labels; one fold is used 
 _WEIGHTS_AT_ONCE = 4_000_000
 _MOST_LANES = 64
 _WHOLE_WORD_WEIGHTS = 1_000_000
+_TOLERANCE = 0.06  # of pruning, in a score
+_FEW_WEIGHTS = 1_000_000  # a smaller model is pruned less
+_VECTORS_LEANING = 3  # with few labels, they are worth several other members
 
 
 def choose_folds(labels: Any, weights: Array, entries: int) -> Array:
@@ -111,7 +114,8 @@ def _blend(run: _Run, members: Sequence[Member], rates: Array, exclusive: bool) 
         for _ in run.map(judge, tasks):
             bar.update()
     truth = run.labels[is_judged].toarray() > 0
-    return blend(scores, truth, run.weights[is_judged], rates, exclusive)
+    leanings = np.array([_VECTORS_LEANING if isinstance(own, Ridge) else 1 for own in members])
+    return blend(scores, leanings, truth, run.weights[is_judged], rates, exclusive)
 
 
 def _final_weights(
@@ -129,6 +133,8 @@ def _final_weights(
     squares[tokens - 1] = 0
     whole = SparseRows(parts.values, parts.ids, parts.offsets[: whole_words + 1], parts.columns)
 
+    tolerance = _TOLERANCE * min(1, parts.columns * run.labels.shape[1] / _FEW_WEIGHTS)
+
     chosen, groups = np.flatnonzero(factors), run.label_groups
     fits = run.map(lambda task: run.fit(members[task[1]], task[0], -1), product(groups, chosen))
     columns, intercepts = [], []
@@ -143,7 +149,7 @@ def _final_weights(
                 bar.update()
             total[:whole_words] = whole.times(total)
             intercepts.append(CONSTANT * total[tokens - 1])
-            columns.append(pruned(total, squares))
+            columns.append(pruned(total, squares, tolerance))
     return sparse.hstack(columns, "csc").tocsr(), np.concatenate(intercepts)
 
 

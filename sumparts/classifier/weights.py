@@ -15,18 +15,20 @@ from sumparts.classifier.labels import Classes
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts
 
-TOLERANCE = 0.06  # the typical change in a label's score from the weights that are left out
 _SCALES = np.exp2(np.arange(256) / 8 - 24).astype(np.float32)
 _FAMILIAR = 0.6  # the share of a new word's n-grams that must be known for it to be evidence
 
 
-def pruned(weights: Array, squares: Array) -> Any:
-    """A sparse matrix without the weights that matter least. `squares` are the features' means."""
+def pruned(weights: Array, squares: Array, tolerance: float) -> Any:
+    """A sparse matrix without the weights that matter least, given the features' mean `squares`.
+
+    They typically added up to `tolerance` in a label's score.
+    """
     columns = []
     for column in np.ascontiguousarray(weights.T):
         effects = column**2 * squares
         ordered = np.sort(effects[effects > 0])
-        dropped = np.searchsorted(np.cumsum(ordered, dtype=float), TOLERANCE**2)
+        dropped = np.searchsorted(np.cumsum(ordered, dtype=float), tolerance**2)
         rows = np.flatnonzero(effects >= np.append(ordered, np.inf)[dropped]).astype(np.int32)
         columns.append((column[rows], rows))
     values, rows = map(np.concatenate, zip(*columns, strict=True))

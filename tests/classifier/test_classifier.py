@@ -80,9 +80,11 @@ def test_nothing_known_gets_the_base_rates(classifier):
 
 
 def test_probabilities_are_those_of_noisy_labels():
-    chances = TextClassifier().fit(*tickets(1500, noise=0.4)).predict_proba(tickets(400, 1)[0])
-    assert chances[::4, 0].mean() == pytest.approx(0.8, abs=0.04)
-    assert chances[1::4, 1].mean() == pytest.approx(0.7, abs=0.04)
+    classifier = TextClassifier().fit(*tickets(1500, noise=0.4))
+    texts, labels = tickets(4000, 1, noise=0.4)
+    confidence = classifier.predict_proba(texts).max(axis=1).mean()
+    assert confidence == pytest.approx(classifier.score(texts, labels), abs=0.03)
+    assert 0.7 < confidence < 0.8
 
 
 @pytest.mark.parametrize(
@@ -223,7 +225,7 @@ def test_a_text_of_no_weight_teaches_nothing():
 @pytest.mark.parametrize("kind", ["unlabelled", "documents"])
 def test_unlabelled_texts_carry_labels_to_other_words(kind):
     archive, few = tickets(2000, 3)[0], [words[0] for words in TOPICS.values()]
-    words = DocumentModel(archive, vector_size=64, epochs=1) if kind == "documents" else None
+    words = DocumentModel(archive) if kind == "documents" else None
     classifier = TextClassifier(words).fit(few, list(TOPICS), unlabelled=None if words else archive)
     assert classifier.predict([own[1] for own in TOPICS.values()]).tolist() == list(TOPICS)
 

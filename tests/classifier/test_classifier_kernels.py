@@ -7,7 +7,7 @@ from sklearn.svm import LinearSVC
 
 from sumparts import _fast
 from sumparts.classifier.examples import of_scipy
-from sumparts.classifier.weights import TOLERANCE, WeightTable, pruned
+from sumparts.classifier.weights import WeightTable, pruned
 
 
 def twin_sweep(features, order, costs, targets, variances, duals, weights):
@@ -72,5 +72,5 @@ def test_the_table_multiplies_as_its_matrix_does(density):
 def test_pruning_loses_no_more_than_the_tolerance():
     random = np.random.default_rng(0)
     weights, squares = random.normal(size=(500, 3)), random.random(500) / 100
-    kept = pruned(weights, squares)
-    assert (squares @ (weights - kept.toarray()) ** 2 <= TOLERANCE**2).all() and kept.nnz < 1400
+    kept = pruned(weights, squares, 0.05)
+    assert (squares @ (weights - kept.toarray()) ** 2 <= 0.05**2).all() and kept.nnz < 1400
