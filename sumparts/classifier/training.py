@@ -13,7 +13,7 @@ from sumparts.classifier.blending import Blend, blend
 from sumparts.classifier.examples import CONSTANT, Examples, as_scipy, make_examples, token_parts
 from sumparts.classifier.features import MOST_WORDS, Vocabulary, choose_features, only
 from sumparts.classifier.labels import Classes
-from sumparts.classifier.members import LANES, Lesson, Member, Ridge, sparse_members
+from sumparts.classifier.members import LANES, Lesson, Member, NaiveBayes, Ridge, sparse_members
 from sumparts.classifier.vectors import WordRows
 from sumparts.classifier.weights import Scorer, WeightTable, pruned
 from sumparts.documents.collection import Collection
@@ -177,6 +177,8 @@ def train(
         folds = choose_folds(labels, weights, examples.entries)[order]
         run = _Run(examples, parts, labels[order], weights[order], folds, seed, resources, pool)
         members = sparse_members(vocabulary, parts, classes)
+        if folds.max() < 0:  # on the texts that it learnt, naive Bayes' noise looks like skill
+            members = [own for own in members if not isinstance(own, NaiveBayes)]
         if vectors:
             rows, rarities = vectors.rows_of(vocabulary.words), features.words.rarities
             members.append(Ridge(vectors.table, rows, rarities, examples, run.weights, folds))
