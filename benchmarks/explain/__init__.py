@@ -54,7 +54,7 @@ def compare(bench: Bench) -> Table:
 
 
 def explain(bench: Bench) -> Table:
-    model, gaps, seconds = bench.model("wiki-small"), [], []
+    model, gaps, seconds, covered = bench.model("wiki-small"), [], [], []
     words = np.random.default_rng(1).choice(model.wv.index_to_key[:10_000], bench.size(200, 5))
     for word in words.tolist():
         other, cosine = model.wv.most_similar(word, topn=1)[0]
@@ -62,8 +62,15 @@ def explain(bench: Bench) -> Table:
         records = model.explain(word, other)
         seconds.append(time.process_time() - began)
         gaps.append(abs(sum(record["share"] for record in records) - cosine))
+        groups = [record["share"] for record in records if record["contexts"]]
+        contexts = sum(groups) + sum(
+            r["share"] for r in records if r["context"] == "(other contexts)"
+        )
+        covered.append((sum(groups[:3]) / cosine, contexts / cosine))
     figures = {
         "largest gap between the shares' sum and the cosine": f"{max(gaps):.0e}",
+        "share of the cosine in the first three groups, median": f"{np.median(covered, 0)[0]:.0%}",
+        "share of it in all contexts, median": f"{np.median(covered, 0)[1]:.0%}",
         "CPU milliseconds for a pair, median": f"{1000 * np.median(seconds):.0f}",
     }
     return Table.of_figures(figures, "wiki-small")

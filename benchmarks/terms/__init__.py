@@ -24,13 +24,18 @@ def _terms_of(model: Any) -> list[str]:
     return [key for key in model.terms.index_to_key if key not in model.wv.key_to_index]
 
 
+def _place_in_sample(term: str) -> bytes:
+    """The rules were tuned on samples that other hashes drew."""
+    return hashlib.blake2b(term.encode(), salt=b"held out").digest()
+
+
 def precision(bench: Bench) -> Table:
     """The sample is drawn by hash, so that a small change to the terms changes little of it."""
     rows = {}
     for name in "wiki-small", "wiki-large", "biomedical", "german":
         terms = _terms_of(bench.model(name, raw=True))
-        sample = sorted(terms, key=lambda term: hashlib.blake2b(term.encode()).digest())[:_SAMPLE]
-        labels = {row[0].lower(): row[1] for row in sets.rows(LABELS / f"{name}.tsv")}
+        sample = sorted(terms, key=_place_in_sample)[:_SAMPLE]
+        labels = {row[0]: row[1] for row in sets.rows(LABELS / f"{name}.tsv")}
         if (missing := [term for term in sample if term not in labels]) and not bench.smoke:
             print(
                 f"Add these to {LABELS / name}.tsv, each with a tab and 1 or 0:", *missing, sep="\n"
@@ -52,7 +57,7 @@ def abbreviations(bench: Bench) -> Table:
             right += next(word for word in words if word not in term.split()) == short
         return {
             "long forms with a vector": f"{len(pairs) / len(listed):.1%}",
-            "of those, the abbreviation is nearest": f"{right / max(1, len(pairs)):.1%}",
+            "of all, the abbreviation is nearest": f"{right / len(listed):.1%}",
         }
 
     found = [pair for pair in listed if pair[0] in model.terms.key_to_index]

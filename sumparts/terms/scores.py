@@ -19,9 +19,9 @@ from sumparts.terms.word_kinds import FIRST_CONTENT, Kind, Style
 _CHANCE_OCCURRENCES = 3  # one writer may repeat any phrase so often
 _ENOUGH_OCCURRENCES = 300  # more don't raise the score
 # Past so many tokens even loose phrases are frequent, so the bar rises with the logarithm.
-_LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 3
+_LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 5
 # Technical text, known by its share of words such as "p53", repeats loose phrases of its own.
-_TECHNICAL_SHARE, _POINTS_FOR_TECHNICAL = 0.02, 18
+_TECHNICAL_SHARE, _POINTS_FOR_TECHNICAL = 0.02, 22
 _POINTS_FOR_INITIALS, _MOST_INITIALS = 20, 6
 _PRECISION = 10_000
 _MOST_WITHIN_ONE_LONGER = 0.85  # "signal transducer" goes on with "and activator"
@@ -60,26 +60,26 @@ class Rule:
 
 
 _ENGLISH = Rule(
-    association=14,
-    frequency=6,
+    association=36,
+    frequency=7,
     first_company=50,
     last_company=30,
     first_bound=16,
     last_bound=0,
     first_length=6,
-    within_longer=-35,
-    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, HYPHEN=-30, DIGITS=-45, A=15)
+    within_longer=-48,
+    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, HYPHEN=-30, DIGITS=-45, A=8)
     + _by_kind(NOUN=20, PLURAL=-15, ADJECTIVE=20, SYMBOL=20, LABEL=-30),
     after=_by_kind(HYPHEN=-30, OF=-20, THE=-30, DETERMINER=-30, GRAMMAR=-5, LINK=-25, A=-20)
-    + _by_kind(NOUN=-7, SHORT=-7, DIGITS=-10, BRACKET=30),
+    + _by_kind(SHORT=-7, DIGITS=-10, BRACKET=30),
     first=_by_kind(
-        VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, ADJECTIVE=-6, SYMBOL=-7, LABEL=-100
+        VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, ADJECTIVE=-15, SYMBOL=-7, LABEL=-100
     ),
     inside=_by_kind(THE=-3, AND=-35, OF=-12, LINK=-10, HYPHEN=-10, DIGITS=-10, A=-15),
     last=_by_kind(
-        PLURAL=-6, ADJECTIVE=-22, VERB=-13, PARTICIPLE=-20, FINITE=-30, SYMBOL=-32, SHORT=-22
+        PLURAL=-6, ADJECTIVE=-22, VERB=-13, PARTICIPLE=-20, FINITE=-30, SYMBOL=-32, SHORT=-28
     ),
-    needed=62,
+    needed=73,
 )
 _OTHER_LANGUAGE = Rule(
     association=60,

@@ -62,7 +62,7 @@ _ENGLISH_WORDS = {
     Kind.OF: "of de",
     Kind.THE: "the",
     Kind.AND: "and",
-    Kind.LINK: "in for on 's",
+    Kind.LINK: "in for on 's d' l'",
     Kind.A: "a i",
     Kind.LABEL: "figure figures fig figs table tables panel lane lanes page chapter appendix",
     Kind.NOUN: "north south northeast northwest southeast southwest anti mars bears",

@@ -107,7 +107,7 @@ def test_the_best_terms_join_until_there_are_as_many_as_words(lee):
     vocabulary = Vocabulary.empty().grown(counter.text, 5, None, None)
     known = TermList.of([number, 0] for number in range(len(vocabulary) - 10))
     best = find_terms(known, counter, vocabulary, RECIPES["tuned"])
-    assert len(best) == 10 and ["gaza", "strip"] in best.tokens()
+    assert len(best) == 10 and ["tora", "bora"] in best.tokens()
     assert not len(find_terms(known + best, counter, vocabulary, RECIPES["tuned"]))
 
 
