@@ -1,10 +1,13 @@
 """The explorer's page: how long it takes to write, to open and to answer, and how right it is."""
 
+import os
 import shutil
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +35,11 @@ def write(job: Job, model_file: Path, workers: int) -> None:
         model.explore(job.folder / "page.html")
 
 
+def _cpu_seconds(tools: Any) -> float:
+    metrics = tools.send("Performance.getMetrics")["metrics"]
+    return next(one["value"] for one in metrics if one["name"] == "TaskDuration")
+
+
 def in_browser(path: Path, model: SumModel, queries: int, rounds: int) -> Cells:
     from playwright.sync_api import sync_playwright
 
@@ -43,14 +51,20 @@ def in_browser(path: Path, model: SumModel, queries: int, rounds: int) -> Cells:
     with sync_playwright() as driver:
         browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
         for _ in range(rounds):
+            for context in browser.contexts:
+                context.close()
             page = browser.new_context(offline=True, reduced_motion="reduce").new_page()
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
             began = time.perf_counter()
             page.goto(path.resolve().as_uri())
             page.wait_for_selector("#query:enabled")
             page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
             opening.append(time.perf_counter() - began)
+        cpu_to_open = _cpu_seconds(tools)
         texts = [one[0] if len(one) == 1 else "{} + {} − {}".format(*one) for one in sums]
         milliseconds, answers = zip(*(page.evaluate(_ASK, text) for text in texts), strict=True)
+        cpu_per_query = (_cpu_seconds(tools) - cpu_to_open) / len(texts)
     agreed: list[bool] = []
     for one, answer in zip(sums, answers, strict=True):
         found = {key for key, _ in answer}
@@ -58,6 +72,8 @@ def in_browser(path: Path, model: SumModel, queries: int, rounds: int) -> Cells:
     reasons = [why for answer in answers[:queries] for _, why in answer]
     return {
         "seconds to open, median": f"{median(opening):.1f}",
+        "CPU seconds to open, main thread": f"{cpu_to_open:.1f}",
+        "CPU milliseconds for a query, main thread, mean": f"{1000 * cpu_per_query:.0f}",
         "milliseconds for a query, median": f"{median(milliseconds):.0f}",
         "milliseconds for a query, 95th percentile": f"{np.quantile(milliseconds, 0.95):.0f}",
         "Python's top ten that the page finds": f"{np.mean(agreed):.1%}",
@@ -79,7 +95,8 @@ def page(bench: Bench) -> Table:
         figures |= in_browser(path, model, bench.size(200, 4), bench.rounds)
     else:
         figures["in Chromium"] = NOT_MEASURED
-    return Table.of_figures(figures, "wiki-small")
+    note = f"The machine's load average was {os.getloadavg()[0]:.0f}."
+    return replace(Table.of_figures(figures, "wiki-small"), note=note)
 
 
 TABLES = {"page": page}
