@@ -43,6 +43,7 @@ class Contents:
     mapped: Entries
     total: int  # how many keys the model could have put on the map
     is_term: Array | None = None
+    unspaced_terms: Sequence[tuple[int, list[str]]] = ()  # a row and its words, as in Chinese
     contexts: Callable[[Array], Array] | None = None  # given the rows of each key's neighbours
     texts: Sequence[str] | None = None
     words: Entries | None = None  # to search documents with, and to name their regions

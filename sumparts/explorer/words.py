@@ -10,7 +10,7 @@ from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.guard import reads
 from sumparts.state import ModelState
 from sumparts.terms.capability import TermsPart
-from sumparts.terms.vectors import words_and_terms
+from sumparts.terms.vectors import key_of, words_and_terms
 
 
 @reads
@@ -34,5 +34,16 @@ def word_contents(wv: PhraseVectors, state: ModelState | None = None) -> Content
         mapped,
         total=len(rows),
         is_term=kept >= len(wv),
+        unspaced_terms=_unspaced_terms(state, mapped) if state else (),
         contexts=partial(telling_contexts, state, mapped) if state and has_contexts else None,
     )
+
+
+def _unspaced_terms(state: ModelState, mapped: Entries) -> list[tuple[int, list[str]]]:
+    """The page can split any other term's key by itself."""
+    row_of = {key: row for row, key in enumerate(mapped.keys)}
+    return [
+        (row_of[key], list(map(str, tokens)))
+        for tokens in state.part(TermsPart).trained.terms.tokens()
+        if (key := key_of(tokens)) in row_of and key.count(" ") + 1 < len(tokens)
+    ]

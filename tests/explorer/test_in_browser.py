@@ -265,3 +265,14 @@ def test_a_pinch_zooms_and_the_map_flies_back_in_an_older_browser(visitor, news)
     page.click("#zoom-all")
     names = [label[0] for label in whole]
     assert any([label[0] for label in visitor.labels()] == names for _ in range(200))
+
+
+@pytest.mark.filterwarnings("ignore:The vectors")
+def test_chinese_is_split_into_words_and_a_term_leaves_out_its_own(visitor, tmp_path):
+    words = ["北京", "大学", "上海", "学生", "老师", "经济", "发展"]
+    sentences = np.random.default_rng(1).choice(words, (3_000, 6)).tolist()
+    SumModel(sentences, terms=[["北京", "大学"]], vector_size=8).explore(tmp_path / "zh.html")
+    visitor.open(tmp_path / "zh.html")
+    assert set(visitor.ask("北京大学")) == set(words[2:])
+    visitor.ask("上海经济发展")
+    assert visitor.texts("h2")[0] == "上海 经济 发展"

@@ -10,6 +10,7 @@ const NO_CONTEXT = 0xffff;
 class Answers {
   constructor(data, index) {
     Object.assign(this, { data, index, vectors: new Vectors(data) });
+    this.unspacedTerms = new Map(data.unspacedTerms);
   }
 
   /** Null if the parts cancel out. */
@@ -56,7 +57,8 @@ class Answers {
   }
 
   wordsOfTerm(row) {
-    const words = this.data.isTerm[row] ? this.data.keys[row].split(" ") : [];
+    if (!this.data.isTerm[row]) return [];
+    const words = this.unspacedTerms.get(row) ?? this.data.keys[row].split(" ");
     return words.map((word) => this.index.byKey.get(word));
   }
 
