@@ -1,4 +1,4 @@
-# Pruning rows of counts to each item's strongest companions.
+# Rows of counts for items: pruning them to the strongest, and packing those made elsewhere.
 
 
 cdef inline void replace_least(float *heap, int64_t size, float value) noexcept nogil:
@@ -52,3 +52,21 @@ def strongest_entries(const uint64_t[::1] counts, const int32_t[::1] columns,
                     lengths[r] += 1
                     n += 1
     return kept.base[:n].copy(), kept_columns.base[:n].copy(), lengths.base
+
+
+def pack_rows(const uint64_t[::1] counts, const int32_t[::1] columns, const int64_t[::1] bounds):
+    """What `unpack_rows` undoes. Each row's columns must rise, and zeros are left out."""
+    cdef uint16_t[::1] out = np.empty(2 * MOST_GROUPS * counts.shape[0] + 1, np.uint16)
+    cdef int64_t[::1] offsets = np.zeros(bounds.shape[0], np.int64)
+    cdef uint16_t *written = &out[0]
+    cdef int64_t r, i, next_column
+    with nogil:
+        for r in range(bounds.shape[0] - 1):
+            next_column = 0
+            for i in range(bounds[r], bounds[r + 1]):
+                if counts[i]:
+                    written = put_number(written, columns[i] - next_column)
+                    written = put_number(written, counts[i])
+                    next_column = columns[i] + 1
+            offsets[r + 1] = written - &out[0]
+    return copy_of(&out[0], written - &out[0], np.uint16), offsets.base
