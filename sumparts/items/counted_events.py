@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from sumparts.arrays import Array, offsets_of
-from sumparts.items.events import Events
+from sumparts.items.events import Events, unix_units
 from sumparts.text.hashing import salt_of, salted
 from sumparts.text.keys import plain_id, words_of
 
 _MOST_UNEXPLAINED = 0.05  # users whose earlier events have changed, for each new event
 _CLOSE = 3  # events so far apart, or nearer, are the pairs that matter most
-_COUNT_AS_THEY_ARE = "To count these events as they are, pass new_text=True (--new-text)."
+COUNT_AS_THEY_ARE = "To count these events as they are, pass new_text=True (--new-text)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,8 @@ class Comparison:
         hashes = self.users[events.users] + salted(items, self.salt + 1 & 2**64 - 1)[events.items]
         if events.times is not None:
             hashes ^= events.times.view(np.uint64)
+        if events.weights is not None:
+            hashes += salted(events.weights.view(np.uint64), self.salt)
         self.hashes = salted(hashes, self.salt).astype(np.uint16)
 
         places = counted.users.searchsorted(self.users)
@@ -89,11 +91,12 @@ class Comparison:
     def check(self) -> None:
         """Refuse a table whose new events can't be told, or would teach little."""
         events, is_new = self.events, ~self.is_old
+        self._check_times()
         if self.changed_users > _MOST_UNEXPLAINED * is_new.sum():
             raise ValueError(
                 f"For {self.changed_users:,} users, this table has other events than the model "
                 "counted in the same period, so the new ones can't be told. If old rows were "
-                f"edited, train a new model. {_COUNT_AS_THEY_ARE}"
+                f"edited, or the table had other weights, train a new model. {COUNT_AS_THEY_ARE}"
             )
         # How many close events come before each one, here and in the user's whole history.
         firsts = np.repeat(events.offsets[:-1], np.diff(events.offsets))
@@ -108,7 +111,22 @@ class Comparison:
                 "This table has new events of users whom the model knows, without their earlier "
                 f"ones, so {1 - kept / whole:.0%} of the close pairs of events would be lost. Pass "
                 "the whole table, old rows and new: only the new events are counted. "
-                + _COUNT_AS_THEY_ARE
+                + COUNT_AS_THEY_ARE
+            )
+
+    def _check_times(self) -> None:
+        times, period = self.events.times, self.counted.period
+        if times is not None and period is not None:
+            if len({*unix_units(np.array([period[1], np.median(times)])).tolist()} - {0}) > 1:
+                raise ValueError(
+                    "This table's times are in another unit than those that the model has counted, "
+                    "such as milliseconds for seconds. Write them as they were."
+                )
+        elif (times is None) != (period is None) and self.is_open.any():
+            raise ValueError(
+                f"The model counted these users' events {'with' if period else 'without'} times, "
+                "so the new ones can't be told. Pass the same order as before (--order). "
+                + COUNT_AS_THEY_ARE
             )
 
     def counted_after(self) -> CountedEvents:

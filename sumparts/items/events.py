@@ -9,6 +9,16 @@ import numpy as np
 
 from sumparts.arrays import Array, Key
 
+_UNIX_SECONDS = 1e8, 4.2e9  # 1973 to 2103: no other unit gives a date in that range
+
+
+def unix_units(times: Array | float) -> Array:
+    """For each time, how many of its unit make a second, or 0 if it can't be a Unix time."""
+    units = np.zeros(np.shape(times))
+    for unit in (1, 1e3, 1e6, 1e9):
+        units[(times >= unit * _UNIX_SECONDS[0]) & (times <= unit * _UNIX_SECONDS[1])] = unit
+    return units
+
 
 @dataclass(frozen=True, eq=False)
 class Events:
@@ -21,6 +31,7 @@ class Events:
     times: Array | None
     rows: Array  # where each one stood in its table
     gap: float | None  # a longer pause starts a new sequence
+    weights: Array | None = None
 
     def __len__(self) -> int:
         return len(self.users)
@@ -38,6 +49,5 @@ class Events:
             yield self.item_keys[self.items[start:stop]].tolist()
 
     def only(self, wanted: Array) -> "Events":
-        users, items, rows = self.users[wanted], self.items[wanted], self.rows[wanted]
-        times = None if self.times is None else self.times[wanted]
-        return replace(self, users=users, items=items, times=times, rows=rows)
+        arrays = {n: getattr(self, n) for n in ("users", "items", "times", "rows", "weights")}
+        return replace(self, **{n: a[wanted] for n, a in arrays.items() if a is not None})

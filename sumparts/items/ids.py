@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from sumparts.arrays import BREAK, Key, Ragged
+from sumparts.arrays import BREAK, Array, Key, Ragged
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.keys import keys_of, one_spelling_each, plain_id, words_of
@@ -13,6 +13,10 @@ _FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be to
 _MOST_FOR_ONE = 0.01  # no token counts as more of the corpus, so that no bestseller decides
 _MOST_IN_TOP_TEN = 0.08  # in language, each of the ten commonest words is near that limit
 _LEAST_WITH_DIGITS = 0.9
+
+
+def has_digit(words: Ragged) -> Array:
+    return words.any((words.values >= ord("0")) & (words.values <= ord("9")))
 
 
 def looks_like_ids(text: EncodedCorpus) -> bool:
@@ -25,14 +29,13 @@ def looks_like_ids(text: EncodedCorpus) -> bool:
     shares = (text.counts / text.tokens).clip(max=_MOST_FOR_ONE)
     if np.partition(shares, -10)[-10:].sum() > _MOST_IN_TOP_TEN:
         return False
-    has_digit = text.words.any((text.words.values >= ord("0")) & (text.words.values <= ord("9")))
-    total = text.tokens - text.counts[~has_digit].max(initial=0)  # less a bestseller like "bag"
-    return bool(text.counts[has_digit].sum() >= _LEAST_WITH_DIGITS * total)
+    is_id = has_digit(text.words)
+    total = text.tokens - text.counts[~is_id].max(initial=0)  # less a bestseller like "bag"
+    return bool(text.counts[is_id].sum() >= _LEAST_WITH_DIGITS * total)
 
 
-def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus:
-    """The text with each id as the model has it. A new number takes the type of the model's."""
-    keys, known = keys_of(text.words), keys_of(known_words)
+def spelt_as(known: list[Key], keys: list[Key]) -> list[Key]:
+    """`keys`, with each id as `known` has it. A new number takes the type of the known ones."""
     by_plain_id, exact = {plain_id(key): key for key in reversed(known)}, set(known)
     number_type = next((type(key) for key in known if isinstance(plain_id(key), int)), None)
 
@@ -42,10 +45,17 @@ def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus
             key = number_type(plain)
         return by_plain_id.get(plain, key)
 
-    spelt = one_spelling_each(keys)
-    if known:  # an older model may hold two spellings, and then each stays itself
-        pairs = zip(keys, spelt, strict=True)
-        spelt = [key if key in exact else as_the_model_has(one) for key, one in pairs]
+    spelt = keys if all(type(key) is int for key in keys) else one_spelling_each(keys)
+    if not known:
+        return spelt
+    pairs = zip(keys, spelt, strict=True)  # an older model may hold two spellings, which stay
+    return [key if key in exact else as_the_model_has(one) for key, one in pairs]
+
+
+def with_one_spelling(text: EncodedCorpus, known_words: Ragged) -> EncodedCorpus:
+    """The text with each id as the model has it."""
+    keys = keys_of(text.words)
+    spelt = spelt_as(keys_of(known_words), keys)
     if spelt == keys:
         return text
     places = {key: place for place, key in enumerate(dict.fromkeys(spelt))}

@@ -1,29 +1,30 @@
 """Noticing that a corpus is of items, and finding what in it is to be counted."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, PathLike
-from sumparts.counts.counters import CorpusCounter
-from sumparts.counts.statistics import Statistics
+from sumparts.arrays import Array, PathLike, Ragged
 from sumparts.files.container import Container
 from sumparts.items.baskets import as_baskets
 from sumparts.items.counted_events import Comparison, CountedEvents
+from sumparts.items.counting import EventCounter, WeightedText
+from sumparts.items.edges import Edges
 from sumparts.items.events import Events
-from sumparts.items.growth import GrowthCounter
+from sumparts.items.graphs import EdgeCounter
 from sumparts.items.ids import looks_like_ids, with_one_spelling
 from sumparts.items.sessions import Sessions
+from sumparts.items.update_checks import check_is_not_counted, check_is_of_items, counted_first
+from sumparts.items.weights import strengths_of, typical_weight
 from sumparts.limits import MAX_BASKET
 from sumparts.recipes import CountingSettings, Recipe, for_items, settings_for_items
 from sumparts.runtime.warning import warn
 from sumparts.state import ModelState, Reading
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus, read_text
-from sumparts.text.keys import find_id
 
 logger = logging.getLogger(__name__)
 
@@ -37,31 +38,52 @@ def warn_if_window_is_ignored(recipe: Recipe) -> None:
         )
 
 
-def arrange(reading: Reading, counted: CountedEvents) -> CountedEvents:
-    """Leave the counter with what is to be counted. Returns the events that are known after it."""
-    state, counter, sentences = reading.state, reading.counter, reading.corpus.sentences
+@dataclass(frozen=True, eq=False)
+class Known:
+    """What a model knows of its earlier events, by which it reads the next ones."""
+
+    counted: CountedEvents = field(default_factory=CountedEvents)
+    typical_weight: float | None = None  # of the first table that had weights
+    is_graph: bool = False
+
+
+def arrange(reading: Reading, known: Known, spellings: Ragged) -> Known:
+    """Leave the counter with what is to be counted. Returns what is known after it."""
+    state, counter, corpus = reading.state, reading.counter, reading.corpus.sentences
     finds_phrases = state.phrase_source in ("chunks", "collocations")
     if not state.recipe.counting.ordered and (finds_phrases or callable(state.phrase_source)):
         raise ValueError(
             "Phrases can't be found in baskets, which have no order. Leave phrases out, or give "
             "them as a list."
         )
-    if isinstance(sentences, Sessions) and reading.new_text is not False:
-        return _keep_new_events(reading, sentences.events, counted)
-    counter.read_here(lambda text: _arranged(text, state, counter))
-    return counted
+    if isinstance(corpus, Edges) or known.is_graph:
+        return _keep_edges(reading, known, spellings)
+    if isinstance(corpus, Sessions) and reading.new_text is not False:
+        return _keep_new_events(reading, corpus.events, known, spellings)
+    counter.read_here(lambda text: _arranged(text, None, reading, spellings))
+    if reading.new_text is None and state.statistics.tokens:
+        check_is_of_items(counter.text, reading.corpus.tokenizer is not None, state.statistics)
+        if not state.statistics.counted.has_corpus(counter.text, state.statistics.vocabulary.salt):
+            check_is_not_counted(counter, state.statistics)
+    return known
 
 
 def decided(
-    state: ModelState, corpus: Corpus, text: EncodedCorpus, checkpoint: PathLike | None
+    state: ModelState,
+    corpus: Corpus,
+    text: EncodedCorpus,
+    checkpoint: PathLike | None,
+    has_attributes: bool,
 ) -> ModelState:
     """The one rule for whether a model's first corpus is of items."""
     recipe = state.recipe.undecided()
     wants_phrases = state.phrase_source != "auto" or state.holdout is not None
     wants_phrases |= recipe.counting.phrase_min_count is not None
     may_be_ids = recipe.counting.data == "auto" and corpus.tokenizer is None and not wants_phrases
-    if isinstance(corpus.sentences, Sessions):
-        recipe = for_items(recipe, "the corpus is Sessions")
+    if isinstance(corpus.sentences, Sessions | Edges):
+        recipe = for_items(recipe, f"the corpus is {type(corpus.sentences).__name__}")
+    elif has_attributes:
+        recipe = for_items(recipe, "attributes were given")
     elif may_be_ids and looks_like_ids(text):
         recipe = for_items(recipe, "the tokens look like ids")
     if checkpoint and (path := Path(checkpoint, "counts-1")).is_file():
@@ -82,46 +104,65 @@ def _as_an_older_release_decided(recipe: Recipe, began: dict[str, Any]) -> Recip
     return recipe.changed(name="tuned", **decided)
 
 
-def _arranged(text: EncodedCorpus, state: ModelState, counter: CorpusCounter) -> EncodedCorpus:
-    text = with_one_spelling(text, state.statistics.vocabulary.words)
-    return text if state.recipe.counting.ordered else as_baskets(text, counter.pool, counter.budget)
+def _arranged(
+    text: EncodedCorpus, strengths: Array | None, reading: Reading, spellings: Ragged
+) -> EncodedCorpus:
+    text, counter = with_one_spelling(text, spellings), reading.counter
+    ordered = reading.state.recipe.counting.ordered
+    if strengths is not None and (strengths != 1).any():
+        return WeightedText.of(text, strengths, ordered, counter)
+    return text if ordered else as_baskets(text, counter.pool, counter.budget)
 
 
-def _keep_new_events(reading: Reading, events: Events, counted: CountedEvents) -> CountedEvents:
-    state, counter, new_text = reading.state, reading.counter, reading.new_text
-    table = Comparison(events, counted)
-    if not new_text:
+def _keep_edges(reading: Reading, known: Known, spellings: Ragged) -> Known:
+    edges, old = reading.corpus.sentences, reading.state.statistics
+    if not isinstance(edges, Edges):
+        raise TypeError("This model is of a graph, so it can be updated only with Edges (--edges).")
+    if old.tokens and not known.is_graph:
+        raise TypeError("This model was not trained on Edges. Train a new model for the graph.")
+    if not reading.state.recipe.counting.ordered:
+        raise ValueError("ordered=False is for baskets. With Edges, say directed=False.")
+    typical = known.typical_weight or typical_weight(edges.links.data)
+    reading.counter = EdgeCounter(edges, typical, old, spellings, reading.counter)
+    reading.is_new = reading.new_text is not False
+    return replace(known, typical_weight=typical, is_graph=True)
+
+
+def _keep_new_events(reading: Reading, events: Events, known: Known, spellings: Ragged) -> Known:
+    old, counter, new_text = reading.state.statistics, reading.counter, reading.new_text
+    table = Comparison(events, known.counted)
+    is_old, knows_all = table.is_old, table.counted.sizes.sum() >= old.tokens
+    first = None
+    if not new_text and is_old.sum() < old.tokens and events.weights is None:
+        first = None if known.typical_weight else counted_first(events, old, known.counted.period)
+    if first is not None:  # they were counted as lists, or under other names
+        is_old, table = first, Comparison(events, CountedEvents())
+    elif not new_text:
         table.check()
-    is_old, knows_all = table.is_old, table.counted.sizes.sum() >= state.statistics.tokens
-    if not len(table.counted.users) and state.statistics.tokens:
-        is_old = _counted_before_users_were_known(events, state.statistics)
-    if new_text or not is_old.any() or is_old.all():
-        counter.read_here(lambda text: _arranged(text, state, counter))
-        reading.is_new = new_text or (False if is_old.all() else bool(knows_all) or None)
-        return table.counted_after()
+    typical = known.typical_weight
+    if events.weights is not None:
+        typical = typical or typical_weight(events.weights)
+
+    def arranged(text: EncodedCorpus, some: Events) -> EncodedCorpus:
+        strengths = None if some.weights is None else strengths_of(some.weights, typical or 1)
+        return _arranged(text, strengths, reading, spellings)
 
     def read(wanted: Array) -> EncodedCorpus:
-        text = read_text(Corpus.of(events.only(wanted).sequences()), counter.pool, counter.budget)
-        return _arranged(text, state, counter)
+        some = events.only(wanted)
+        return arranged(read_text(Corpus.of(some.sequences()), counter.pool, counter.budget), some)
 
-    logger.info("%d of the table's %d events are new.", (~is_old).sum(), len(events))
-    has_grown = np.isin(events.users, events.users[~is_old])
-    now, before = read(has_grown), read(has_grown & is_old)
-    reading.counter, reading.is_new = GrowthCounter(now, before, counter.pool, counter.budget), True
-    return table.counted_after()
-
-
-def _counted_before_users_were_known(events: Events, statistics: Statistics) -> Array:
-    """For a model that has only seen lists, or is from an older file: the table's first events,
-    if they hold each of the model's items exactly as often as it has counted it."""
-    vocabulary, is_old = statistics.vocabulary, np.zeros(len(events), bool)
-    rows: dict[Any, int] = {key: row for row, key in enumerate(vocabulary.keys)}
-    item_rows = np.array([rows.get(find_id(key, rows), len(rows)) for key in events.item_keys])
-    by_time = () if events.times is None else (np.lexsort((events.rows, events.times)),)
-    for order in (*by_time, np.argsort(events.rows)):
-        first = order[: statistics.tokens]
-        counts = np.bincount(item_rows[events.items[first]], minlength=len(rows) + 1)
-        if np.array_equal(counts[:-1], vocabulary.counts):
-            is_old[first] = True
-            break
-    return is_old
+    if new_text or not is_old.any() or is_old.all():
+        counter.read_here(lambda text: arranged(text, events))
+        reading.counter = EventCounter(counter.text, None, counter.pool, counter.budget)
+        reading.is_new = new_text or (False if is_old.all() else bool(knows_all) or None)
+    else:
+        logger.info("%d of the table's %d events are new.", (~is_old).sum(), len(events))
+        has_grown = np.isin(events.users, events.users[~is_old])
+        now, before = read(has_grown), read(has_grown & is_old)
+        reading.counter = EventCounter(now, before, counter.pool, counter.budget)
+        reading.is_new = True
+    period = known.counted.period
+    is_later = events.times is not None and period and events.times.min() >= period[1]
+    if old.tokens and not (new_text or is_later) and 2 * is_old.sum() < old.tokens:
+        check_is_not_counted(reading.counter, old)
+    return replace(known, counted=table.counted_after(), typical_weight=typical)

@@ -6,10 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from sumparts.arrays import are_offsets
-from sumparts.files.container import Arrays, Container, check
+from sumparts.files.container import Arrays, Container, check, ragged_arrays
+from sumparts.items.attributes import AttributeModel
 from sumparts.items.counted_events import CountedEvents
+from sumparts.items.descriptions import Descriptions
 from sumparts.items.recommender import Recommender, default_weights
 from sumparts.items.top_cooccurrences import TopCooccurrences
+from sumparts.text.keys import keys_of, words_of
 
 
 def put_recommender(recommender: Recommender, arrays: Arrays) -> dict[str, Any]:
@@ -37,7 +40,9 @@ def get_recommender(file: Container, words: int, mmap: str | None) -> Recommende
     cooccurrences = TopCooccurrences(
         table("near"), table("after") if "after.counts" in file else None
     )
-    weights = file.array("recommender.weights", np.float32, len(default_weights(cooccurrences)))
+    weights = file.array("recommender.weights", np.float32, None)
+    sizes = [len(default_weights(cooccurrences, attributes)) for attributes in (False, True)]
+    check(len(weights) in sizes, "the recommender has the wrong number of weights")
     return Recommender(cooccurrences, counts, weights, int(header["held_out_events"]))
 
 
@@ -58,3 +63,29 @@ def get_events(file: Container) -> CountedEvents:
     checksums = file.array("events.checksums", np.uint16, len(users))
     period = (float(min(period)), float(max(period))) if period else None
     return CountedEvents(salt, users, sizes, checksums, period)
+
+
+def put_attributes(
+    catalogue: Descriptions, model: AttributeModel | None, arrays: Arrays
+) -> float | None:
+    if catalogue.keys:
+        arrays |= ragged_arrays("described.items", words_of(catalogue.keys))
+        arrays |= ragged_arrays("described.attributes", catalogue.hashes)
+    if model is None:
+        return None
+    arrays |= {f"attributes.{n}": getattr(model, n) for n in ("hashes", "rarities", "effects")}
+    return model.length
+
+
+def get_attributes(file: Container, size: int) -> tuple[Descriptions, AttributeModel | None]:
+    if "described.items.values" not in file:
+        return Descriptions(), None
+    keys = keys_of(file.ragged("described.items", np.uint8))
+    catalogue = Descriptions(keys, file.ragged("described.attributes", np.uint64))
+    check(len(keys) == len(catalogue.hashes), "its items and their attributes don't match")
+    if not (length := file.header.get("attributes_length")):
+        return catalogue, None
+    hashes = file.array("attributes.hashes", np.uint64, None)
+    rarities = file.array("attributes.rarities", np.float32, len(hashes))
+    effects = file.array("attributes.effects", np.float32, len(hashes) + 1, size + 1)
+    return catalogue, AttributeModel(hashes, rarities, effects, float(length))

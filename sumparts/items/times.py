@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sumparts.arrays import Array
+from sumparts.items.events import unix_units
 
 _NUMERIC_DATE = r"(?<![\d:.])(\d{1,4})([./-]) ?(\d\d?)\2 ?(\d{1,4})(?![\d:])[.,]?"
 _WEEKDAY = r"(?:^[^\W\d]+\.?,? )?"
@@ -21,7 +22,6 @@ _OTHER_FORMS = (
     r"\d{4}-\d\d$|\d{8}[T ]\d",  # 2024-05, 20240501T0905
 )
 _ZONE = r"\d:\d\d.*(?:Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)\b"
-_UNIX_SECONDS = 1e8, 4.2e9  # 1973 to 2103: no other unit gives a date in that range
 
 
 def checked_gap(gap: Any) -> timedelta | float:
@@ -40,13 +40,15 @@ def checked_gap(gap: Any) -> timedelta | float:
 
 def comparable(values: pd.Index, name: str, dayfirst: bool | None) -> Array:
     """Distinct values of the column `name` as numbers, or as NumPy's times in UTC."""
-    if values.dtype.kind in "iufm":
-        return np.array(values.tolist()) if values.dtype.kind in "iuf" else values.to_numpy()
+    if values.dtype.kind in "iuf":
+        return _in_one_unit(np.array(values.tolist()), name)
+    if values.dtype.kind == "m":
+        return values.to_numpy()
     if values.dtype.kind == "M":
         return pd.to_datetime(values, utc=True).tz_localize(None).to_numpy()
     written = pd.Series(values.astype(str), dtype=object).str.strip()
     if (numbers := pd.to_numeric(written, errors="coerce")).notna().all():
-        return numbers.to_numpy()
+        return _in_one_unit(numbers.to_numpy(), name)
     # JavaScript writes "GMT+0200 (CEST)", in which pandas would turn the sign round.
     text = written.str.replace(r"(?:GMT|UTC)(?=[+-]\d)| \(.*\)$", "", regex=True)
     parts = text.str.extract(_NUMERIC_DATE)
@@ -65,6 +67,20 @@ def comparable(values: pd.Index, name: str, dayfirst: bool | None) -> Array:
         times = pd.to_datetime(text, format="mixed", utc=True, errors="coerce")
     _check_all(times.dt.year > 1, written, name)  # 1 is pandas' year for a date without one
     return times.dt.tz_localize(None).to_numpy()
+
+
+def _in_one_unit(numbers: Array, name: str) -> Array:
+    units = unix_units(numbers)
+    if (
+        len(found := np.unique(units[units > 0])) > 1
+        and 10 * (units > 0).sum() >= 9 * (numbers > 0).sum()
+    ):
+        first, second = (numbers[units == unit][0] for unit in found[:2])
+        raise ValueError(
+            f"The column {name!r} holds Unix times in two units, such as seconds and milliseconds: "
+            f"{first:.0f} and {second:.0f}. Write all of it in one unit."
+        )
+    return numbers
 
 
 def _check_all(
@@ -121,9 +137,8 @@ def in_units_of(times: Array, gap: timedelta | float, name: str) -> float:
         return gap.total_seconds()
     if not isinstance(gap, timedelta):
         return gap
-    for per_second in (1, 1e3, 1e6, 1e9):
-        if _UNIX_SECONDS[0] <= np.median(times) / per_second <= _UNIX_SECONDS[1]:
-            return gap.total_seconds() * per_second
+    if per_second := float(unix_units(np.median(times))):
+        return gap.total_seconds() * per_second
     raise ValueError(
         f"The column {name!r} holds numbers such as {times[0]}, which are not Unix times. "
         "Give gap as a plain number in their unit, or turn them into dates."
