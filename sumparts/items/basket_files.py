@@ -12,7 +12,9 @@ from sumparts.items.columns import ungrouped
 from sumparts.text.readers.tables import basket_rows
 
 _LINES_CHECKED, _ENOUGH_ROWS = 1_000, 20
-_COLUMN_NAME = re.compile(r"(?i)(?:items?|products?|baskets?|skus?|column|field)(?:[ _]?(?:ids?|\d+))?")
+_COLUMN_NAME = re.compile(
+    r"(?i)(?:items?|products?|baskets?|skus?|column|field)(?:[ _]?(?:ids?|\d+))?"
+)
 
 
 def baskets_in(paths: Sequence[str], encoding: str) -> Iterator[list[str]]:
@@ -57,9 +59,13 @@ def _starts_with_header(rows: list[list[str]], has_columns: bool) -> bool:
         return False
     shapes, widths = Counter(map(_shape, items)), {len(row) for row in rows}
     are_odd = [50 * shapes[_shape(cell)] < len(items) for cell in rows[0]]
-    if (len(rows) >= _ENOUGH_ROWS and 2 * sum(are_odd) >= len(are_odd)) or 10 * len(set(items)) < len(items):
+    if (len(rows) >= _ENOUGH_ROWS and 2 * sum(are_odd) >= len(are_odd)) or 10 * len(
+        set(items)
+    ) < len(items):
         return True
-    is_named = all(map(_COLUMN_NAME.fullmatch, rows[0])) and not any(map(_COLUMN_NAME.fullmatch, items))
+    is_named = all(map(_COLUMN_NAME.fullmatch, rows[0])) and not any(
+        map(_COLUMN_NAME.fullmatch, items)
+    )
     return is_named or (has_columns and (len(widths) == 1 or len(rows[0]) == max(widths)))
 
 
@@ -71,12 +77,11 @@ def check_spaces_part_items(paths: Sequence[str], known_items: list[Key], encodi
             continue
         with open_input(path, encoding) as file:
             lines = [line for line in file.read(1 << 16).splitlines() if line.strip()]
-        for mark, name in ((b",", "commas"), (b";", "semicolons")):
-            is_in_items = any(mark.decode() in str(item) for item in known_items)
+        for mark, name in ((",", "commas"), (";", "semicolons")):
+            is_in_items = any(mark in str(item) for item in known_items)
             if 2 * sum(mark in line for line in lines) > len(lines) and not is_in_items:
                 raise ValueError(
                     f"Most lines of {shown_name(path)} have {name}. If those part the items, end "
                     "the file's name in .csv. If spaces do, pass --tokenized."
                 )
-        rows = [line.decode(errors="replace").split() for line in lines]
-        _check_holds_only_items([row for row in rows if row], path, has_columns=False)
+        _check_holds_only_items([line.split() for line in lines], path, has_columns=False)

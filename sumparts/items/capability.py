@@ -21,6 +21,8 @@ from sumparts.items.recommender import Recommender
 from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.queries.filling import fill
 from sumparts.queries.locks import GIVEN_FREQUENCY, move_locks
+from sumparts.runtime.budget import MemoryBudget
+from sumparts.runtime.pool import Pool
 from sumparts.state import Capability, Draft, ModelState, Reading
 from sumparts.text.corpus import Corpus
 from sumparts.text.encoded import EncodedCorpus
@@ -89,6 +91,11 @@ class ItemsPart(Capability):
             return state.having(regive_vectors(self, held_out=sample))
         return state
 
+    def forget(
+        self, state: ModelState, kept: float, pool: Pool, budget: MemoryBudget
+    ) -> Capability:
+        return replace(self, surplus=self.surplus * np.float32(kept))
+
     def finish(self, draft: Draft) -> None:
         statistics, model = draft.state.statistics, None
         if self.known.is_graph:
@@ -98,7 +105,20 @@ class ItemsPart(Capability):
             model = AttributeModel.fitted(self.catalogue.hashes, described, draft.vectors, counts)
             model.blend(described, draft.vectors, counts)
         # The old recommender doesn't fit the new vectors.
-        draft.state = draft.state.having(regive_vectors(self, attribute_model=model, recommender=None))
+        draft.state = draft.state.having(
+            regive_vectors(self, attribute_model=model, recommender=None)
+        )
+
+    def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        vocabulary = draft.state.statistics.vocabulary
+        if self.known.is_graph:
+            draw_to_neighbours(draft.vectors, draft.state.statistics, draft.pool, rows)
+        if self.attribute_model:
+            described = self.catalogue.of_items(vocabulary.keys[row] for row in rows.tolist())
+            self.attribute_model.blend(
+                described, placed := draft.vectors[rows], vocabulary.counts[rows]
+            )
+            draft.vectors[rows] = placed
 
     def conclude(self, draft: Draft, before: ModelState) -> None:
         if is_of_items(draft.state):

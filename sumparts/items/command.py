@@ -1,26 +1,26 @@
 """`sumparts recommend`, and the options of `sumparts train` that are for items."""
 
+import csv
+import io
 from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import islice
 from typing import Any
-import csv
-import io
 
 import click
 
 from sumparts.cli import common
 from sumparts.files.opening import existing_path, inner_suffix
+from sumparts.files.saving import open_output
 from sumparts.items.basket_files import baskets_in, check_spaces_part_items
+from sumparts.items.edges import Edges
 from sumparts.items.sessions import Sessions
 from sumparts.model import SumModel
+from sumparts.queries.export import spreadsheet_text
 from sumparts.runtime.warning import warn
 from sumparts.text.keys import find_id
-from sumparts.text.readers.tables import column_names, table_rows
 from sumparts.text.readers.headers import places_of
-from sumparts.items.edges import Edges
-from sumparts.files.saving import open_output
-from sumparts.queries.export import spreadsheet_text
+from sumparts.text.readers.tables import column_names, table_rows
 
 _SESSION_OPTIONS = ("by", "item", "order", "gap", "dayfirst", "weight")
 _EDGE_OPTIONS = ("edges", "source", "target", "directed")
@@ -30,18 +30,30 @@ EVENT_OPTIONS = (*_SESSION_OPTIONS, *_EDGE_OPTIONS)
 _TABLE_OPTIONS = (
     click.option("--by", metavar="COLUMN", help="Read a table of events, grouped by this."),
     click.option("--item", metavar="COLUMN", help="The table's column of items."),
-    click.option("--order", metavar="COLUMN", help="Its column of times, or none.  [default: time]"),
+    click.option(
+        "--order", metavar="COLUMN", help="Its column of times, or none.  [default: time]"
+    ),
     click.option("--gap", metavar="TIME", help="A longer pause starts a visit, as in 30min."),
-    click.option("--dayfirst/--monthfirst", default=None, help="How to read a date such as 03/04/2024."),
+    click.option(
+        "--dayfirst/--monthfirst", default=None, help="How to read a date such as 03/04/2024."
+    ),
     click.option("--weight", metavar="COLUMN", help="Its column of weights, such as quantities."),
 )
 _TRAINING_OPTIONS = (
-    click.option("--ordered/--unordered", default=None, help="Baskets are unordered.  [default: ordered]"),
-    click.option("--attributes", metavar="TABLE", help="Items in the first column, and then their attributes."),
+    click.option(
+        "--ordered/--unordered", default=None, help="Baskets are unordered.  [default: ordered]"
+    ),
+    click.option(
+        "--attributes",
+        metavar="TABLE",
+        help="Items in the first column, and then their attributes.",
+    ),
     click.option("--edges", is_flag=True, default=None, help="Read a table of a graph's edges."),
     click.option("--source", metavar="COLUMN", help="Where edges start.  [default: the first]"),
     click.option("--target", metavar="COLUMN", help="Where they end.  [default: the second]"),
-    click.option("--directed/--undirected", default=None, help="The edges' kind.  [default: undirected]"),
+    click.option(
+        "--directed/--undirected", default=None, help="The edges' kind.  [default: undirected]"
+    ),
 )
 
 
@@ -51,7 +63,9 @@ def _table_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def item_options(command: Callable[..., None]) -> Callable[..., None]:
     """EVENT_OPTIONS, `ordered` and `attributes`."""
-    return _table_options(reduce(lambda inner, option: option(inner), _TRAINING_OPTIONS[::-1], command))
+    return _table_options(
+        reduce(lambda inner, option: option(inner), _TRAINING_OPTIONS[::-1], command)
+    )
 
 
 def corpus_of(
@@ -79,12 +93,16 @@ def corpus_of(
         if events["edges"]:
             return _edges(paths[0], events, reading["encoding"])
         return _sessions(paths[0], events, reading["encoding"], ordered)
-    if (known.get("recipe") == "items" or not ordered or "attributes" in settings) and not reading["tokenizer"]:
+    if (known.get("recipe") == "items" or not ordered or "attributes" in settings) and not reading[
+        "tokenizer"
+    ]:
         if not (reading["column"] or reading["tokenized"]):
             paths = [existing_path(path) for path in paths]
             if all(inner_suffix(path) in (".csv", ".tsv") for path in paths):
                 return baskets_in(paths, reading["encoding"])
-            check_spaces_part_items(paths, model.wv.index_to_key[:100] if model else [], reading["encoding"])
+            check_spaces_part_items(
+                paths, model.wv.index_to_key[:100] if model else [], reading["encoding"]
+            )
         reading = reading | {"tokenized": not known.get("raw_text")}
     return common.corpus_of(paths, **reading, model=model)
 
@@ -108,7 +126,11 @@ def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
         has_header = not any(name.strip().isdigit() for name in names)
         if has_header and ends == [None, None] and not _is_header(path, names[:2], encoding):
             has_header = False
-        free = [name for name in names if name not in (*ends, options["weight"])] if has_header else [0, 1]
+        free = (
+            [name for name in names if name not in (*ends, options["weight"])]
+            if has_header
+            else [0, 1]
+        )
         ends = [free.pop(0) if end is None else end for end in ends]
     weight = options["weight"]
     if isinstance(ends[0], int) and str(weight).isdigit():
@@ -195,7 +217,9 @@ def recommend(
         common.show_neighbours(found)
 
 
-def _write_for_each_user(model: SumModel, sessions: Sessions, choice: Any, path: str | None) -> None:
+def _write_for_each_user(
+    model: SumModel, sessions: Sessions, choice: Any, path: str | None
+) -> None:
     """A user's history is all of their events or, with a gap, their latest visit."""
     if all(find_id(key, model.wv.key_to_index) is None for key in sessions.events.item_keys):
         raise ValueError("The model knows none of the table's items. Check --item.")
@@ -205,7 +229,9 @@ def _write_for_each_user(model: SumModel, sessions: Sessions, choice: Any, path:
     writer.writerow(["user", "rank", "item", "score"])
     for user, answer in answers.items():
         for rank, (item, score) in enumerate(answer, 1):
-            writer.writerow([spreadsheet_text(str(user)), rank, spreadsheet_text(str(item)), round(score, 4)])
+            writer.writerow(
+                [spreadsheet_text(str(user)), rank, spreadsheet_text(str(item)), round(score, 4)]
+            )
     if path is None:
         click.echo(text.getvalue(), nl=False)
         return

@@ -92,13 +92,20 @@ class EdgeCounter(CorpusCounter):
         return with_rows_added(rows.__getitem__, request, [], self), []
 
 
-def draw_to_neighbours(vectors: Array, statistics: Statistics, pool: Pool) -> None:
-    """In place. A node with few edges says little of itself, so it leans most on its neighbours."""
+def draw_to_neighbours(
+    vectors: Array, statistics: Statistics, pool: Pool, only: Array | None = None
+) -> None:
+    """In place. A node with few edges says little of itself, so it leans most on its neighbours.
+
+    With `only`, those rows move, and the others are finished already.
+    """
     links = _view(statistics, 0).astype(np.float32)
     links.resize((len(vectors),) * 2)
     links = links - sparse.diags(links.diagonal(), format="csr")
     degrees, lengths = np.diff(links.indptr), np.linalg.norm(vectors, axis=1)
     pulls = _MOST_PULL * _STEADY_DEGREE / (degrees + _STEADY_DEGREE) * (degrees > 0)
+    moves = np.full(len(vectors), True) if only is None else np.isin(np.arange(len(vectors)), only)
+    pulls *= moves
     shares = pulls / np.asarray(links.sum(axis=1)).ravel().clip(1e-9)
     step = (sparse.diags(1 - pulls) + sparse.diags(shares) @ links).tocsr().astype(np.float32)
     columns, offsets = step.indices.astype(np.int32), step.indptr.astype(np.int64)
@@ -109,7 +116,8 @@ def draw_to_neighbours(vectors: Array, statistics: Statistics, pool: Pool) -> No
     directions = set_lengths(vectors.copy(), 1)
     for _ in range(_ROUNDS):
         directions = np.concatenate(pool.run(moved, slices(len(vectors), _ROWS_PER_TASK)))
-        directions -= directions.mean(axis=0)  # or all would end up the same
+        if only is None:
+            directions -= directions.mean(axis=0)  # or all would end up the same
         set_lengths(directions, 1)
-    has_direction = directions.any(axis=1)
+    has_direction = directions.any(axis=1) & moves
     vectors[has_direction] = (directions * lengths[:, None])[has_direction]

@@ -25,6 +25,11 @@ _FORMULA = re.compile(r"=.|[-+@].*[^\W\d]")  # to a spreadsheet
 _ROWS_AT_ONCE = 4_096
 
 
+def spreadsheet_text(cell: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
 def plain_vectors(
     keys: list[Key], vectors: Array, attributes: dict[str, Array], delimiter: str
 ) -> KeyedVectors:
@@ -152,6 +157,6 @@ def save_projector(kv: KeyedVectors, path: PathLike) -> None:
     labels = key_strings(kv, _NOT_IN_A_PROJECTOR_LABEL, "the projector's files")
     tensor, metadata = projector_files(path)
     with together():
-        _write_lines((f"'{key}" if _FORMULA.match(key) else key for key in labels), metadata)
+        _write_lines(map(spreadsheet_text, labels), metadata)
         with open_output(tensor) as file:
             np.savetxt(file, kv.vectors, "%.9g", "\t")

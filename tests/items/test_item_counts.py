@@ -7,8 +7,8 @@ from support import twins_items
 
 from sumparts import SumModel, _fast
 from sumparts.counts.cooccurrence import Window, to_csr
-from sumparts.items.growth import at_least_zero
-from sumparts.items.held_out import HeldOutCounts, HeldOutEvents
+from sumparts.items.counting import at_least_zero
+from sumparts.items.held_out import HeldOutEvents
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.corpus import Corpus
@@ -69,7 +69,7 @@ def test_withdrawn_events_leave_no_trace(ordered):
     endings = endings_of(lists(1))
     assert len(endings.ids) == sum(len(items) > 1 for items in lists(1))
     shorter = [endings.histories[row].tolist() for row in range(len(endings.ids))]
-    change = HeldOutCounts(endings, whole.window, 30).as_matrix().toarray()
+    change = endings.changes(whole.window, 30).toarray()
     assert np.array_equal(dense(whole) + change, dense(statistics_of(shorter, ordered=ordered)))
 
 
