@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from sumparts import _fast
-from sumparts.arrays import Array
+from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import MOST_COLUMNS, columns_for
 from sumparts.counts.cooccurrence import Window
 from sumparts.limits import MAX_BASKET
@@ -17,6 +17,9 @@ from sumparts.recipes import Recipe
 _NEIGHBOUR_COUNT = 2_520
 # Among fewer, weak ties may be all that a word has, and dropping them would save little time.
 _FEW_WORDS = 10_000
+# In a large catalogue most pairs are seen once, by chance, and would take most of the time.
+_MANY_ITEMS, _CATALOGUE_ENTRIES, _FEWEST_KEPT = 100_000, 1 << 25, 32
+_RARITY_POWER = 0.4  # the contexts that are kept have the highest count × scale ** this
 
 
 def window_of(recipe: Recipe, words: int) -> Window:
@@ -55,6 +58,7 @@ class Weighting:
     least: float
     columns: Array
     to_levels: bool = False
+    most: int = 0  # unless it is zero, a row keeps only so many of its contexts
 
     @classmethod
     def of(
@@ -80,7 +84,10 @@ class Weighting:
         least, to_levels = settings.least_ratio, settings.to_levels and width <= MOST_COLUMNS
         if len(word_counts) < _FEW_WORDS:
             least, to_levels = min(least, 1.0), False
-        return cls(scales, weights, settings.root_shift, least, columns, to_levels)
+        most = 0
+        if recipe.counting.data == "items" and len(word_counts) > _MANY_ITEMS:
+            most = max(_FEWEST_KEPT, _CATALOGUE_ENTRIES // len(word_counts))
+        return cls(scales, weights, settings.root_shift, least, columns, to_levels, most)
 
     @property
     def width(self) -> int:
@@ -91,8 +98,19 @@ class Weighting:
     def _shares_columns(self) -> bool:
         return bool((np.diff(self.columns[self.columns >= 0]) <= 0).any())
 
+    @cached_property
+    def _rarities(self) -> Array:
+        return self.scales**_RARITY_POWER
+
+    def _strongest(self, groups: Array, offsets: Array) -> tuple[Array, Array]:
+        rows = _fast.unpack_rows(groups, offsets, len(self.scales))
+        counts, columns, lengths = _fast.strongest_entries(*rows, 0, self._rarities, self.most)
+        return _fast.pack_rows(counts.astype(np.uint64), columns, offsets_of(lengths))
+
     def rows(self, count_blocks: list[tuple[Array, Array]]) -> tuple[Array, Array, Array]:
         """Packed counts as sorted CSR arrays: values, columns and row offsets."""
+        if self.most:
+            count_blocks = [self._strongest(*block) for block in count_blocks]
         rows = _fast.weigh_rows(
             count_blocks,
             self.scales,

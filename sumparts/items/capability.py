@@ -68,14 +68,14 @@ class ItemsPart(Capability):
     def arrange(self, reading: Reading) -> None:
         if is_of_items(reading.state):
             known = arrange(reading, self.known, reading.state.statistics.vocabulary.words)
-            reading.state = reading.state.having(regive_vectors(self, known=known))
+            reading.state = reading.state.having(replace(self, known=known))
 
     def count(self, state: ModelState, counter: CorpusCounter) -> ModelState:
         if not (isinstance(counter, EventCounter) and self.known.typical_weight):
             return state
         surplus = counter.surplus(state.statistics.vocabulary.words)
         surplus[: len(self.surplus)] += self.surplus
-        return state.having(regive_vectors(self, surplus=surplus))
+        return state.having(replace(self, surplus=surplus))
 
     def observe(self, state: ModelState, text: EncodedCorpus, is_new: bool) -> ModelState:
         """Sample the text's sequences, on which training will tune the recommender."""
@@ -85,10 +85,10 @@ class ItemsPart(Capability):
         if self.attribute_model and (joining := vocabulary.keys[len(written) :]):
             # The model gave them their vectors, which must not pass for pretrained ones.
             marks = fingerprints_of(self._predicted(joining))
-            state = regive_vectors(state, vector_fingerprints=np.concatenate([written, marks]))
+            state = replace(state, vector_fingerprints=np.concatenate([written, marks]))
         if is_new or not (len(self.held_out.ids) or self.recommender):
             sample = self.held_out.plus(text, vocabulary.words)
-            return state.having(regive_vectors(self, held_out=sample))
+            return state.having(replace(self, held_out=sample))
         return state
 
     def forget(
@@ -105,9 +105,7 @@ class ItemsPart(Capability):
             model = AttributeModel.fitted(self.catalogue.hashes, described, draft.vectors, counts)
             model.blend(described, draft.vectors, counts)
         # The old recommender doesn't fit the new vectors.
-        draft.state = draft.state.having(
-            regive_vectors(self, attribute_model=model, recommender=None)
-        )
+        draft.state = draft.state.having(replace(self, attribute_model=model, recommender=None))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
         vocabulary = draft.state.statistics.vocabulary
@@ -128,7 +126,7 @@ class ItemsPart(Capability):
                 draft, self.held_out, old, self.surplus, self.attribute_model, described
             )
             draft.state = draft.state.having(
-                regive_vectors(self, held_out=HeldOutEvents(), recommender=fitted)
+                replace(self, held_out=HeldOutEvents(), recommender=fitted)
             )
 
     def publish(self, state: ModelState, wv: Any) -> None:
@@ -172,7 +170,7 @@ class ItemsPart(Capability):
         surplus = file.array("events.surplus", np.float32, None)
         fits = len(surplus) <= len(state.statistics.vocabulary) and np.isfinite(surplus).all()
         check(fits, "its events' strengths are bad")
-        return regive_vectors(self, surplus=surplus)
+        return replace(self, surplus=surplus)
 
     def write(self, arrays: Arrays, trainable: bool) -> dict[str, Any]:
         return {
@@ -189,7 +187,7 @@ class ItemsPart(Capability):
         catalogue, model = storage.get_attributes(file, state.recipe.vector_size)
         typical = float(file.header.get("typical_weight") or 0)
         check(0 <= typical < np.inf, "its typical weight is bad")
-        return regive_vectors(
+        return replace(
             self,
             catalogue=catalogue,
             attribute_model=model,

@@ -14,11 +14,11 @@ import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged, offsets_of
 from sumparts.items.columns import MISSING, ungrouped
+from sumparts.items.ids import hashes_of
 from sumparts.runtime.extras import missing_extra
-from sumparts.text.hashing import salted
 from sumparts.text.keys import as_integer, keys_of, plain_id, words_of
 from sumparts.text.readers.headers import places_of
-from sumparts.text.readers.tables import column_names, is_frame, read_columns
+from sumparts.text.readers.tables import column_names, read_columns
 from sumparts.text.tokenizer import Tokenizer
 
 _DECIMAL = re.compile(r"-?\d+\.\d+")
@@ -36,7 +36,7 @@ class Descriptions:
     @classmethod
     def of(cls, given: Any, reading: Mapping[str, Any]) -> "Descriptions":
         """`reading` says how the model's events were read, which names a table's column of ids."""
-        is_table = is_frame(given) or isinstance(given, str | os.PathLike)
+        is_table = hasattr(given, "columns") or isinstance(given, str | os.PathLike)
         if not is_table and not hasattr(given, "items"):
             raise TypeError(
                 "Attributes must be a dict such as {'sku1': ['acme', 'soap']}, a DataFrame or the "
@@ -49,7 +49,7 @@ class Descriptions:
             found.setdefault(plain, (key, set()))[1].update(_attributes("", value))
         keys = keys_of(words_of(key for key, _ in found.values()))
         sets = [names for _, names in found.values()]
-        hashes = salted(words_of(name for names in sets for name in names), 0)
+        hashes = hashes_of((name for names in sets for name in names), 0)
         lengths = list(map(len, sets))
         order = np.lexsort((hashes, np.repeat(np.arange(len(sets)), lengths)))
         return cls(keys, Ragged(hashes[order], offsets_of(lengths)))
@@ -78,10 +78,19 @@ def _records(table: Any, reading: Mapping[str, Any]) -> Iterator[tuple[Any, dict
     if not find_spec("pandas"):
         raise missing_extra("Reading a table of attributes", "pandas", "tables")
     encoding, item = reading.get("encoding", "utf-8"), reading.get("item")
-    names = [name for name in column_names(table, encoding) if name != ""]
+    is_frame = hasattr(table, "columns")
+    if hasattr(table, "iloc"):
+        names = list(table.columns)
+    else:
+        names = (
+            getattr(table, "column_names", table.columns)
+            if is_frame
+            else column_names(table, encoding)
+        )
+        names = [name for place, name in enumerate(names) if name != "" or not place]
     place = next(iter(places_of(names, item)), None) if isinstance(item, str) else None
     has_index = place is None and hasattr(table, "iloc")
-    if len(names) < 2 - has_index or (not is_frame(table) and names[0].strip().isdigit()):
+    if len(names) < 2 - has_index or (not is_frame and names[0].strip().isdigit()):
         raise ValueError(
             "A table of attributes needs a header, the items' ids, and at least one more column."
         )

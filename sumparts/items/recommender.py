@@ -32,7 +32,8 @@ class Signal:
     """`table` names a table of `TopCooccurrences`, and `weight` is what holds without evidence.
 
     By "vectors" or "attributes", it is the mean cosine to the history's items or, given a table, to
-    its rows of them. By "counts", it is the root of the mean strength in the table.
+    its rows of them. By "counts", it is the root of the mean strength in the table. By "kind",
+    it is the log of the count that the item's attributes would lead one to expect.
     """
 
     by: str
@@ -52,18 +53,20 @@ _SEQUENCE_SIGNALS = (
     Signal("counts", "near", LASTING, 2.0),
     Signal("attributes", None, RECENT, 1.5),
     Signal("attributes", None, LASTING, 1.5),
+    Signal("kind", None, LASTING, 0.0),
 )
 _BASKET_SIGNALS = (
     Signal("vectors", None, EVEN, 3.0),
     Signal("vectors", "near", EVEN, 2.0),
     Signal("counts", "near", EVEN, 8.0),
     Signal("attributes", None, EVEN, 3.0),
+    Signal("kind", None, EVEN, 0.0),
 )
 
 
 def signals_for(cooccurrences: TopCooccurrences, has_attributes: bool) -> list[Signal]:
     signals = _BASKET_SIGNALS if cooccurrences.after is None else _SEQUENCE_SIGNALS
-    return [signal for signal in signals if has_attributes or signal.by != "attributes"]
+    return [signal for signal in signals if has_attributes or signal.by in ("vectors", "counts")]
 
 
 def default_weights(cooccurrences: TopCooccurrences, has_attributes: bool = False) -> Array:
@@ -84,8 +87,8 @@ class Recommender:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """For each history, item i scores popularity × log count + vector · unit vector + boosts[i] +
-    attributes · its attributes."""
+    """For each history, item i scores popularity · its popularity + vector · its unit vector +
+    boosts[i] + attributes · its attributes."""
 
     popularity: Array
     vectors: Array
@@ -109,14 +112,16 @@ class Scorer:
         self.weights = default_weights(recommender.cooccurrences, model is not None)
         self.weights[: len(recommender.weights)] = recommender.weights[: len(self.weights)]
         counts = recommender.counts.clip(1).astype(np.float32)
-        self.log_counts = np.log(counts)
+        self.popularity = np.zeros((len(counts), 2), np.float32)  # its own, and its kind's
+        self.popularity[:, 0] = np.log(counts)
         self._giver_scales, self._candidate_scales = counts**-GIVER_POWER, counts**-CANDIDATE_POWER
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         self.attributes: Any = None
         if model is not None and described is not None:
             self.attributes, lengths = model.rows(described), lengths.clip(model.length)
             is_new = (recommender.counts == 0) & (described.lengths > 0)
-            self.log_counts[is_new] = model.log_counts(self.attributes[is_new]).clip(0)
+            self.popularity[:, 1] = model.log_counts(self.attributes).clip(0)
+            self.popularity[is_new, 0] = self.popularity[is_new, 1]
         self.inverse_lengths = 1 / np.where(lengths > 0, lengths, np.float32(np.inf))
 
     @cached_property
@@ -138,6 +143,8 @@ class Scorer:
             if signal.by == "vectors":
                 values = rows.strengths * self.inverse_lengths[rows.values]
                 yield weighted_sums(values, rows.values, rows.offsets, self.vectors)
+            elif signal.by == "kind":
+                yield np.float32(1)
             elif signal.by == "attributes":
                 yield _as_matrix(self._product(rows, 1, self.attributes), self.attributes.shape[1])
             else:
@@ -157,12 +164,13 @@ class Scorer:
         return Sequences(table.indices[places], offsets[rows.offsets], values)
 
     def query(self, histories: Sequences, evidence: list | None = None) -> Query:
-        sums: dict[str, Any] = {"attributes": None}
+        sums: dict[str, Any] = {"attributes": None, "kind": 0}
         parts = evidence or self.evidence(histories)
         for signal, weight, part in zip(self.signals, self.weights[1:], parts, strict=True):
             total = sums.get(signal.by)
             sums[signal.by] = weight * part if total is None else total + weight * part
-        popularity = np.where(histories.lengths > 0, self.weights[0], np.float32(1))
+        popularity = np.tile(np.float32([self.weights[0], sums["kind"]]), (len(histories), 1))
+        popularity[histories.lengths == 0] = 1, 0
         return Query(popularity, sums["vectors"], sums["counts"], sums["attributes"])
 
     def values(self, by: str, part: Any, items: Array) -> Array:
@@ -170,6 +178,8 @@ class Scorer:
         if by == "vectors":
             products = np.einsum("rid,rd->ri", self.vectors[items], part)
             return products * self.inverse_lengths[items]
+        if by == "kind":
+            return self.popularity[items, 1]
         if by == "counts":
             return entries_at(part, items)
         rows = self.attributes[items.ravel()]
@@ -181,7 +191,7 @@ class Scorer:
         scores = self.values("vectors", query.vectors, items) + entries_at(query.boosts, items)
         if query.attributes is not None:
             scores += self.values("attributes", query.attributes, items)
-        return scores + query.popularity[:, None] * self.log_counts[items]
+        return scores + (query.popularity[:, None] * self.popularity[items]).sum(axis=2)
 
 
 def _shares(histories: Sequences, decay: float) -> Sequences:

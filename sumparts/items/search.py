@@ -60,7 +60,7 @@ class Search:
             items = block if allowed is None else allowed[block]
             scores = query.vectors @ scorer.vectors[items].T
             scores *= scorer.inverse_lengths[items]
-            scores += query.popularity[:, None] * scorer.log_counts[items]
+            scores += query.popularity @ scorer.popularity[items].T
             if attributes is not None:
                 scores += (scorer.attributes[items] @ attributes).T
             scores[boosts.row[entries], boosts.col[entries] - block.start] += boosts.data[entries]
@@ -80,7 +80,7 @@ class Search:
     @cached_property
     def _items_by_attribute(self) -> Ragged:
         """For each attribute, its items from the most popular down."""
-        order = np.argsort(-self.scorer.log_counts, kind="stable")
+        order = np.argsort(-self.scorer.popularity[:, 0], kind="stable")
         columns = self.scorer.attributes[order].tocsc()
         return Ragged(order[columns.indices].astype(np.int32), columns.indptr)
 
@@ -99,7 +99,7 @@ class Search:
         def scored(items: Array) -> Array:
             scores = np.einsum("id,d->i", scorer.vectors.take(items, 0), query.vectors[row])
             scores *= scorer.inverse_lengths[items]
-            scores += query.popularity[row] * scorer.log_counts[items]
+            scores += scorer.popularity.take(items, 0) @ query.popularity[row]
             return scores if wanted is None else scores + scorer.attributes[items] @ wanted
 
         items = _distinct(np.concatenate([*tried, banned]))

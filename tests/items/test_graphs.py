@@ -1,22 +1,82 @@
-"""The guide's example of a graph, with walks from the `node2vec` package."""
-
-import re
-from pathlib import Path
+"""`Edges`."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
-GUIDE = Path(__file__).parents[2] / "docs" / "guides" / "items.md"
+from sumparts import Edges, SumModel
+from sumparts.counts.cooccurrence import to_csr
 
 
-def test_a_nodes_nearest_vector_is_of_a_node_close_by():
-    pytest.importorskip("node2vec", reason="It pins NumPy 1, so no extra installs it.")
-    example = {}
-    exec(re.search(r"```py\n(.*?)```", GUIDE.read_text("utf-8"), re.S)[1], example)
-    graph, model, distance = (
-        example["graph"],
-        example["model"],
-        example["networkx"].shortest_path_length,
-    )
-    steps = [distance(graph, node, model.most_similar(node)[0][0]) for node in graph]
-    assert np.mean(np.array(steps) <= 2) > 0.95
+def planted():
+    """Five groups of forty, with few edges between them."""
+    groups = np.arange(200) // 40
+    chances = np.where(groups[:, None] == groups, 0.2, 0.005)
+    sources, targets = np.nonzero(np.triu(np.random.default_rng(0).random((200, 200)) < chances, 1))
+    return pd.DataFrame({"source": sources, "target": targets})
+
+
+def train(*graph, workers=1, **options):
+    return SumModel(Edges(*graph, **options), vector_size=16, workers=workers)
+
+
+def vectors_of(model):
+    return np.array([model.wv[node] for node in range(200)])
+
+
+def counts_of(model):
+    statistics = model._state.statistics
+    order = np.argsort(statistics.vocabulary.keys)
+    return to_csr(statistics.count_blocks, statistics.window.columns).toarray()[order][:, order]
+
+
+def test_a_nodes_nearest_are_of_its_group():
+    model = train(planted())
+    assert np.mean([model.most_similar(n)[0][0] // 40 == n // 40 for n in range(200)]) > 0.97
+
+
+def test_every_form_of_a_graph_gives_the_same_bits():
+    networkx, table = pytest.importorskip("networkx"), planted()
+    expected = vectors_of(train(table))
+    matrix = sparse.coo_array((np.ones(len(table)), table.to_numpy().T), (200, 200))
+    both_ways = pd.concat([table, table.set_axis(["target", "source"], axis=1), table[:9]])
+    for graph in (matrix, matrix + matrix.T, both_ways[::-1], networkx.from_pandas_edgelist(table)):
+        assert np.array_equal(vectors_of(train(graph, workers=3)), expected)
+
+
+def test_weights_and_directions_count():
+    table = pd.DataFrame({"source": list("aabd"), "target": list("bcda"), "w": [1, 9, 1, 1]})
+    for weights, first in (([1, 9, 1, 1], "c"), ([9, 1, 1, 1], "b")):
+        model = train(table.assign(w=weights), weight="w", directed=True)
+        assert model.recommend(["a"])[0][0] == first
+    assert train(table, directed=True).recommend(["b"])[0][0] == "d"
+    assert "c" not in train(table.assign(w=[1, 0, 1, 1]), weight="w").wv
+    with pytest.raises(ValueError, match="negative"):
+        Edges(table.assign(w=-1), weight="w")
+
+
+@pytest.mark.parametrize("old", [500, 800])
+def test_an_update_counts_each_edge_once(tmp_path, old):
+    table = planted()
+    train(table[:old]).save(tmp_path / "m")
+    model, whole = SumModel.load(tmp_path / "m"), train(table)
+    for update in (table[old - 50 :], table):
+        model.train(Edges(update))
+        assert np.array_equal(counts_of(model), counts_of(whole))
+        assert model.info()["tokens"] == whole.info()["tokens"]
+        assert np.mean([model.most_similar(n)[0][0] // 40 == n // 40 for n in range(200)]) > 0.95
+    with pytest.raises(TypeError, match="only with Edges"):
+        model.train([[1, 2]])
+
+
+def test_tiny_graphs_and_lone_nodes_get_vectors():
+    model = train(sparse.csr_matrix(([1.0], ([0], [1])), (3, 3)))
+    assert len(model.wv) == 3 and np.isfinite(model.wv.vectors).all()
+    assert model.wv.vectors.any(axis=1).all()
+    for bad, cause in (
+        (sparse.csr_matrix((2, 3)), "square"),
+        (sparse.csr_matrix((2, 2)), "no edges"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            Edges(bad)

@@ -7,6 +7,7 @@ from support import twins_items
 
 from sumparts import SumModel, _fast
 from sumparts.counts.cooccurrence import Window, to_csr
+from sumparts.items import counting
 from sumparts.items.counting import at_least_zero
 from sumparts.items.held_out import HeldOutEvents
 from sumparts.runtime.budget import MemoryBudget
@@ -75,7 +76,7 @@ def test_withdrawn_events_leave_no_trace(ordered):
 
 def test_a_count_never_goes_below_zero():
     window = Window(np.ones((1, 2, 1), np.uint64), np.array([3]))
-    packed = _fast.pack_dense(np.array([[5, -2, 0], [-1, 7, -9]]).view(np.uint64), np.arange(3))
+    packed = counting.packed(sparse.csr_matrix(np.array([[5, -2, 0], [-1, 7, -9]], np.int64)))
     kept = sparse.csr_matrix(_fast.unpack_rows(*at_least_zero(packed, window), 4), (2, 3))
     assert kept.toarray().tolist() == [[5, 0, 0], [0, 7, 0]]
 

@@ -99,3 +99,38 @@ def test_integer_ids_from_python_are_known_again(capsys):
     update = ["--order", "when", "--dayfirst", "--update", "model", "-o", "model"]
     assert main(["train", *TABLE, *update]) == 0
     assert set(SumModel.load("model").wv.index_to_key) == set(range(43))
+
+
+def test_weights_attributes_and_a_recommendation_for_each_user(capsys):
+    rows = [
+        f"=u{n},={item},{t},2" for n, visit in enumerate(VISITS) for t, item in enumerate(visit)
+    ]
+    Path("events.csv").write_text("\n".join(["who,sku,time,units", *rows, "=u0,gone,9,0"]))
+    Path("items.csv").write_text("shelf,sku\n" + "\n".join(f"s{n // 9},={n}" for n in range(44)))
+    assert main(["train", *TABLE, "--weight", "units", "--attributes", "items.csv", *SMALL]) == 0
+    assert "=43" in (model := SumModel.load("model")) and "gone" not in model
+    for _ in range(2):
+        assert main(["recommend", "model", "--for", "events.csv", "-n", "2", "-o", "out.csv"]) == 0
+    lines = Path("out.csv").read_text().splitlines()
+    assert lines[0] == "user,rank,item,score" and len(lines) == 1 + 2 * len(VISITS)
+    assert lines[1].startswith("'=u0,1,'=4,")
+    for precious in ("events.csv", "items.csv", "model"):
+        assert main(["recommend", "model", "--for", "events.csv", "-o", precious]) == 1
+    Path("more.csv").write_text("sku,shelf\nnew,s1")
+    assert (
+        main(["train", "events.csv", "--update", "model", "--attributes", "more.csv", "-o", "m"])
+        == 0
+    )
+    assert "new" in SumModel.load("m") and SumModel.load("m").info()["tokens"] == len(rows)
+
+
+@pytest.mark.parametrize("header", [[], ["from,to"]])
+@pytest.mark.parametrize("prefix", ["", "n"])
+def test_edges_with_or_without_a_header(header, prefix):
+    rows = [f"{prefix}{n},{prefix}{(n + 1) % 30}" for n in range(30)]
+    Path("edges.csv").write_text("\n".join([*header, *rows]))
+    assert main(["train", "edges.csv", "--edges", *SMALL]) == 0
+    assert main(["train", "edges.csv", "--update", "model", "-o", "model"]) == 0
+    model = SumModel.load("model")
+    assert len(model.wv) == 30 and model.info()["tokens"] == 90
+    assert main(["train", "edges.csv", "--edges", "--gap", "3", *SMALL]) == 2
