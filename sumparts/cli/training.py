@@ -125,9 +125,12 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
             settings["executor"] = stack.enter_context(_dask_client(address))
         if update:
             resources = {name: settings.pop(name) for name in _RESOURCES if name in settings}
+            attributes = settings.pop("attributes", None)
             if fixed := [name.replace("_", "-") for name in settings if name not in _OF_A_RUN]:
                 raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
             model = common.load_model(update, SumModel, **resources)
+            if attributes:
+                model.add_items(attributes)
             reading = _read_as_before(model, inputs, reading, events)
             model.train(items.corpus_of(inputs, reading, events, settings, model), **settings)
         else:

@@ -18,7 +18,6 @@ FEWEST_EVENTS = 30
 _RIVALS, _DRAWN = 64, 32  # the softmax sums over the best items, and a sample of the others
 _PRIOR_SPREAD = 5.0  # how far a weight is expected to lie from its default
 _SETTLED = 1e-6  # a step that lowers the loss by a smaller share is the last
-_HOPELESS = 1e-3  # an event that is less likely than this hardly counts
 _ABSENT = -1e9
 
 
@@ -88,10 +87,8 @@ def _most_probable(signals: Array, offsets: Array, shares: Array, defaults: Arra
         highest = scores.max(axis=1, keepdims=True)
         odds = np.exp((scores - highest).clip(-40))
         totals = odds.sum(axis=1)
-        chances = odds[:, 0] / totals
-        loss = stiffness / 2 * change @ change - shares @ np.log(chances + _HOPELESS)
-        pulls = shares * chances / (chances + _HOPELESS) / totals
-        gradient = (odds * pulls[:, None]).ravel() @ flat + stiffness * change
+        loss = shares @ (np.log(totals) + highest[:, 0]) + stiffness / 2 * change @ change
+        gradient = (odds * (shares / totals)[:, None]).ravel() @ flat + stiffness * change
         return loss, gradient @ axes
 
     start = np.zeros(len(defaults))

@@ -16,7 +16,7 @@ from sumparts.items.basket_files import baskets_in, check_spaces_part_items
 from sumparts.items.edges import Edges
 from sumparts.items.sessions import Sessions
 from sumparts.model import SumModel
-from sumparts.queries.export import spreadsheet_text
+from sumparts.runtime.printing import as_cell
 from sumparts.runtime.warning import warn
 from sumparts.text.keys import find_id
 from sumparts.text.readers.headers import places_of
@@ -229,9 +229,7 @@ def _write_for_each_user(
     writer.writerow(["user", "rank", "item", "score"])
     for user, answer in answers.items():
         for rank, (item, score) in enumerate(answer, 1):
-            writer.writerow(
-                [spreadsheet_text(str(user)), rank, spreadsheet_text(str(item)), round(score, 4)]
-            )
+            writer.writerow([as_cell(str(user)), rank, as_cell(str(item)), round(score, 4)])
     if path is None:
         click.echo(text.getvalue(), nl=False)
         return

@@ -12,6 +12,7 @@ from numpy.lib import format as npy
 from sumparts.arrays import Array, Key, PathLike, slices
 from sumparts.files.saving import open_output, together
 from sumparts.queries.filling import fill
+from sumparts.runtime.printing import as_cell
 
 # The keys that each kind of file can't hold, going by how it is read back.
 _NOT_IN_WORD2VEC_TEXT = r"[ \n]"
@@ -21,13 +22,7 @@ _NOT_ON_A_LINE = r"[\n\r]"
 _NOT_IN_A_PROJECTOR_LABEL = r"\A\s*\Z|[\t\n\r]"
 _NOT_IN_UTF8 = r"[\ud800-\udfff]"
 
-_FORMULA = re.compile(r"=.|[-+@].*[^\W\d]")  # to a spreadsheet
 _ROWS_AT_ONCE = 4_096
-
-
-def spreadsheet_text(cell: str) -> str:
-    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def plain_vectors(
@@ -157,6 +152,6 @@ def save_projector(kv: KeyedVectors, path: PathLike) -> None:
     labels = key_strings(kv, _NOT_IN_A_PROJECTOR_LABEL, "the projector's files")
     tensor, metadata = projector_files(path)
     with together():
-        _write_lines(map(spreadsheet_text, labels), metadata)
+        _write_lines(map(as_cell, labels), metadata)
         with open_output(tensor) as file:
             np.savetxt(file, kv.vectors, "%.9g", "\t")
