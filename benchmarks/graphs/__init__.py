@@ -1,4 +1,4 @@
-"""Classifying a graph's nodes from vectors of random walks, beside skip-gram."""
+"""Classifying a graph's nodes from their vectors, beside skip-gram on walks and ProNE."""
 
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
 from benchmarks.harness import Bench, Job, Run, Table, made_up, sets
-from sumparts import SumModel
+from sumparts import Edges, SumModel
 
 GRAPHS = {"Cora": "graphs/cora", "PPI": "graphs/ppi", "BlogCatalog": "graphs/blogcatalog"}
 WALKS_PER_NODE, WALK_LENGTH, WINDOW = 10, 80, 10  # node2vec's
@@ -21,8 +21,7 @@ _VALIDATION_SPLITS, _TEST_SPLITS = range(2), range(2, 7)
 
 
 def uniform_walks(edges: np.ndarray) -> np.ndarray:
-    both = np.vstack([edges, edges[:, ::-1]])
-    links, random = sparse.csr_matrix((np.ones(len(both)), both.T)), np.random.default_rng(0)
+    links, random = _matrix(edges), np.random.default_rng(0)
     degrees = np.diff(links.indptr)
     steps = [random.permutation(np.repeat(np.flatnonzero(degrees), WALKS_PER_NODE))]
     while len(steps) < WALK_LENGTH:
@@ -48,23 +47,47 @@ def f1_scores(folder: Path, wv: KeyedVectors, splits: range) -> list[float]:
     return np.mean(scores, axis=0).tolist()
 
 
-def _from_walks(job: Job, folder: Path, model: Any, **settings: Any) -> KeyedVectors:
-    walks = job.folder / "walks.txt"
-    np.savetxt(walks, uniform_walks(np.loadtxt(folder / "edges.tsv.xz", np.int64)), "%d")
-    with job.timed():
-        trained = model(corpus_file=str(walks), window=WINDOW, min_count=1, workers=1, **settings)
-    walks.unlink()
-    return trained.wv
+def _edges(folder: Path) -> np.ndarray:
+    return np.loadtxt(folder / "edges.tsv.xz", np.int64)
+
+
+def _matrix(edges: np.ndarray) -> sparse.csr_matrix:
+    both = np.vstack([edges, edges[:, ::-1]])
+    return sparse.csr_matrix((np.ones(len(both), np.float32), both.T)).sign()
+
+
+def _scores(folder: Path, nodes: np.ndarray, vectors: Any) -> dict[str, Any]:
+    wv = KeyedVectors(len(vectors[0]))
+    wv.add_vectors(list(map(str, nodes)), vectors)
+    return {"f1": f1_scores(folder, wv, _TEST_SPLITS)}
 
 
 def _ours(job: Job, folder: Path) -> dict[str, Any]:
-    return {
-        "f1": f1_scores(folder, _from_walks(job, folder, SumModel, recipe="items"), _TEST_SPLITS)
-    }
+    edges = _edges(folder)
+    with job.timed():
+        model = SumModel(Edges(_matrix(edges)), workers=1)
+    return _scores(folder, nodes := np.unique(edges), [model.wv[node] for node in nodes.tolist()])
+
+
+def _prone(job: Job, folder: Path) -> dict[str, Any]:
+    from csrgraph import csrgraph
+    from nodevectors import ProNE
+
+    edges = _edges(folder)
+    nodes, places = np.unique(edges, return_inverse=True)
+    with job.timed():
+        model = ProNE(min(100, len(nodes) // 2), verbose=False)
+        vectors = model.fit_transform(csrgraph(_matrix(places.reshape(edges.shape))))
+    return _scores(folder, nodes, vectors)
 
 
 def _skip_gram(job: Job, folder: Path, epochs: int) -> dict[str, Any]:
-    wv = _from_walks(job, folder, Word2Vec, sg=1, epochs=epochs)
+    walks = job.folder / "walks.txt"
+    np.savetxt(walks, uniform_walks(_edges(folder)), "%d")
+    with job.timed():
+        settings = {"window": WINDOW, "min_count": 1, "workers": 1, "sg": 1, "epochs": epochs}
+        wv = Word2Vec(corpus_file=str(walks), **settings).wv
+    walks.unlink()
     validation = f1_scores(folder, wv, _VALIDATION_SPLITS)[0]
     return {"f1": f1_scores(folder, wv, _TEST_SPLITS), "validation": validation}
 
@@ -86,6 +109,10 @@ def nodes(bench: Bench) -> Table:
     folders = {title: bench.data(name) for title, name in GRAPHS.items()}
     runs: dict[str, dict[str, Run | None]] = {
         "sumparts": {title: bench.ours(partial(_ours, folder=f)) for title, f in folders.items()},
+        "ProNE": {
+            title: bench.peer("prone", "nodevectors", partial(_prone, folder=f))
+            for title, f in folders.items()
+        },
         "skip-gram": {title: _best_skip_gram(bench, folder) for title, folder in folders.items()},
     }
 

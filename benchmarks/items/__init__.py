@@ -1,4 +1,4 @@
-"""Recommending the next item, beside popularity, item cosine, ALS and skip-gram."""
+"""Recommending the next item, beside popularity, item cosine, EASE, ALS, skip-gram and LightFM."""
 
 from functools import partial
 from pathlib import Path
@@ -17,21 +17,60 @@ SETS = {
     "Last.fm": ("items/lastfm.tsv.xz", True),
     "Groceries": ("items/groceries.tsv.xz", False),
 }
+_DESCRIBED = ("Beauty", "Sports", "Last.fm")  # these have attributes
 # By name: the label, and the package.
 _PEERS = {
     "popularity": ("popularity", "numpy"),
     "item-cosine": ("item cosine", "scipy"),
+    "ease": ("EASE", "scipy"),
     "als": ("ALS", "implicit"),
     "skip-gram": ("skip-gram", "gensim"),
 }
 
 
-def _ours(job: Job, path: Path, ordered: bool) -> dict[str, float]:
-    data = ItemSet.read(path, ordered)
+def _ours(job: Job, path: Path, ordered: bool, attributes: Path | None = None) -> dict[str, float]:
+    data = ItemSet.read(path, ordered, attributes)
     with job.timed():
-        model = SumModel(data.training, recipe="items", ordered=ordered, workers=1)
+        model = SumModel(
+            data.training,
+            recipe="items",
+            ordered=ordered,
+            workers=1,
+            attributes=data.attributes or None,
+        )
     scores = evaluation.next_item(model, data.sequences)
     return {"hit_rate": scores.hit_rate.value, "ndcg": scores.ndcg.value}
+
+
+def _new_items(job: Job, path: Path, attributes: Path) -> dict[str, float]:
+    """A tenth of the items lose all their events, and are ranked among themselves."""
+    data = ItemSet.read(path, True, attributes)
+    new = np.sort(np.random.default_rng(0).permutation(data.items)[: data.items // 10])
+    is_new = np.isin(np.arange(data.items), new)
+    known = [[item for item in row if not is_new[item]] for row in data.training]
+    with job.timed():
+        described = {item: data.attributes[item] for item in data.attributes if not is_new[item]}
+        model = SumModel(known, attributes=described, workers=1)
+        model.add_items({item: data.attributes.get(item, []) for item in new.tolist()})
+    asked = [
+        (row, whole[-1])
+        for row, whole in zip(known, data.sequences, strict=True)
+        if is_new[whole[-1]]
+    ]
+    answers = model.recommend_many([row for row, _ in asked], candidates=new)
+    ours = [target in dict(answer) for (_, target), answer in zip(asked, answers, strict=True)]
+    rows, users = (
+        peers.attribute_rows(data),
+        ItemSet([[*row, last] for row, last in asked if row], data.items),
+    )
+    cosines = (users.histories(0.7) @ rows @ rows[new].T).toarray()
+    best = new[np.argsort(-cosines, axis=1, kind="stable")[:, :10]]
+    by_cosine = (best == np.array([row[-1:] for row in users.sequences])).sum() / len(asked)
+    return {"sumparts": float(np.mean(ours)), "the attributes' cosine": by_cosine}
+
+
+def _attributes_of(bench: Bench, title: str) -> Path:
+    return bench.data(SETS[title][0].replace(".tsv", "-attributes.tsv"))
 
 
 def _runs(bench: Bench) -> dict[str, dict[str, Run | None]]:
@@ -47,6 +86,16 @@ def _runs(bench: Bench) -> dict[str, dict[str, Run | None]]:
                 peers.tuned_result, peer=peer, path=path, ordered=ordered, tune=not bench.smoke
             )
             runs.setdefault(label, {})[title] = bench.peer(peer, package, work)
+    for title in _DESCRIBED:
+        given = {"path": bench.data(SETS[title][0]), "ordered": True}
+        given["attributes"] = _attributes_of(bench, title)
+        runs.setdefault("sumparts, with attributes", {})[title] = bench.ours(
+            partial(_ours, **given)
+        )
+        work = partial(peers.tuned_result, peer="lightfm", tune=not bench.smoke, **given)
+        runs.setdefault("LightFM, with attributes", {})[title] = bench.peer(
+            "lightfm", "lightfm-next", work
+        )
     return runs
 
 
@@ -59,6 +108,16 @@ def next_item(bench: Bench) -> Table:
 
 def training_time(bench: Bench) -> Table:
     return Table.of_runs(_runs(bench), lambda run: f"{run.cpu_seconds:.1f}", "CPU seconds")
+
+
+def new_items(bench: Bench) -> Table:
+    rows: dict[str, Cells] = {}
+    for title in _DESCRIBED[:2]:
+        path, attributes = bench.data(SETS[title][0]), _attributes_of(bench, title)
+        run = bench.ours(partial(_new_items, path=path, attributes=attributes))
+        for system, hit_rate in run.figures.items():
+            rows.setdefault(system, {})[title] = f"{100 * hit_rate:.1f}"
+    return Table(rows, "hit rate at 10")
 
 
 def large_catalogue(bench: Bench) -> Table:
@@ -77,6 +136,13 @@ def make_up_data(folder: Path) -> None:
     visits = [[str(item) for item in range(start, start + 6)] for start in starts]
     for name, ordered in SETS.values():
         made_up.write(folder / name, enumerate(map(" ".join, visits)) if ordered else visits)
+        described = ((item, f"{item // 5} {item % 2 + 90}") for item in range(65))
+        made_up.write(folder / name.replace(".tsv", "-attributes.tsv"), described)
 
 
-TABLES = {"next-item": next_item, "training": training_time, "catalogue": large_catalogue}
+TABLES = {
+    "next-item": next_item,
+    "training": training_time,
+    "new-items": new_items,
+    "catalogue": large_catalogue,
+}

@@ -43,12 +43,16 @@ def measure(job: Job, items: int, events: int, workers: int) -> Cells:
         for key, answer in zip(rare, model.recommend_many([key] for key in rare), strict=True)
         for other, _ in answer
     ]
-    began = time.perf_counter()
-    for visit in visits[:50]:
-        model.recommend(visit)
-    seconds = time.perf_counter() - began
+    began = time.process_time()
+    answers = [model.recommend(visit) for visit in visits]
+    seconds = time.process_time() - began
+    exact = model.recommend_many(visits, candidates=keys)  # with candidates, all are scored
+    shared = [
+        key in dict(whole) for found, whole in zip(answers, exact, strict=True) for key, _ in found
+    ]
     return {
-        "calls of recommend a second": f"{50 / seconds:,.0f}",
+        "calls of recommend in a CPU second": f"{len(visits) / seconds:,.0f}",
+        "their share of the exact top ten (%)": sets.percent(np.mean(shared)),
         "hit rate at 10, on new visits": sets.percent(evaluation.next_item(model, visits).hit_rate),
         "a rare item's recommendations that are of its shelf (%)": sets.percent(
             np.mean(of_its_shelf)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 from gensim.models import Word2Vec
-from scipy import sparse
+from scipy import linalg, sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from benchmarks.harness import Job
@@ -80,6 +81,45 @@ def als(data: ItemSet, **settings: Any) -> Scorer:
     return scorer
 
 
+def ease(data: ItemSet, penalty: float) -> Scorer:
+    """Steck's closed form. It inverts a dense matrix with a row for each item."""
+    events, log_counts = data.histories().sign(), np.log(data.counts + 0.1).astype(np.float32)
+    gram = (events.T @ events).toarray("F")
+    gram[np.diag_indices(data.items)] += penalty
+    weights = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos").T
+    weights /= -weights.diagonal().copy()
+    np.fill_diagonal(weights, 0)
+
+    def scorer(decay: float, popularity: float) -> Callable[[Array], Array]:
+        histories = normalize(data.histories(decay), "l1")
+        return lambda users: histories[users] @ weights + popularity / 100 * log_counts
+
+    return scorer
+
+
+def attribute_rows(data: ItemSet) -> sparse.csr_matrix:
+    described = [data.attributes.get(item, []) for item in range(data.items)]
+    return TfidfVectorizer(analyzer=list, dtype=np.float32).fit_transform(described)
+
+
+def lightfm(data: ItemSet, epochs: int) -> Scorer:
+    """WARP, with each item's own id beside its attributes."""
+    from lightfm import LightFM
+
+    features = sparse.hstack([sparse.eye(data.items), attribute_rows(data)], "csr", np.float32)
+    model = LightFM(VECTOR_SIZE, loss="warp", max_sampled=30, random_state=1)
+    model.fit(data.histories().sign().tocoo(), item_features=features, epochs=epochs)
+    biases, items = model.get_item_representations(features)
+    by_items = _by_vectors(data, {"item": (normalize(items),) * 2})
+
+    def scorer(vectors: str, **scoring: float) -> Callable[[Array], Array]:
+        if vectors == "user":
+            return lambda users: model.user_embeddings[users] @ items.T + biases
+        return by_items(vectors, **scoring)
+
+    return scorer
+
+
 # Each peer's function, and the values tried in training and in scoring. The first is the start.
 PEERS: dict[str, tuple[Callable[..., Scorer], Grid, Grid]] = {
     "popularity": (popularity, {}, {}),
@@ -89,6 +129,8 @@ PEERS: dict[str, tuple[Callable[..., Scorer], Grid, Grid]] = {
         {"regularization": [100.0, 20.0], "alpha": [40.0, 8.0]},
         _SCORING | {"vectors": ["item", "user"]},
     ),
+    "ease": (ease, {"penalty": [100.0, 500.0]}, _SCORING),
+    "lightfm": (lightfm, {"epochs": [10, 30]}, _SCORING | {"vectors": ["item", "user"]}),
     "skip-gram": (
         skip_gram,
         {
@@ -114,10 +156,12 @@ def hit_rate_and_ndcg(ranks: Array) -> tuple[float, float]:
     return float(np.mean(ranks < 10)), float(np.mean((ranks < 10) / np.log2(ranks + 2)))
 
 
-def tuned_result(job: Job, peer: str, path: Path, ordered: bool, tune: bool) -> Settings:
+def tuned_result(
+    job: Job, peer: str, path: Path, ordered: bool, tune: bool, attributes: Path | None = None
+) -> Settings:
     """Choose settings on the second-last items, train again with those items, and test."""
     train, training_grid, scoring_grid = PEERS[peer]
-    data = ItemSet.read(path, ordered)
+    data = ItemSet.read(path, ordered, attributes)
     validation = data.for_validation()
 
     @cache

@@ -1,7 +1,7 @@
 """Sets of sequences and baskets, with each one's last item held out."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,9 +18,10 @@ class ItemSet:
 
     sequences: list[list[int]]
     items: int
+    attributes: dict[int, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def read(cls, path: Path, ordered: bool) -> "ItemSet":
+    def read(cls, path: Path, ordered: bool, attributes: Path | None = None) -> "ItemSet":
         """A line is a user and then their items in order, or else a basket."""
         numbers: dict[str, int] = {}
         keys = [row[1].split() if ordered else row for row in rows(path)]
@@ -28,7 +29,12 @@ class ItemSet:
         if not ordered:
             random = np.random.default_rng(0)
             sequences = [random.permutation(row).tolist() for row in sequences]
-        return cls(sequences, len(numbers))
+        described = {
+            numbers[row[0]]: row[1].split()
+            for row in (rows(attributes) if attributes else ())
+            if row[0] in numbers
+        }
+        return cls(sequences, len(numbers), described)
 
     @cached_property
     def training(self) -> list[list[int]]:
@@ -36,7 +42,7 @@ class ItemSet:
 
     def for_validation(self) -> "ItemSet":
         """The same task a step earlier: the second-last item is held out, and the last is gone."""
-        return ItemSet(self.training, self.items)
+        return replace(self, sequences=self.training)
 
     @cached_property
     def _rows(self) -> Ragged:
