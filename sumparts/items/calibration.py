@@ -1,75 +1,52 @@
 """The weights of the recommender's signals, chosen on events that it hasn't counted.
 
-They maximise the probability of those events under a softmax of the scores. That is convex.
+They maximise the probability of each event under a softmax of the scores of the likeliest items.
+An event that is not among those is left out, since it would bend the weights to the order of items
+that nobody is shown.
 """
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import optimize
 
 from sumparts.arrays import Array, slices
 from sumparts.items.held_out import HeldOutEvents
-from sumparts.items.recommender import HISTORIES_PER_TASK, Scorer, entries_at
+from sumparts.items.recommender import HISTORIES_PER_TASK, Scorer
 from sumparts.items.search import Search
-from sumparts.items.weights import Sequences
 from sumparts.queries.histories import owners_of
 from sumparts.runtime.pool import Pool
 
 FEWEST_EVENTS = 30
-_RIVALS, _DRAWN = 64, 32  # the softmax sums over the best items, and a sample of the others
+_RIVALS = 64
 _PRIOR_SPREAD = 5.0  # how far a weight is expected to lie from its default
 _SETTLED = 1e-6  # a step that lowers the loss by a smaller share is the last
 _ABSENT = -1e9
 
 
-def calibrated(scorer: Scorer, endings: HeldOutEvents, seed: int, pool: Pool) -> tuple[Array, int]:
-    """The weights, and how many events chose them."""
-    histories, targets, counts = endings.histories, endings.targets, endings.counts
-    search, counts = Search(scorer), counts * endings.target_strengths
+def calibrated(scorer: Scorer, endings: HeldOutEvents, pool: Pool) -> tuple[Array, int]:
+    """The weights, and how many events were tried."""
+    histories, targets, search = endings.histories, endings.targets, Search(scorer)
     seen = histories.any(histories.values == targets[owners_of(histories)])
     # A return to an item says nothing of how to rank new ones.
     usable = np.flatnonzero(~seen & (scorer.recommender.counts[targets] > 0))
-    if len(usable) < FEWEST_EVENTS:
+
+    def examples(part: slice) -> tuple[Array, Array, Array]:
+        """Some events, their rivals' signals less the target's, and which rivals are missing."""
+        events = usable[part]
+        evidence = list(scorer.evidence(some := histories.take(events)))
+        rivals = search.best(scorer.query(some, evidence), some, None, _RIVALS)
+        parts = zip(scorer.signals, evidence, strict=True)
+        values = (scorer.values(signal.by, part, rivals) for signal, part in parts)
+        signals = np.stack([scorer.popularity[rivals, 0], *values], axis=2)
+        found, places = np.nonzero(rivals == targets[events, None])
+        return events[found], signals[found] - signals[found, places, None], rivals[found] < 0
+
+    parts = list(pool.map(examples, slices(len(usable), HISTORIES_PER_TASK)))
+    if sum(len(part[0]) for part in parts) < FEWEST_EVENTS:
         return scorer.weights, 0
-
-    def examples(part: slice) -> tuple[Array, Array]:
-        random = np.random.default_rng([seed, part.start])
-        return _examples(search, histories.take(usable[part]), targets[usable[part]], random)
-
-    parts = pool.map(examples, slices(len(usable), HISTORIES_PER_TASK))
-    signals, offsets = map(np.concatenate, zip(*parts, strict=True))
-    shares = (counts[usable] / counts[usable].sum()).astype(np.float32)
-    return _most_probable(signals, offsets, shares, scorer.weights), len(usable)
-
-
-def _examples(
-    search: Search, histories: Sequences, targets: Array, random: np.random.Generator
-) -> tuple[Array, Array]:
-    """For each event, the signals of some items less the target's, and the log of how many items
-    each one stands for. The first is the target."""
-    scorer = search.scorer
-    evidence, items = list(scorer.evidence(histories)), len(scorer.vectors)
-    rivals = search.best(scorer.query(histories, evidence), histories, None, _RIVALS)
-    # Drawn partly by popularity, which is where the probability beyond the rivals lies.
-    chances = np.cumsum(scorer.recommender.counts**0.5)
-    drawn = chances.searchsorted(random.random((len(targets), _DRAWN)) * chances[-1], "right")
-    stands_for = np.log(chances[-1] / _DRAWN) - 0.5 * np.log(scorer.recommender.counts[drawn])
-    seen = sparse.csr_matrix(
-        (np.ones(len(histories.values)), histories.values, histories.offsets), (len(targets), items)
-    )
-    stands_for[(drawn[..., None] == rivals[:, None]).any(2) | (entries_at(seen, drawn) > 0)] = (
-        _ABSENT
-    )
-
-    chosen = np.hstack([targets[:, None], rivals, drawn])
-    offsets = np.hstack([np.zeros((len(targets), 1 + _RIVALS)), stands_for]).astype(np.float32)
-    offsets[:, 1:][(chosen[:, 1:] < 0) | (chosen[:, 1:] == targets[:, None])] = _ABSENT
-    parts = zip(scorer.signals, evidence, strict=True)
-    signals = [
-        scorer.popularity[chosen, 0],
-        *(scorer.values(s.by, part, chosen) for s, part in parts),
-    ]
-    stacked = np.stack(signals, axis=2)
-    return stacked - stacked[:, :1], offsets
+    events, signals, is_missing = map(np.concatenate, zip(*parts, strict=True))
+    shares = (endings.counts * endings.target_strengths)[events]
+    offsets = np.where(is_missing, _ABSENT, 0)
+    return _most_probable(signals, offsets, shares / shares.sum(), scorer.weights), len(usable)
 
 
 def _most_probable(signals: Array, offsets: Array, shares: Array, defaults: Array) -> Array:

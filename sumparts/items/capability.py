@@ -12,12 +12,14 @@ from sumparts.items import storage
 from sumparts.items.attributes import AttributeModel
 from sumparts.items.counting import EventCounter
 from sumparts.items.descriptions import Descriptions
+from sumparts.items.edges import Edges
 from sumparts.items.fitting import fitted_recommender
 from sumparts.items.graphs import draw_to_neighbours
 from sumparts.items.held_out import HeldOutEvents
 from sumparts.items.ids import spelt_as
 from sumparts.items.reading import Known, arrange, decided
 from sumparts.items.recommender import Recommender
+from sumparts.items.sessions import Sessions
 from sumparts.learning.fingerprints import fingerprints_of
 from sumparts.queries.filling import fill
 from sumparts.queries.locks import GIVEN_FREQUENCY, move_locks
@@ -67,8 +69,12 @@ class ItemsPart(Capability):
 
     def arrange(self, reading: Reading) -> None:
         if is_of_items(reading.state):
-            known = arrange(reading, self.known, reading.state.statistics.vocabulary.words)
+            known = arrange(reading, self.known)
             reading.state = reading.state.having(replace(self, known=known))
+        elif isinstance(corpus := reading.corpus.sentences, Edges) or (
+            isinstance(corpus, Sessions) and corpus.events.weights is not None
+        ):
+            raise TypeError("This model is of text, so it takes neither Edges nor weights.")
 
     def count(self, state: ModelState, counter: CorpusCounter) -> ModelState:
         if not (isinstance(counter, EventCounter) and self.known.typical_weight):

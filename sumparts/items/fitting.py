@@ -92,7 +92,7 @@ def fitted_recommender(
         counts=np.rint(recommender.counts - lost).clip(0).astype(np.int64),
     )
     scorer = Scorer(earlier, vectors, model, described)
-    weights, events = calibrated(scorer, endings, state.recipe.seed, pool)
+    weights, events = calibrated(scorer, endings, pool)
     logger.info("recommend's weights are %s, from %d held-out events.", weights.round(2), events)
     tuned = replace(recommender, weights=weights, held_out_events=events)
     return tuned if events >= fewest else kept

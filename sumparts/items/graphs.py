@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from sumparts.arrays import Array, Ragged, offsets_of, set_lengths, slices
+from sumparts.arrays import Array, offsets_of, set_lengths, slices
 from sumparts.counts.cooccurrence import CountBlock, to_csr
 from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.statistics import Statistics
@@ -44,10 +44,10 @@ class EdgeCounter(CorpusCounter):
     number of edges, and one more."""
 
     def __init__(
-        self, edges: Edges, typical: float, old: Statistics, known: Ragged, counter: CorpusCounter
+        self, edges: Edges, typical: float, old: Statistics, counter: CorpusCounter
     ) -> None:
         nodes = EncodedCorpus.of_counts(words_of(edges.nodes), np.ones(len(edges.nodes), np.int64))
-        nodes, links = with_one_spelling(nodes, known), edges.links.tocoo()
+        nodes, links = with_one_spelling(nodes, old.vocabulary.words), edges.links.tocoo()
         self.sources, self.targets = (
             links.row[links.row != links.col],
             links.col[links.row != links.col],

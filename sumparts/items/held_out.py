@@ -13,7 +13,7 @@ from sumparts.items.weights import Sequences
 from sumparts.limits import MAX_BASKET
 from sumparts.text.encoded import EncodedCorpus
 
-MOST_ENDINGS = 2_000
+MOST_ENDINGS = 5_000
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sumparts.arrays import Array, PathLike, Ragged
+from sumparts.arrays import Array, PathLike
 from sumparts.files.container import Container
 from sumparts.items.baskets import as_baskets
 from sumparts.items.counted_events import Comparison, CountedEvents
@@ -28,6 +28,8 @@ from sumparts.text.encoded import EncodedCorpus, read_text
 
 logger = logging.getLogger(__name__)
 
+_MANY_ITEMS = 250_000  # with more, half the steps save minutes and cost little
+
 
 def warn_if_window_is_ignored(recipe: Recipe) -> None:
     window = recipe.counting.window
@@ -47,7 +49,7 @@ class Known:
     is_graph: bool = False
 
 
-def arrange(reading: Reading, known: Known, spellings: Ragged) -> Known:
+def arrange(reading: Reading, known: Known) -> Known:
     """Leave the counter with what is to be counted. Returns what is known after it."""
     state, counter, corpus = reading.state, reading.counter, reading.corpus.sentences
     finds_phrases = state.phrase_source in ("chunks", "collocations")
@@ -57,10 +59,10 @@ def arrange(reading: Reading, known: Known, spellings: Ragged) -> Known:
             "them as a list."
         )
     if isinstance(corpus, Edges) or known.is_graph:
-        return _keep_edges(reading, known, spellings)
+        return _keep_edges(reading, known)
     if isinstance(corpus, Sessions) and reading.new_text is not False:
-        return _keep_new_events(reading, corpus.events, known, spellings)
-    counter.read_here(lambda text: _arranged(text, None, reading, spellings))
+        return _keep_new_events(reading, corpus.events, known)
+    counter.read_here(lambda text: _arranged(text, None, reading))
     if reading.new_text is None and state.statistics.tokens:
         check_is_of_items(counter.text, reading.corpus.tokenizer is not None, state.statistics)
         if not state.statistics.counted.has_corpus(counter.text, state.statistics.vocabulary.salt):
@@ -90,6 +92,9 @@ def decided(
         began = Container.open(path).header.get("identity", {})
         if began.get("recipe") == "tuned" and "items_because" not in began:
             recipe = _as_an_older_release_decided(recipe, began)
+    if recipe.name == "items" and len(text.words) > _MANY_ITEMS:
+        recipe = recipe.changed(steps_per_epoch=1)
+        state = state.deciding(steps_per_epoch=1)
     state = replace(state, recipe=recipe)
     if not recipe.items_because:
         return state
@@ -104,17 +109,18 @@ def _as_an_older_release_decided(recipe: Recipe, began: dict[str, Any]) -> Recip
     return recipe.changed(name="tuned", **decided)
 
 
-def _arranged(
-    text: EncodedCorpus, strengths: Array | None, reading: Reading, spellings: Ragged
-) -> EncodedCorpus:
-    text, counter = with_one_spelling(text, spellings), reading.counter
+def _arranged(text: EncodedCorpus, strengths: Array | None, reading: Reading) -> EncodedCorpus:
+    text, counter = (
+        with_one_spelling(text, reading.state.statistics.vocabulary.words),
+        reading.counter,
+    )
     ordered = reading.state.recipe.counting.ordered
     if strengths is not None and (strengths != 1).any():
         return WeightedText.of(text, strengths, ordered, counter)
     return text if ordered else as_baskets(text, counter.pool, counter.budget)
 
 
-def _keep_edges(reading: Reading, known: Known, spellings: Ragged) -> Known:
+def _keep_edges(reading: Reading, known: Known) -> Known:
     edges, old = reading.corpus.sentences, reading.state.statistics
     if not isinstance(edges, Edges):
         raise TypeError("This model is of a graph, so it can be updated only with Edges (--edges).")
@@ -123,12 +129,12 @@ def _keep_edges(reading: Reading, known: Known, spellings: Ragged) -> Known:
     if not reading.state.recipe.counting.ordered:
         raise ValueError("ordered=False is for baskets. With Edges, say directed=False.")
     typical = known.typical_weight or typical_weight(edges.links.data)
-    reading.counter = EdgeCounter(edges, typical, old, spellings, reading.counter)
+    reading.counter = EdgeCounter(edges, typical, old, reading.counter)
     reading.is_new = reading.new_text is not False
     return replace(known, typical_weight=typical, is_graph=True)
 
 
-def _keep_new_events(reading: Reading, events: Events, known: Known, spellings: Ragged) -> Known:
+def _keep_new_events(reading: Reading, events: Events, known: Known) -> Known:
     old, counter, new_text = reading.state.statistics, reading.counter, reading.new_text
     table = Comparison(events, known.counted)
     is_old, knows_all = table.is_old, table.counted.sizes.sum() >= old.tokens
@@ -145,7 +151,7 @@ def _keep_new_events(reading: Reading, events: Events, known: Known, spellings: 
 
     def arranged(text: EncodedCorpus, some: Events) -> EncodedCorpus:
         strengths = None if some.weights is None else strengths_of(some.weights, typical or 1)
-        return _arranged(text, strengths, reading, spellings)
+        return _arranged(text, strengths, reading)
 
     def read(wanted: Array) -> EncodedCorpus:
         some = events.only(wanted)

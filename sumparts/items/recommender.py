@@ -181,14 +181,14 @@ class Scorer:
         if by == "kind":
             return self.popularity[items, 1]
         if by == "counts":
-            return entries_at(part, items)
+            return _entries_at(part, items)
         rows = self.attributes[items.ravel()]
         owners = np.repeat(np.arange(items.size), np.diff(rows.indptr))
         products = rows.data * part.toarray()[owners // items.shape[1], rows.indices]
         return np.bincount(owners, products, items.size).reshape(items.shape).astype(np.float32)
 
     def scores(self, query: Query, items: Array) -> Array:
-        scores = self.values("vectors", query.vectors, items) + entries_at(query.boosts, items)
+        scores = self.values("vectors", query.vectors, items) + _entries_at(query.boosts, items)
         if query.attributes is not None:
             scores += self.values("attributes", query.attributes, items)
         return scores + (query.popularity[:, None] * self.popularity[items]).sum(axis=2)
@@ -217,7 +217,7 @@ def _as_matrix(rows: Sequences, width: int, merged: bool = False) -> sparse.csr_
     return matrix
 
 
-def entries_at(matrix: sparse.csr_matrix, columns: Array) -> Array:
+def _entries_at(matrix: sparse.csr_matrix, columns: Array) -> Array:
     """matrix[row, columns[row]] for each row."""
     # SciPy scans a whole row for each column, which costs more than filling in a short one.
     if matrix.shape[1] < min(LARGE_CATALOGUE, matrix.nnz * columns.shape[1] / len(columns)):

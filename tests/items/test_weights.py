@@ -112,3 +112,14 @@ def test_a_history_with_weights():
     assert model.recommend_many(sessions) == [model.recommend({"film 0": 4, "good 0": 5})]
     with pytest.raises(ValueError, match="negative"):
         model.recommend({"film 1": -1})
+
+
+def test_forgetting_fades_the_weights_too():
+    table = visits()
+    model = train(table[table.time < 7])
+    before = model.recommend([], topn=25)
+    model.train(Sessions(table, weight="stars"), forget=0.5)
+    after = model.recommend([], topn=25)
+    assert np.exp([s for _, s in after]).sum() == pytest.approx(
+        np.exp([s for _, s in before]).sum() * (0.5 + 1 / 7), rel=0.1
+    )
