@@ -35,10 +35,6 @@ def text_stride(tokens: int) -> int:
     return max(1, (tokens + SAMPLE_TOKENS // 2) // SAMPLE_TOKENS)
 
 
-def _is_break(ids: Array) -> Array:
-    return ids == np.array(BREAK).astype(ids.dtype)
-
-
 def sample_of(text: EncodedCorpus, stride: int, pool: Pool, budget: MemoryBudget) -> EncodedCorpus:
     """One in `stride` of the text's stretches, each after a BREAK. Only the blocks are changed.
 
@@ -54,15 +50,11 @@ def _drawn(text: EncodedCorpus, stride: int, pool: Pool, budget: MemoryBudget) -
 
     def sample(number: int) -> TokenBlock:
         block = text.blocks[number]
-        ids = _chosen_ids(block.ids.read(), firsts[number], firsts[number + 1], stride)
-        end = ids[-2 * MARGIN :]
-        end = np.append(block.word_ids.read(), np.int32(BREAK))[
-            np.where(_is_break(end), -1, end.astype(int))
-        ]
-        return TokenBlock(
-            budget.set_aside(ids), block.word_ids, end, np.count_nonzero(~_is_break(ids))
-        )
+        ids, tokens = _chosen_ids(block.ids.read(), firsts[number], firsts[number + 1], stride)
+        sampled = TokenBlock(SpillableArray.of(ids[-2 * MARGIN :]), block.word_ids, breaks, 0)
+        return TokenBlock(budget.set_aside(ids), block.word_ids, sampled.remap_ids(same), tokens)
 
+    same = np.append(np.arange(len(text.words), dtype=np.int32), np.int32(BREAK))
     breaks = np.full(2 * MARGIN, BREAK, np.int32)
     blocks, lead = [], breaks
     for block in pool.run(sample, range(len(text.blocks))):
@@ -73,17 +65,18 @@ def _drawn(text: EncodedCorpus, stride: int, pool: Pool, budget: MemoryBudget) -
     return replace(text, blocks=[*blocks, last], stride=stride)
 
 
-def _chosen_ids(ids: Array, first: int, stop: int, stride: int) -> Array:
-    """Of a block whose tokens have the positions from `first` up to `stop`."""
+def _chosen_ids(ids: Array, first: int, stop: int, stride: int) -> tuple[Array, int]:
+    """Of a block with the tokens from position `first` up to `stop`, and how many are tokens."""
     stretches = np.arange(first // _STRETCH_TOKENS, -(-stop // _STRETCH_TOKENS))
     hashes = Ragged(stretches, np.arange(len(stretches) + 1)).hashes()
     starts = stretches[hashes % np.uint64(stride) == 0] * _STRETCH_TOKENS - first
-    breaks = np.flatnonzero(_is_break(ids))
-    tokens_before = breaks - np.arange(len(breaks))
-    begins, ends = (
-        (tokens + tokens_before.searchsorted(tokens, "right")).clip(0, len(ids))
-        for tokens in (starts, starts + _STRETCH_TOKENS)
+    tokens = np.stack([starts, starts + _STRETCH_TOKENS], axis=1)
+    size, ids = len(ids), np.append(ids, np.array(BREAK).astype(ids.dtype))
+    breaks = np.flatnonzero(ids == ids[-1])[:-1]
+    spans = np.full((len(starts), 2, 2), size)  # for each stretch, that last BREAK and then itself
+    spans[:, 0, 1] += starts >= 0  # unless it began in an earlier block
+    spans[:, 1] = (tokens + (breaks - np.arange(len(breaks))).searchsorted(tokens, "right")).clip(
+        0, size
     )
-    data, offsets = _fast.gather(*byte_spans(ids, begins, ends))
-    whole = offsets[:-1][starts >= 0] // ids.itemsize  # the others began in an earlier block
-    return np.insert(data.view(ids.dtype), whole, np.array(BREAK).astype(ids.dtype))
+    data, _ = _fast.gather(*byte_spans(ids, spans[..., 0].ravel(), spans[..., 1].ravel()))
+    return data.view(ids.dtype), int(np.diff(tokens.clip(0, stop - first)).sum())
