@@ -125,10 +125,12 @@ class RankingSettings(_Settings):
 @dataclass(frozen=True)
 class OptimiserSettings(_Settings):
     svd_iterations: int = _whole(5, most=100)
+    large_text_svd_iterations: int | None = _whole(None, most=100)  # from 30M tokens on
     spectrum_power: float = _real(0.0, most=1)  # 0 whitens the warm start, and 1 leaves it U·S
     epochs: int = _whole(5, 0, limits.MAX_EPOCHS)
     steps_per_epoch: float = _real(8, positive=True, most=1_000)  # on average
     learning_rate: float = _real(0.1, positive=True)
+    level_share: float = _real(0.3, most=0.99)  # of the run, after which the rates fall to zero
     leading_rate: float = _real(0.3)  # of steps within the SVD's subspace, beside the others
     small_text_rate: float = _real(1.0, positive=True, most=1)  # the rates' share, for little text
     momentum: float = _real(0.8, most=0.999)
@@ -235,14 +237,16 @@ RECIPES = {
             terms="auto",
         ),
         weighting=WeightingSettings(
-            context_power=0.9, root_shift=2.0, least_ratio=1.5, side_weight=1.5, to_levels=True
+            context_power=0.9, root_shift=4.0, least_ratio=1.5, side_weight=1.2, to_levels=True
         ),
         reconstruction=ReconstructionSettings(
             decoder="softmax",
-            decoder_rate=2.8,
+            decoder_rate=2.5,
+            decoder_moves=2,
+            decoder_momentum=0.4,
             decoder_decay=0.02,
-            row_power=0.45,
-            reconstruction_weight=35.0,
+            row_power=0.33,
+            reconstruction_weight=30.0,
         ),
         ranking=RankingSettings(
             negative_power=0.5,
@@ -253,12 +257,14 @@ RECIPES = {
         ),
         optimiser=OptimiserSettings(
             svd_iterations=2,
-            spectrum_power=0.4,
-            steps_per_epoch=2,
+            large_text_svd_iterations=1,
+            spectrum_power=0.25,
+            steps_per_epoch=1.6,
             learning_rate=0.5,
             leading_rate=1.0,
             small_text_rate=0.6,
-            momentum=0.4,
+            level_share=0.5,
+            momentum=0.15,
         ),
         spelling=SpellingSettings(short_word_count=60, subwords="auto"),
         inference=InferenceSettings(back_off=0.7),
@@ -271,9 +277,18 @@ _FOR_ITEMS = {
     "side_contexts": 0,
     "side_reach": 5,
     "context_power": 0.75,
+    "root_shift": 2.0,
     "least_ratio": 1.0,
     "to_levels": False,
     "decoder_rate": 2.2,
+    "decoder_moves": 0,
+    "decoder_momentum": 0.7,
+    "row_power": 0.45,
+    "reconstruction_weight": 35.0,
+    "large_text_svd_iterations": None,
+    "spectrum_power": 0.4,
+    "steps_per_epoch": 2,
+    "level_share": 0.3,
     "length_rate": 0.02,
     "learning_rate": 0.4,
     "small_text_rate": 1.0,

@@ -16,7 +16,7 @@ from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus
 
-MOST_BATCH_TOKENS = 1 << 27
+MOST_BATCH_TOKENS = 100_000_000
 LEAST_BATCH_TOKENS = 1 << 21
 BYTES_PER_TOKEN = 9  # its id, its place in the index, and its share of the index's starts
 

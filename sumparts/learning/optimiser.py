@@ -16,7 +16,6 @@ DIVERGED = "Training diverged. Lower learning_rate or reconstruction_weight."
 _SQUARES_KEPT = 0.9
 _MOMENTUM = 0.7  # of the lengths
 _TUNED_FOR_EPOCHS = 5
-_LEVEL_SHARE = 0.3
 _FEW_VIOLATIONS = 1e-3  # a gradient, for each phrase, below which a length is mostly left alone
 
 
@@ -43,7 +42,7 @@ class Step:
         one in each step."""
         recipe, taken = self.recipe, taken or self.number + 1
         left = 1 - self.number / recipe.optimiser.steps
-        share = min(1.0, left / (1 - _LEVEL_SHARE))
+        share = min(1.0, left / (1 - recipe.optimiser.level_share))
         share *= min(1.0, _TUNED_FOR_EPOCHS / recipe.optimiser.epochs) ** run_power
         second = (1 - _SQUARES_KEPT) / (1 - _SQUARES_KEPT**taken)
         return share * (1 - momentum) / (1 - momentum**taken) / second**0.5

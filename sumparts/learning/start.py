@@ -15,6 +15,7 @@ from sumparts.learning.svd import rank_for, singular_vectors
 from sumparts.recipes import Recipe
 
 _FAINT = 0.1  # of the usual length of xF
+_LARGE_TEXT = 30_000_000  # tokens; with less noise in X, its leading directions show sooner
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ def warm_start(
     previous_vectors: Array | None,
     previous_encoder: Array | None,
 ) -> TrainingState:
+    if (fewer := recipe.optimiser.large_text_svd_iterations) and word_counts.sum() >= _LARGE_TEXT:
+        recipe = recipe.changed(svd_iterations=fewer)
     weights = frequency_weights(word_counts, recipe.reconstruction.row_power)
     basis, values = _svd(recipe, matrix, weights, previous_vectors)
     state = TrainingState.zeros(recipe, matrix.words, matrix.columns)
