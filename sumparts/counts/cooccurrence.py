@@ -170,6 +170,7 @@ def count_text(
         np.uint32
     )
     firsts = text.first_tokens
+    budget.release()  # what reading worked in
 
     def index(batch: slice) -> Index:
         def write(number: int, place: int) -> tuple[int, Array, Array]:

@@ -16,7 +16,7 @@ from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.text.encoded import TokenBlock
 
-_TOKENS_PER_ROW = 8  # in a part, at least: its index has a start for every row
+_TOKENS_PER_ROW = 16  # in a part, at least: its index has a start for every row
 
 # It puts the ids of the block with some number at a place in a layout's. It returns how many they
 # are, and the row and the place of each occurrence that is to be counted.

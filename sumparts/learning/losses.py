@@ -16,7 +16,7 @@ from sumparts.learning.state import TrainingState
 from sumparts.recipes import Recipe
 
 _STEPS_PER_SQUARED_ERROR = 4  # its gradient changes slowly, and costs two more products
-_STEPS_PER_DECODER = 2
+_STEPS_PER_BURST = 2
 
 
 class Loss(Protocol):
@@ -49,10 +49,7 @@ class RankingLoss:
 
 
 class SoftmaxLoss:
-    """The cross-entropy of each word's contexts. Some calls also move the decoder, in `state`.
-
-    The two products with X are the costly part, so each serves for several moves or steps.
-    """
+    """The cross-entropy of each word's contexts. A call also moves the decoder, in `state`."""
 
     def __init__(
         self, decoder: CrossEntropy, scale: float, tokens: int, state: TrainingState, scratch: Array
@@ -61,47 +58,70 @@ class SoftmaxLoss:
         # Less text overfits sooner, so the decoder's decay is stronger, and so is its weight.
         self.scarcity = (1e7 / max(tokens, 300_000)) ** 0.6
         self.scale = scale * max(1, self.scarcity)
-        self.by_word: Array | None = None  # X @ G, for as long as G stays
-        self.by_context: Array | None = None  # of the vectors that the next call gets
+        self.product = scratch  # with X, which waits here for its next use
+        self.is_by_context = False  # if so, it is `observed_by_context` of the next call's vectors
 
     def start(self, vectors: Array, length: float) -> None:
-        self.by_context = self.decoder.observed_by_context(vectors, aligned(*self.scratch.shape))
-        self.decoder.starting_decoder(self.by_context, length, self.state.decoder)
+        observed, self.is_by_context = self._observed_by_context(vectors), True
+        self.decoder.starting_decoder(observed, length, self.state.decoder)
 
-    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        settings, decoder, moved = step.recipe.reconstruction, self.decoder, self.state.decoder
-        if settings.decoder_moves and step.number % _STEPS_PER_DECODER == 0:
-            self._fit_decoder(vectors, step)
-        if self.by_word is None:
-            self.by_word = decoder.matrix.matmul(moved, aligned(*vectors.shape))
-        by_context = None  # after the last step, no vector would feel a move
-        if not settings.decoder_moves and not step.is_last:
-            by_context = self._observed(vectors)
-        sampled = decoder.draw(step.random(0), settings.decoder_samples)
-        arrays = self.by_word, gradient, by_context
-        loss = decoder.gradient(vectors, moved, sampled, self.scale, *arrays)
-        if by_context is not None:
-            step.move_decoder(self.state, by_context, self.scarcity, step.number + 1)
-            self.by_word = None
-        return loss
-
-    def _observed(self, vectors: Array) -> Array:
-        observed, self.by_context = self.by_context, None
-        if observed is None:
-            observed = self.decoder.observed_by_context(vectors, aligned(*self.scratch.shape))
+    def _observed_by_context(self, vectors: Array) -> Array:
+        observed = self.product[: len(self.scratch)]
+        if not self.is_by_context:
+            self.decoder.observed_by_context(vectors, observed)
+        self.is_by_context = False
         return observed
 
-    def _fit_decoder(self, vectors: Array, step: Step) -> None:
-        """The first fit has one move more."""
-        settings, gradient, self.by_word = step.recipe.reconstruction, self.scratch, None
-        observed, done = self._observed(vectors), step.number // _STEPS_PER_DECODER
-        for move in range(settings.decoder_moves + (not done)):
+    def _sample(self, step: Step, use: int) -> Array:
+        return self.decoder.draw(step.random(use), step.recipe.reconstruction.decoder_samples)
+
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        # After the last step, no vector would feel a move.
+        by_context = None if step.is_last else self._observed_by_context(vectors)
+        arrays = self.decoder.matrix.matmul(self.state.decoder, gradient), gradient, by_context
+        sampled = self._sample(step, 0)
+        loss = self.decoder.gradient(vectors, self.state.decoder, sampled, self.scale, *arrays)
+        if by_context is not None:
+            step.move_decoder(self.state, by_context, self.scarcity, step.number + 1)
+        return loss
+
+
+class SoftmaxLossInBursts(SoftmaxLoss):
+    """The decoder makes several moves before every other step. So a product with Xᵀ serves them
+    all, and one with X serves two steps."""
+
+    def __init__(
+        self, decoder: CrossEntropy, scale: float, tokens: int, state: TrainingState, scratch: Array
+    ) -> None:
+        super().__init__(decoder, scale, tokens, state, scratch)
+        self.product = aligned(max(decoder.matrix.words, len(scratch)), scratch.shape[1])
+        self.is_by_word = False  # if so, the product is X @ G
+
+    def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
+        if step.number % _STEPS_PER_BURST == 0:
+            self._move_decoder(vectors, step)
+        by_word, sampled = self.product[: len(vectors)], self._sample(step, 0)
+        if not self.is_by_word:
+            self.decoder.matrix.matmul(self.state.decoder, by_word)
+            self.is_by_word, self.is_by_context = True, False
+        arrays = vectors, self.state.decoder, sampled
+        return self.decoder.gradient(*arrays, self.scale, by_word, gradient)
+
+    def _move_decoder(self, vectors: Array, step: Step) -> None:
+        """The first burst has one move more."""
+        moves, bursts = step.recipe.reconstruction.decoder_moves, step.number // _STEPS_PER_BURST
+        observed, gradient, self.is_by_word = (
+            self._observed_by_context(vectors),
+            self.scratch,
+            False,
+        )
+        for move in range(moves + (not bursts)):
             by_rows(
-                step.pool, len(observed), lambda rows: np.copyto(gradient[rows], observed[rows])
+                step.pool, len(gradient), lambda rows: np.copyto(gradient[rows], observed[rows])
             )
-            sampled = self.decoder.draw(step.random(2 + move), settings.decoder_samples)
+            sampled = self._sample(step, 2 + move)
             self.decoder.gradient(vectors, self.state.decoder, sampled, decoder_out=gradient)
-            taken = done * settings.decoder_moves + bool(done) + move + 1
+            taken = bursts * moves + bool(bursts) + move + 1
             step.move_decoder(self.state, gradient, self.scarcity, taken)
 
 
@@ -139,7 +159,8 @@ def reconstruction_loss(
     if settings.decoder == "squared_error":
         return SquaredErrorLoss(SquaredError(matrix, weights), scale, scratch)
     decoder = CrossEntropy(matrix, weights, recipe.vector_size)
-    loss = SoftmaxLoss(decoder, scale, int(word_counts.sum()), state, scratch)
+    kind = SoftmaxLossInBursts if settings.decoder_moves else SoftmaxLoss
+    loss = kind(decoder, scale, int(word_counts.sum()), state, scratch)
     if not state.decoder.any():
         loss.start(vectors, recipe.ranking.length)
     return loss

@@ -22,7 +22,8 @@ def working_bytes(recipe: Recipe, words: int, columns: int) -> int:
     """The dense arrays of training, at their peak."""
     size, ranking = recipe.vector_size, recipe.ranking
     width, rank, softmax = padded(size), rank_for(size), recipe.reconstruction.decoder == "softmax"
-    by_word = 3 * width + rank // 2 + size + 50
+    in_place = softmax and not recipe.reconstruction.decoder_moves
+    by_word = (2 if in_place else 3) * width + rank // 2 + size + 50
     by_column = rank + (5 if softmax else 3) * width + 2 * size
     gradient_rows = TASKS_AT_ONCE * (4 * PHRASES_PER_TASK + ranking.phrase_negatives)
     return 4 * (words * by_word + columns * by_column + gradient_rows * width + 12 * rank**2)
@@ -70,7 +71,7 @@ class Trainer:
         """Free what only further steps would need."""
         self._gradient = self._by_column = nothing = np.empty((0, 0), np.float32)
         if isinstance(self.reconstruction, SoftmaxLoss):
-            self.reconstruction.by_word = self.reconstruction.by_context = None
+            self.reconstruction.product = self.reconstruction.scratch = nothing
         self.state.basis = self.state.encoder_momentum = self.state.decoder_momentum = nothing
 
     def step(self, number: int) -> tuple[float, float]:
