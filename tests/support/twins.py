@@ -173,9 +173,8 @@ def best(scores, k):
 def optimiser_step(state, settings, number, gradient, scarcity):
     """Step's three moves. The lengths' gradient is the start of the first column."""
     size, length, taken = settings["vector_size"], settings["length"], number + 1
-    schedule = min(
-        1, (1 - number / np.ceil(settings["epochs"] * settings["steps_per_epoch"])) / (1 - settings["level_share"])
-    )
+    steps = np.ceil(settings["epochs"] * settings["steps_per_epoch"])
+    schedule = min(1, (1 - number / steps) / (1 - settings["level_share"]))
     shorter = min(1, 5 / settings["epochs"])
 
     def adam(momentum, squares, gradient, square, kept):
