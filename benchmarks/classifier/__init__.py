@@ -21,7 +21,7 @@ SETS = {
 }
 FEW_LABELS, DRAWS, AUTOTUNE_SECONDS = (10, 100), 5, 30
 
-_SHORT_TEXTS = [
+_SHORT_TEXTS: list[dict[str, Any]] = [
     {"lr": 1, "epoch": 25},
     {"lr": 1, "epoch": 25, "wordNgrams": 2},
     {"lr": 0.2, "epoch": 10, "wordNgrams": 2},
@@ -38,7 +38,7 @@ _FASTTEXT_GRIDS: dict[str, list[dict[str, Any]]] = {
 _SVM_GRID = [{"longest": longest, "C": cost} for longest in (1, 2) for cost in (0.5, 4)]
 
 
-def _files(bench: Bench, name: str) -> dict[str, Path]:
+def _files(bench: Bench, name: str) -> dict[str, Any]:
     return {part: bench.data(SETS[name].format(part)) for part in ("train", "test")}
 
 
@@ -87,9 +87,9 @@ def _peers(bench: Bench, name: str, per_class: int = 0) -> dict[str, Run | None]
             "fastText, tuned": run("fasttext-few", "fasttext", peers.fasttext, grid, tiny)
         }
     if name == "languages":
-        grid = [{"alpha": 0.01}, {"alpha": 0.1}]
+        alphas = [{"alpha": 0.01}, {"alpha": 0.1}]
         runs["naive Bayes on characters"] = run(
-            "naive-bayes", "scikit-learn", peers.naive_bayes, grid, grid[0]
+            "naive-bayes", "scikit-learn", peers.naive_bayes, alphas, alphas[0]
         )
     searches = {
         "fastText, tuned": ("fasttext-classifier", _FASTTEXT_GRIDS[name]),

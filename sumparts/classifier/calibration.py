@@ -55,7 +55,7 @@ class Curve:
 
     def __call__(self, scores: Array) -> Array:
         pairs = zip(self.slopes.tolist(), self.stretches(scores), strict=True)
-        return sum((slope * stretch for slope, stretch in pairs), np.float32(self.height))
+        return np.add(self.height, sum(slope * stretch for slope, stretch in pairs))
 
     @property
     def even_score(self) -> float:

@@ -99,7 +99,8 @@ def make_examples(
     shards = [
         _Stored.of(stacked([piece.read() for piece in pieces.pop(0)]), budget) for _ in range(count)
     ]
-    return Examples(shards, np.argsort(shard_of, kind="stable"), np.float32(squares / done))
+    order = np.argsort(shard_of, kind="stable")
+    return Examples(shards, order, (squares / done).astype(np.float32))
 
 
 def token_parts(vocabulary: Vocabulary, pool: Pool) -> SparseRows:

@@ -200,7 +200,7 @@ def _choose_ngrams(
     table, found = _fast.Table(), []
     for sizes in (LONG_NGRAMS, SHORT_NGRAMS):
         long = len(table)
-        for part in slices(np.count_nonzero(frequencies), WORDS_AT_ONCE):
+        for part in slices(int(np.count_nonzero(frequencies)), WORDS_AT_ONCE):
             hashes = ngram_hashes(words.part(part), sizes)
             counts = np.repeat(frequencies[part], hashes.lengths)
             places = table.add(*_one_each(hashes.values).spans, counts)

@@ -34,7 +34,13 @@ def _lines(file: TextFile) -> Iterator[tuple[str, Labels]]:
     if _is_table(file):
         raise ValueError(f"{shown_name(file.path)} is a table. Name its --column and its --label.")
     for number, line in enumerate(file.rows(), 1):
-        labels = list(dict.fromkeys(map(_name, _LABEL.findall(line))))
+        found = _LABEL.findall(line)
+        if len(found) != line.count(PREFIX):
+            raise ValueError(
+                f"{shown_name(file.path)}, line {number}: a label in {line.strip()!r:.40} is "
+                "joined to what comes before it. Put a space there."
+            )
+        labels = list(dict.fromkeys(map(_name, found)))
         if line.strip() and not (labels and all(labels)):
             raise ValueError(
                 f"{shown_name(file.path)}, line {number}: {line.strip()!r:.40} has no label. Begin "

@@ -179,7 +179,7 @@ class Ridge:
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """A tag such as ``slow-cooking`` favours texts with words like its own, however rare it is."""
+    """A tag such as ``slow-cooking`` favours texts with words like its own."""
 
     name: str
     parts: Any  # by labels, sparse
@@ -195,7 +195,9 @@ class Names:
         return cls("labels' names", (as_scipy(means) @ as_scipy(parts)).T)
 
     def fit(self, lesson: Lesson) -> Array:
-        return self.parts[:, lesson.places].toarray("C")
+        weights = self.parts[:, lesson.places].toarray("C")
+        weights /= np.sqrt(3 + lesson.labels.T @ lesson.weights)  # examples say more than a name
+        return weights
 
 
 def sparse_members(vocabulary: Vocabulary, parts: SparseRows, classes: Classes) -> list[Member]:

@@ -353,7 +353,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         return values
 
     def __setstate__(self, values: dict[str, Any]) -> None:
-        vars(self).update(values)
+        self.__dict__.update(values)
         if isinstance(self.tokenizer, Tokenizer):
             self.tokenizer = self.tokenizer.rule
         if "_trained" in values:

@@ -53,7 +53,8 @@ def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: A
     arrays = {"intercepts": scorer.intercepts, "rates": scorer.rates}
     arrays |= {"curve.knots": scorer.curve.knots, "curve.slopes": scorer.curve.slopes}
     halves = features.pairs.keys.view(np.uint32).reshape(-1, 2)
-    keys = features.words.keys, halves.astype(_word_type(features.words)), features.ngrams.keys
+    pairs: Array = halves.astype(_word_type(features.words))
+    keys = features.words.keys, pairs, features.ngrams.keys
     for name, own in zip(("words", "pairs", "ngrams"), keys, strict=True):
         steps = getattr(features, name).rarities * RARITY_STEPS
         arrays |= {f"{name}.keys": own, f"{name}.rarities": steps.astype(np.uint8)}
@@ -80,7 +81,7 @@ def load(source: Any, mmap: str | None, tokenizer: Any) -> tuple[Scorer, Splitte
     with file.reading():
         check(header["form"] in FORMS and header["labels"], "its labels are of no known form")
         values = class_array(list(header["labels"]), np.dtype(header["label_type"]))
-        classes = Classes(values, header["form"], *map(header.get, ("exclusive", "required")))
+        classes = Classes(values, header["form"], header["exclusive"], header["required"])
         indexes = _indexes(file)
         knots, height = file.array("curve.knots", np.float64, 3), float(header["curve_height"])
         scorer = Scorer(

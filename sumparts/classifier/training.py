@@ -183,8 +183,8 @@ def train(
             rows, rarities = vectors.rows_of(vocabulary.words), features.words.rarities
             members.append(Ridge(vectors.table, rows, rarities, examples, run.weights, folds))
         found = _blend(run, members, rates, classes.exclusive)
-        common = np.count_nonzero(vocabulary.frequencies > 1)
-        whole_words = int(min(common, _WHOLE_WORD_WEIGHTS // len(classes)))
+        common = int(np.count_nonzero(vocabulary.frequencies > 1))
+        whole_words = min(common, _WHOLE_WORD_WEIGHTS // len(classes))
         matrix, intercepts = _final_weights(run, members, found.factors, vocabulary, whole_words)
 
     # A pair without weights can go. Words and n-grams count in the lengths of rows, so they stay.

@@ -76,6 +76,7 @@ def test_precision_and_recall(run):
     [
         ("t.txt", LINES + "no label\n", "", "line 13"),
         ("t.txt", "__label__ billing text\n", "", "line 1"),
+        ("t.txt", "__label__a,__label__b text\n", "", "Put a space"),
         ("t.txt", "", "", "no words"),
         ("t.csv", "team,text\na,b\n", "", "--column"),
         ("t.csv", "team,text\na,b\n", "--column text", "--label"),
