@@ -20,6 +20,9 @@ _LONGEST_BYTES = 16
 _LEAST_NEAR = 1.2  # in direct neighbours, which takes at least two occurrences
 _LEAST_LIFT = 10  # and so many times what chance gives, which "no" passes for "nitric oxide"
 _MOST_INNER_LETTERS = 2  # as the "na" of "mRNA", for "messenger RNA"
+# One with inner letters needs this much nearness for each occurrence of the term. With less it is
+# chance, or stands for something longer, as "PKA" does beside "protein kinase".
+_LEAST_SHARE_IF_INNER = 0.05
 _LONGEST_LEFT_OUT = 3  # letters, of an inner word such as "of" or "and"
 _WORD = re.compile(r"[^\W_]+")
 
@@ -27,7 +30,8 @@ _WORD = re.compile(r"[^\W_]+")
 class AbbreviationFinder:
     def __init__(self, vocabulary: Vocabulary, window: Window) -> None:
         contexts, words, weights = window.contexts[0], vocabulary.words, window.weights[0]
-        self.keys, self.least = vocabulary.keys, _LEAST_NEAR * weights.max()
+        self.keys, self.neighbour = vocabulary.keys, float(weights.max())
+        self.least = _LEAST_NEAR * self.neighbour
         self.by_chance = vocabulary.counts[:contexts] / vocabulary.counts.sum() * weights.sum()
         self.initials = np.full(window.columns, NONE, np.int16)  # of the words that are short
         short = np.flatnonzero((words.lengths > 1) & (words.lengths <= _LONGEST_BYTES))
@@ -44,9 +48,11 @@ class AbbreviationFinder:
         hits = hits[near[hits] >= self.least + _LEAST_LIFT * by_chance]
         hits = hits[np.argsort(-near[hits].astype(np.int64), kind="stable")]
         found = np.full(len(counts), NONE)
-        for row, word in zip(rows[hits].tolist(), words[hits].tolist(), strict=True):
+        is_often = near >= _LEAST_SHARE_IF_INNER * self.neighbour * counts[rows]
+        for hit in hits.tolist():
+            row, word, inner = rows[hit], words[hit], _MOST_INNER_LETTERS * int(is_often[hit])
             term = spellings[row].tobytes().replace(TOKEN_END, b" ").decode(errors="replace")
-            if found[row] == NONE and abbreviates(str(self.keys[word]), term):
+            if found[row] == NONE and abbreviates(str(self.keys[word]), term, inner):
                 found[row] = word
         return found
 
@@ -56,10 +62,10 @@ def _initials(words: Ragged) -> Array:
     return np.append(words.values, np.uint8(0))[words.offsets[:-1]] | 32
 
 
-def abbreviates(short: str, term: str) -> bool:
-    """Whether `short` is the term's initials, with perhaps a few more of its letters in order."""
+def abbreviates(short: str, term: str, inner: int = _MOST_INNER_LETTERS) -> bool:
+    """Whether `short` is the term's initials, with up to `inner` more of its letters in order."""
     letters, words = "".join(_WORD.findall(short.lower())), _WORD.findall(term.lower())
-    if not 1 < len(letters) <= len(words) + _MOST_INNER_LETTERS or len(words) < 2:
+    if not 1 < len(letters) <= len(words) + inner or len(words) < 2:
         return False
     if any(word.startswith(letters) or word == letters.removesuffix("s") for word in words):
         return False  # "gene expression" isn't "gen" or "genes"

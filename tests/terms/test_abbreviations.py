@@ -43,6 +43,13 @@ def test_what_abbreviates_a_term(short, term, expected):
     assert abbreviates(short, term) == expected
 
 
+def test_a_longer_terms_abbreviation_is_not_taken(capsys, texts, tmp_path):
+    lines = [f"The protein kinase , {line}" for line in texts] * 2 + ["protein kinase A (PKA)"] * 6
+    terms = ["protein kinase", "protein kinase a"]
+    SumModel(RawText.from_texts(lines), terms=terms, **SETTINGS).save(path := tmp_path / "model")
+    assert listed(capsys, path) == {"protein kinase a": "PKA"}
+
+
 @pytest.mark.parametrize("trainable", [True, False])
 def test_they_are_listed_as_the_text_spells_them(capsys, texts, tmp_path, trainable):
     model = SumModel(RawText.from_texts(texts), **SETTINGS)
