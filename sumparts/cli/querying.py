@@ -50,11 +50,11 @@ def similar(
     if not phrases and (model or terms):
         found = (model or wv).most_similar(list(positive), list(negative), topn)
     elif not phrases:
-        sides = (
+        plus, minus = (
             [with_exported_terms(wv, query) for query in side] for side in (positive, negative)
         )
         own = {word for q in (*positive, *negative) if " " in q for word in wv.tokens(q.lower())}
-        found = wv.most_similar(*sides, topn=topn + len(own))
+        found = wv.most_similar(plus, minus, topn + len(own))
         found = [pair for pair in found if pair[0] not in own][:topn]
     elif negative:
         raise click.UsageError("--negative can't be used with --phrases.")

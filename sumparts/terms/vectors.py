@@ -147,9 +147,8 @@ def words_and_terms(wv: PhraseVectors, trained: TrainedTerms) -> TermVectors:
         del source._caches
         return _build(wv, trained), _Copy(source, trained, fingerprint(wv.vectors))
 
-    terms, terms._unchecked = wv._caches.get(
-        "terms", make, (trained, wv.unknown_words, wv.tokenizer)
-    )
+    terms, copy = wv._caches.get("terms", make, (trained, wv.unknown_words, wv.tokenizer))
+    terms._unchecked = copy
     return terms
 
 

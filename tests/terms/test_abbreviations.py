@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -70,3 +71,12 @@ def test_an_update_keeps_the_spellings_and_tokens_give_the_same_vectors(capsys, 
     (model := SumModel.load(path)).train(RawText.from_texts(["The police said nothing new."]))
     model.save(path)
     assert listed(capsys, path)["messenger rna"] == "mRNA"
+
+
+def test_an_executors_shards_bring_their_spellings(capsys, texts, tmp_path):
+    for number, part in enumerate((texts[30:], texts[:30])):
+        (tmp_path / f"{number}.txt").write_text("\n".join(part), "utf-8")
+    with ThreadPoolExecutor(2) as executor:
+        model = SumModel(RawText(sorted(tmp_path.iterdir())), executor=executor, **SETTINGS)
+    model.save(path := tmp_path / "model")
+    assert listed(capsys, path)["tumor necrosis factor"] == "TNF"
