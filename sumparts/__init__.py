@@ -16,6 +16,7 @@ if not find_spec("sumparts._fast"):
 if TYPE_CHECKING:
     from sumparts.classifier.model import TextClassifier
     from sumparts.documents.model import DocumentModel
+    from sumparts.items.edges import Edges
     from sumparts.items.sessions import Sessions
     from sumparts.model import SumModel
     from sumparts.phrases.chunker import chunk
@@ -29,6 +30,7 @@ _MODULE_OF = {
     "DocumentModel": "documents.model",
     "PhraseVectors": "queries.vectors",
     "RawText": "text.rawtext",
+    "Edges": "items.edges",
     "Sessions": "items.sessions",
     "SumModel": "model",
     "TextClassifier": "classifier.model",
@@ -39,6 +41,7 @@ _MODULE_OF = {
 }
 __all__ = [
     "DocumentModel",
+    "Edges",
     "PhraseVectors",
     "RawText",
     "Sessions",

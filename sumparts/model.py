@@ -105,6 +105,9 @@ class SumModel(
         terms: which multi-word terms get vectors of their own, in `model.terms`: ``"auto"`` to
             find them, your own list of them, or None. By default ``"auto"``, and None for the
             paper's recipe. They don't change the words' vectors.
+        attributes: what items are, such as their brands, categories and titles: a dict from each
+            item to a list, a DataFrame that is indexed by item, or the path of a table whose first
+            column is the item. Text is tokenised. Items without events get vectors too.
         memory_limit: the most memory that the process may use, in bytes or as text such as
             ``"4GB"``. What doesn't fit waits on disk.
         temp_dir: the folder for what waits on disk. By default it is the system's.
@@ -170,6 +173,7 @@ class SumModel(
         holdout_phrases: Iterable[Phrase] | None = None,
         pretrained: Any = None,
         terms: Any = ...,
+        attributes: Any = None,
         memory_limit: int | str | None = None,
         temp_dir: PathLike | None = None,
         executor: Any = None,
@@ -213,6 +217,7 @@ class SumModel(
             checked_encoding(encoding),
             CAPABILITIES,
         ).having(TermsPart(glossary))
+        self._state = self._state.having(ItemsPart.given(attributes, sentences))
         self._resources = Resources(workers, progress, memory_limit, temp_dir, executor, checkpoint)
         self._last_corpus = LastCorpus()
         self.wv = given or PhraseVectors(settings.vector_size)

@@ -40,7 +40,12 @@ def put_encoder(encoder: Encoder, arrays: Arrays) -> dict[str, Any]:
             arrays["decoder.base"] = layer.base
     if encoder.lengths is not None:
         arrays["lengths"] = encoder.lengths
-    return {"shift": weighting.shift, "least": weighting.least, "to_levels": weighting.to_levels}
+    return {
+        "shift": weighting.shift,
+        "least": weighting.least,
+        "to_levels": weighting.to_levels,
+        "most": weighting.most,
+    }
 
 
 def get_encoder(
@@ -62,7 +67,9 @@ def get_encoder(
         float(header["least"]),
         header.get("to_levels"),
     )
-    weighting = Weighting(scales, weights, shift, least, columns, bool(to_levels))
+    most = int(header.get("most", 0))
+    check(0 <= most <= window.columns, "the encoder keeps a bad number of contexts")
+    weighting = Weighting(scales, weights, shift, least, columns, bool(to_levels), most)
     matrix = file.array("encoder", np.float32, weighting.width, recipe.vector_size, mmap=mmap)
     lengths = file.array("lengths", np.float32, None) if "lengths" in file else None
     check(lengths is None or len(lengths), "the lengths are missing")

@@ -122,6 +122,6 @@ def test_inference_uses_the_spelling(spelled, lee):
 
 def test_an_update_keeps_old_words_close(spelled, lee):
     model = copy.deepcopy(spelled)
-    model.train([sentence[::-1] for sentence in lee[:10]])
+    model.train([sentence[::-1] for sentence in lee[:10]], retrain=True)
     assert cosine(model.wv[spelled.wv.index_to_key], spelled.wv.vectors).mean() > 0.88  # as without
     assert model.wv.spelling is not spelled.wv.spelling
