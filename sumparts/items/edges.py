@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sumparts.arrays import Array, Key, slices
+from sumparts.arrays import Array, Key
 from sumparts.items.columns import id_codes, usable_rows
 from sumparts.items.weights import checked_weights
 from sumparts.runtime.extras import missing_extra
@@ -85,9 +85,8 @@ class Edges:
         return self.links.nnz
 
     def __iter__(self) -> Iterator[list[Key]]:
-        nodes, pairs = np.array(self.nodes, object), np.column_stack(self.links.nonzero())
-        for part in slices(len(pairs), 256):
-            yield from nodes[pairs[part]].tolist()
+        """Only the nodes. A model takes the edges from `links`, which is far quicker."""
+        return ([node] for node in self.nodes)
 
     def __repr__(self) -> str:
         return f"Edges<{len(self.nodes):,} nodes, {len(self):,} edges>"
