@@ -1,8 +1,11 @@
 """`DocumentModel` beside its peers, on similarity, search and classification."""
 
+import tempfile
 import timeit
 from collections.abc import Callable
 from functools import partial
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +14,7 @@ from scipy.stats import zscore
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.documents import peers
-from benchmarks.documents.tasks import Search, load_task
+from benchmarks.documents.tasks import Classification, Search, load_task
 from benchmarks.harness import Bench, Job, Run, Table, made_up
 from sumparts import DocumentModel, SumModel
 
@@ -28,6 +31,8 @@ TOPICS = {"Ohsumed": "topics/ohsumed", "20 Newsgroups": "topics/20ng", "TREC": "
 _DOC2VEC_SHORT = {"min_count": 1, "sample": 1e-3, "epochs": 50, "hs": 1, "negative": 0}
 _DOC2VEC_LONG = {"min_count": 2, "sample": 1e-4, "epochs": 60}
 
+_EXPORTED = "exported, and loaded by model2vec"
+
 Runs = dict[str, dict[str, Run | None]]  # by system, and then by set
 
 
@@ -36,11 +41,31 @@ def _ours(job: Job, path: Path, size: int, words: Path | None) -> dict[str, floa
     with job.timed():
         model = DocumentModel(task.texts, vector_size=size, words=given, workers=1)
     scores = task.score(model.encode)
-    if isinstance(task, Search):  # mixed with keyword search, as in the guide
-        cosines = model.encode(task.queries) @ model.encode(task.texts).T
-        keywords = peers.bm25_scores(task.texts, task.queries)
-        scores["mixed"] = task.ndcg(np.nan_to_num(zscore([keywords, cosines], axis=2)).sum(axis=0))
+    with tempfile.TemporaryDirectory() as folder:
+        if not isinstance(task, Classification) and find_spec("model2vec"):
+            model.export(folder)
+            exported = import_module("model2vec").StaticModel.from_pretrained(folder)
+            scores["exported"] = task.score(exported.encode)["score"]
+        for name, trainable in (("megabytes", True), ("small megabytes", False)):
+            model.save(file := Path(folder, "model"), trainable)
+            scores[name] = file.stat().st_size / 1e6
+        if isinstance(task, Search):
+            small = DocumentModel.load(file)
+            scores["small"] = task.ndcg(small.encode(task.queries) @ small.dv.vectors.T)
+            # Mixed with keyword search, as in the guide.
+            both = [
+                peers.bm25_scores(task.texts, task.queries),
+                model.encode(task.queries) @ model.dv.vectors.T,
+            ]
+            scores["mixed"] = task.ndcg(np.nan_to_num(zscore(both, axis=2)).sum(axis=0))
     return scores
+
+
+def _adapted(job: Job, path: Path, size: int) -> dict[str, float]:
+    task, table = load_task(path), peers.wordllama_table()
+    with job.timed():
+        model = DocumentModel(task.texts, vector_size=size, words=table, workers=1)
+    return task.score(model.encode)
 
 
 def _peer(job: Job, path: Path, fit: str, **settings: Any) -> dict[str, float]:
@@ -73,6 +98,13 @@ def _runs(bench: Bench, names: dict[str, str]) -> Runs:
                 "doc2vec", "gensim", partial(peer, fit="doc2vec", size=size, **doc2vec)
             ),
         }
+        if not bench.smoke:  # it would take longer than all the rest
+            found["WordLlama"] = bench.peer(
+                "wordllama", "wordllama", partial(peer, fit="wordllama")
+            )
+            if title not in TOPICS and find_spec("wordllama"):
+                adapted = partial(_adapted, path=path, size=size)
+                found["DocumentModel from WordLlama"] = bench.ours(adapted)
         if title in COLLECTIONS:
             found["BM25"] = bench.peer("bm25", "bm25s", partial(_bm25, path=path))
         if not bench.smoke:  # it would download the transformer
@@ -93,14 +125,69 @@ def _with_means(runs: Runs, figure: str, digits: int) -> dict[str, dict[str, str
     return rows
 
 
+def _variants(runs: Runs, digits: int, **labels: str) -> dict[str, dict[str, str]]:
+    """Rows for the other figures of our own runs."""
+    ours, rows = runs["DocumentModel"], {}
+    for figure, label in labels.items():
+        if all(run and figure in run.figures for run in ours.values()):
+            rows |= _with_means({f"DocumentModel {label}": ours}, figure, digits)
+    return rows
+
+
 def similarity(bench: Bench) -> Table:
-    return Table(_with_means(_runs(bench, SENTENCES), "score", 3), "Spearman's correlation")
+    runs = _runs(bench, SENTENCES)
+    rows = _with_means(runs, "score", 3) | _variants(runs, 3, exported=_EXPORTED)
+    return Table(rows, "Spearman's correlation")
 
 
 def search(bench: Bench) -> Table:
     runs = _runs(bench, COLLECTIONS)
-    mixed = _with_means({"DocumentModel mixed with BM25": runs["DocumentModel"]}, "mixed", 1)
-    return Table(_with_means(runs, "score", 1) | mixed, "nDCG@10")
+    labels = {"small": "with trainable=False", "exported": _EXPORTED, "mixed": "mixed with BM25"}
+    return Table(_with_means(runs, "score", 1) | _variants(runs, 1, **labels), "nDCG@10")
+
+
+def file_sizes(bench: Bench) -> Table:
+    runs = _runs(bench, COLLECTIONS | TOPICS)["DocumentModel"]
+    rows = {
+        label: {title: f"{run.figures[figure]:.1f}" for title, run in runs.items() if run}
+        for label, figure in (("by default", "megabytes"), ("trainable=False", "small megabytes"))
+    }
+    return Table(rows, "MB")
+
+
+def _duplicates(job: Job, folders: list[Path], count: int, size: int) -> dict[str, float]:
+    """Pieces of real texts, a tenth of which come again with some of their words left out."""
+    words = [text.split() for folder in folders for text in load_task(folder).texts]
+    random = np.random.default_rng(0)
+    texts = [text[start : start + 30] for start in range(0, 300, 30) for text in words]
+    texts = [text for text in texts if len(text) > 9][: count * 9 // 10]
+    for row in random.integers(len(texts), size=len(texts) // 9):
+        texts.append([word for word in texts[row] if random.random() > 0.15])
+    strings = list(map(" ".join, texts))
+    model = DocumentModel(strings[::20], tags=range(0, len(texts), 20), vector_size=size, workers=1)
+    model.add_documents(strings, tags=range(len(texts)))
+    with job.timed():
+        found = model.duplicates(0.9)
+    # The exact pairs of a sample of the documents.
+    sample, tags = np.arange(0, len(texts), 50), np.array(model.dv.index_to_key)
+    exact = {
+        frozenset((tags[row], tags[other]))
+        for rows in np.array_split(sample, 10)
+        for row, cosines in zip(rows, model.dv.vectors[rows] @ model.dv.vectors.T, strict=True)
+        for other in np.flatnonzero(cosines >= 0.9)
+        if other != row
+    }
+    hits = len(exact & {frozenset(pair[:2]) for pair in found})
+    return {"documents": len(texts), "pairs": len(found), "hits": hits, "exact": len(exact)}
+
+
+def duplicates(bench: Bench) -> Table:
+    folders = [bench.data(name) for name in COLLECTIONS.values()] + [bench.data(TOPICS["Ohsumed"])]
+    sizes = {"count": bench.size(100_000, 500), "size": bench.size(512, 16)}
+    run = bench.ours(partial(_duplicates, folders=folders, **sizes))
+    cells = {name: f"{run.figures[name]:,.0f}" for name in ("documents", "pairs")}
+    cells["found, of a sample's exact pairs"] = "{hits:,.0f} of {exact:,.0f}".format(**run.figures)
+    return Table({"duplicates(0.9)": cells | {"CPU seconds": f"{run.cpu_seconds:.1f}"}})
 
 
 def classes(bench: Bench) -> Table:
@@ -152,5 +239,7 @@ TABLES = {
     "search": search,
     "classes": classes,
     "training": training_time,
+    "files": file_sizes,
+    "duplicates": duplicates,
     "encoding": encoding_speed,
 }

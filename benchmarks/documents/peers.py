@@ -1,6 +1,8 @@
 """What people use in place of `DocumentModel`. Each function fits one, and returns its encoder."""
 
 import re
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -65,6 +67,30 @@ def minilm(texts: list[str]) -> Encode:
             sums = (session.run(None, inputs)[0] * mask[..., None]).sum(axis=1)
             vectors.update(zip(distinct[part], sums, strict=True))
         return normalize(np.array([vectors[text] for text in batch]))
+
+    return encode
+
+
+def wordllama_table() -> tuple[Array, Any]:
+    """WordLlama's default table of 256 dimensions and its tokeniser, which its package holds."""
+    from safetensors.numpy import load_file
+    from tokenizers import Tokenizer
+
+    folder = Path(str(metadata.distribution("wordllama").locate_file("wordllama")))
+    (table,) = load_file(folder / "weights" / "l2_supercat_256.safetensors").values()
+    tokenizer = folder / "tokenizers" / "l2_supercat_tokenizer_config.json"
+    return table.astype(np.float32), Tokenizer.from_file(str(tokenizer))
+
+
+def wordllama(texts: list[str]) -> Encode:
+    """The mean of a text's rows, as `WordLlama.embed` takes it."""
+    table, tokenizer = wordllama_table()
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+
+    def encode(batch: list[str]) -> Array:
+        pieces = tokenizer.encode_batch(batch, add_special_tokens=False)
+        return normalize(np.array([table[piece.ids].sum(axis=0) for piece in pieces]))
 
     return encode
 

@@ -17,10 +17,12 @@ from sumparts.text.keys import keys_of
 
 Keywords = list[tuple[Key, float]]
 
-_SAME_STEM = 0.45  # the cosine from which two words that begin alike are forms of one
+# The cosines from which two words are forms of one: if they begin alike, or one starts the other.
+_SAME_BEGINNING, _SAME_STEM = 0.45, 0.25
 _STEM_LETTERS = 4
 _LEAST_WEIGHT = 0.45  # of a word in a term, beside the other's
-_COMMON_RANK, _RANK_POWER = 300, 0.15
+_COMMON_RANK, _RANK_POWER = 300, 0.2
+_FULL_WEIGHT = 0.9  # beside a typical word; "the" and its like weigh less
 
 
 def _is_word(token: Key) -> bool:
@@ -38,7 +40,7 @@ def _distinct(ranked: Iterable[tuple[Key, float, Array]], topn: int) -> Keywords
         text, unit = str(word).lower(), set_lengths(np.array([row], np.float32), 1)[0]
         parts = set(text.split())
         if not any(
-            parts & set(other.split()) or (_begin_alike(text, other) and unit @ theirs > _SAME_STEM)
+            parts & set(other.split()) or _are_forms(text, other, float(unit @ theirs))
             for other, theirs in taken
         ):
             found.append((word, score))
@@ -46,9 +48,11 @@ def _distinct(ranked: Iterable[tuple[Key, float, Array]], topn: int) -> Keywords
     return found
 
 
-def _begin_alike(first: str, second: str) -> bool:
-    letters = max(3, min(_STEM_LETTERS, len(first), len(second)))
-    return first[:letters] == second[:letters]
+def _are_forms(first: str, second: str, cosine: float) -> bool:
+    shorter, longer = sorted((first, second), key=len)
+    if len(shorter) >= _STEM_LETTERS - 1 and longer.startswith(shorter):
+        return cosine > _SAME_STEM
+    return first[:_STEM_LETTERS] == second[:_STEM_LETTERS] and cosine > _SAME_BEGINNING
 
 
 def of_text(text: Texts, encoder: DocumentEncoder, topn: int) -> Keywords:
@@ -79,7 +83,7 @@ def of_text(text: Texts, encoder: DocumentEncoder, topn: int) -> Keywords:
 def of_documents(chosen: Array, state: State, topn: int) -> Keywords:
     """A word's score is its cosine with what their mean has more of than the others' mean.
 
-    Rare words score less, since each fits the few documents that have it all too well.
+    Light words score less, and so do rare ones, which fit their few documents all too well.
     """
     assert state.encoder is not None
     vectors, table = state.dv.vectors, state.encoder.table
@@ -89,7 +93,11 @@ def of_documents(chosen: Array, state: State, topn: int) -> Keywords:
     for part in blocks(vectors):
         direction += np.einsum("i,ij->j", weights[part], vectors[part])
     tokens, rows = state.public_tokens
+    if not tokens:
+        return []
     scores = cosines_to(direction, table)[rows] * (1 + rows / _COMMON_RANK) ** -_RANK_POWER
+    weights = row_lengths(table)[rows]
+    scores *= (weights / np.median(weights)).clip(max=_FULL_WEIGHT) ** 2 / _FULL_WEIGHT**2
     scores[rows >= state.encoder.document_tokens] = 0
     order = np.argsort(-scores, kind="stable").tolist()
     ranked = ((tokens[i], float(scores[i]), table[rows[i]]) for i in order if _is_word(tokens[i]))

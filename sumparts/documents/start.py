@@ -17,13 +17,13 @@ from sumparts.runtime.budget import Need
 from sumparts.runtime.pool import Pool
 from sumparts.text.keys import keys_of
 
-MEANING_SHARE = 0.3  # of a typical cosine
-MEANING_COLUMNS = 0.2  # of all the columns, at most
-STATIC_COLUMNS = 0.5
-STATIC_SHARE, STATIC_TRUST = (0.5, 0.7), (0.3, 0.7)  # each for long texts, and for sentences
+# A pair has the value for long texts, and that for sentences.
+MEANING_SHARE, STATIC_SHARE = (0.3, 0.38), (0.5, 0.7)  # of a typical cosine
+MEANING_COLUMNS, STATIC_COLUMNS = 0.2, 0.5  # of all the columns, at most
+STATIC_TRUST = 0.3, 0.7  # in the length of a static model's row as its word's weight, beside ours
 REMAINDER = 0.2  # the weight of what the projection leaves out; more is noise to a classifier
 PUNCTUATION = 0.3  # beside a word that is as rare
-NUMBERS = 1.5  # likewise, in sentences
+NUMBERS = 1.8  # likewise, in sentences
 OPENINGS = 3.0  # likewise, for a word that only ever opens a sentence, as "who" does a question
 MOST_PASSAGES = 20_000
 _PASSAGES_MEASURED = 1_000
@@ -33,6 +33,10 @@ _RAREST_RANK = 50_000
 def _shortness(survey: Survey) -> float:
     """1 for a collection of sentences, and 0 for one of long texts."""
     return float(np.interp(survey.sample.lengths.mean(), [15, 40], [1, 0]))
+
+
+def _by_shortness(survey: Survey, pair: tuple[float, float]) -> float:
+    return pair[0] + (pair[1] - pair[0]) * _shortness(survey)
 
 
 def _rarity(frequencies: Array, survey: Survey) -> Array:
@@ -63,7 +67,8 @@ def token_weights(survey: Survey, ranks: Array | None) -> Array:
         weights = weights * np.log(2 + ranks / 2) ** (0.7 * _shortness(survey))
     weights = weights * (1 + _shortness(survey) * (NUMBERS - 1) * is_number)
     is_word = survey.tokens.any(~IS_PUNCTUATION[survey.tokens.values])
-    return (weights * np.where(is_word, 1, PUNCTUATION)).astype(np.float32)
+    weights = weights * np.where(is_word, 1, PUNCTUATION)
+    return (weights ** (1 + 0.25 * _shortness(survey) * (ranks is not None))).astype(np.float32)
 
 
 def _typical_length(sums: Array) -> float:
@@ -94,23 +99,23 @@ def first_encoder(
     spelling.project(passages, ngrams, seed, pool, table[:, :split])
     spelling.add_remainder(ngrams, hashes, REMAINDER, table, split)
     if split < size:
-        share, longest = MEANING_SHARE, 1.0
+        share = _by_shortness(survey, STATIC_SHARE if words.static else MEANING_SHARE)
         if words.static:
             vectors = words.static.vectors(keys_of(tokens))
-            # The length of a static model's row is its own opinion of the word's weight.
-            opinions = (row_lengths(vectors) / weights) ** np.interp(
-                _shortness(survey), (0, 1), STATIC_TRUST
-            )
-            meaning.whiten(set_lengths(vectors, 1), passages, pool, table[:, split:])
-            table[:, split:] *= opinions[:, None]
-            share, longest = np.interp(_shortness(survey), (0, 1), STATIC_SHARE), 3.0
+            factors = (row_lengths(vectors) / weights) ** _by_shortness(survey, STATIC_TRUST)
+            set_lengths(vectors, 1)
         else:
             vectors = meaning.token_vectors(wv, words.rows_at(ranks), ngrams, pool)
-            meaning.whiten(vectors, passages, pool, table[:, split:])
+            factors = np.ones(len(tokens))
+        meaning.whiten(vectors, passages, pool, table[:, split:])
+        # All numbers mean about the same, and two sentences with different ones don't.
+        factors *= 1 - _shortness(survey) * tokens.any(IS_DIGIT[tokens.values])
+        table[:, split:] *= factors[:, None]
         sums = replace(passages, offsets=passages.offsets[: _PASSAGES_MEASURED + 1]).times(table)
         balance = _typical_length(sums[:, :split]) / _typical_length(sums[:, split:])
         balance *= (share / (1 - share)) ** 0.5
         # Where the passages are nearly all alike, their sums are tiny and the rows are not.
+        longest = 3 if words.static else 1
         table[:, split:] *= min(balance, longest / _typical_length(table[:, split:]))
     table *= weights[:, None]
     unseen = float(inverse_frequency(np.zeros(1), survey.passages)[0])

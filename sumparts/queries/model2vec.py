@@ -120,22 +120,19 @@ def _pieces(entries: list[str], rows: Array, own: float) -> tuple[list[str], Arr
     means = has.T @ set_lengths(rows.copy(), 1) / (1 + np.bincount(ids, None, len(pieces)))[:, None]
     shares = np.array([1 if piece[:3] == "<0x" else len(piece) for piece in pieces]) / _USUAL_WORD
     noise = np.random.default_rng(0).standard_normal(means.shape, np.float32)
-    means = means * (MEAN * shares).clip(max=1)[:, None] + set_lengths(noise, own * shares**0.5)
+    means = means * (3 * shares).clip(max=1.5)[:, None] + set_lengths(noise, own * shares**0.5)
     rare_length = np.median(lengths[len(lengths) // 2 :]) if len(lengths) else 1
     return pieces, (rare_length * means).astype(np.float32)
 
 
-MEAN = 2
-
-
 def _tokenizer_json(vocabulary: list[tuple[str, float]], steps: list[Any]) -> dict[str, Any]:
-    # The library can't insert a mark at the very start of a text.
     normalizers = [
         {"type": step}
         if isinstance(step, str)
         else {"type": "Replace", "pattern": {"Regex": step[0]}, "content": step[1]}
         for step in [*steps, *_MARKING]
     ]
+    # So that no mark is inserted at the very start, where it would have no place in the text.
     normalizers.insert(len(steps), {"type": "Prepend", "prepend": " "})
     return {
         "version": "1.0",
@@ -210,7 +207,4 @@ def export_words(wv: PhraseVectors, folder: PathLike) -> None:
     spelt = "".join(map(str, wv.index_to_key)).replace(NUMBER, "")
     has_capitals = spelt != spelt.lower()
     tokenizer = wv.tokenizer or Tokenizer(default_for(wv.key_to_index).rule, not has_capitals)
-    save_model2vec(folder, wv.index_to_key, wv.vectors * weights[:, None], tokenizer, OWN_OF_WORDS)
-
-
-OWN_OF_WORDS = 0.5
+    save_model2vec(folder, wv.index_to_key, wv.vectors * weights[:, None], tokenizer, own=0.5)
