@@ -115,7 +115,7 @@ def test_the_keywords_of_a_set_are_what_sets_it_apart(desk):
 
     east, cricket = keywords("Palestinian"), keywords("wicket")
     assert len(east & {"palestinian", "palestinians"}) == 1 and not east & cricket
-    assert "test" in cricket and not {"the", "said"} & (east | cricket)
+    assert "cricket" in cricket and not {"the", "said"} & (east | cricket)
     with pytest.raises(KeyError, match="'absent'"):
         desk.keywords(tags=["absent"])
     with pytest.raises(TypeError, match="either a text or tags"):

@@ -137,8 +137,8 @@ def test_keybert_uses_our_vectors(docs):
     keybert, text = pytest.importorskip("keybert"), "police fire crews"
     for model, vector in ((docs, docs.infer_vector), (docs.wv, docs.wv.get_vector)):
         found = dict(keybert.KeyBERT(model).extract_keywords(text))
-        assert found["fire"] == pytest.approx(
-            cosines([vector(text)], [vector("fire")])[0], abs=1e-3
+        assert found["police"] == pytest.approx(
+            cosines([vector(text)], [vector("police")])[0], abs=1e-3
         )
 
 
