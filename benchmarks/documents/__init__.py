@@ -127,7 +127,7 @@ def _with_means(runs: Runs, figure: str, digits: int) -> dict[str, dict[str, str
 
 def _variants(runs: Runs, digits: int, **labels: str) -> dict[str, dict[str, str]]:
     """Rows for the other figures of our own runs."""
-    ours, rows = runs["DocumentModel"], {}
+    ours, rows = runs["DocumentModel"], dict[str, dict[str, str]]()
     for figure, label in labels.items():
         if all(run and figure in run.figures for run in ours.values()):
             rows |= _with_means({f"DocumentModel {label}": ours}, figure, digits)
@@ -183,7 +183,7 @@ def _duplicates(job: Job, folders: list[Path], count: int, size: int) -> dict[st
 
 def duplicates(bench: Bench) -> Table:
     folders = [bench.data(name) for name in COLLECTIONS.values()] + [bench.data(TOPICS["Ohsumed"])]
-    sizes = {"count": bench.size(100_000, 500), "size": bench.size(512, 16)}
+    sizes: dict[str, Any] = {"count": bench.size(100_000, 500), "size": bench.size(512, 16)}
     run = bench.ours(partial(_duplicates, folders=folders, **sizes))
     cells = {name: f"{run.figures[name]:,.0f}" for name in ("documents", "pairs")}
     cells["found, of a sample's exact pairs"] = "{hits:,.0f} of {exact:,.0f}".format(**run.figures)

@@ -262,7 +262,7 @@ class DocumentModel(DocumentQueries):
         callbacks = checked_callbacks(callbacks) or self.callbacks
         # Callbacks see a draft, so that other threads see no model that is half trained.
         draft = object.__new__(type(self))
-        vars(draft).update(vars(self), _untrained=None)
+        draft.__dict__.update(vars(self), _untrained=None)
 
         def notify(event: str, as_it_stands: Callable[[], State]) -> None:
             for callback in callbacks:
@@ -271,7 +271,7 @@ class DocumentModel(DocumentQueries):
                     getattr(callback, event)(draft)
 
         trained = training.train(state, first, given, self._resources, notify)
-        vars(self).update({k: v for k, v in vars(draft).items() if not k.startswith("_")})
+        self.__dict__.update({k: v for k, v in vars(draft).items() if not k.startswith("_")})
         self._publish(trained)
         for callback in callbacks:
             getattr(callback, "on_train_end", lambda model: None)(self)
@@ -282,7 +282,7 @@ class DocumentModel(DocumentQueries):
 
     def _publish(self, state: State, untrained: Collection | None = None) -> None:
         with publishing(self, dv := self.dv):  # which stays the same object, since users hold it
-            vars(dv).update(vars(state.dv), room=state.dv.room)
+            dv.__dict__.update(vars(state.dv), room=state.dv.room)
             self._state, self._untrained = replace(state, dv=dv), untrained
 
     def _read(self, documents: Any, splitter: Splitter, tags: Any) -> Collection:

@@ -112,10 +112,13 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
         splitter = Splitter(Tokenizer.from_json(header["tokenizer"]), False)
         dv = _documents(file, settings.vector_size, mmap, budget)
         counts = int(header["corpus_count"]), int(header["corpus_total_words"])
-        learnt = encoder, _progress(file, encoder), _ownership(file)
-        history = int(header["fingerprint"], 16), float(header.get("loss", 0))
-        given = bool(header["words_given"])
-        state = State(settings, splitter, wv, given, dv, *counts, *learnt, *history)
+        state = replace(
+            State(settings, splitter, wv, bool(header["words_given"]), dv, *counts, encoder),
+            progress=_progress(file, encoder),
+            ownership=_ownership(file),
+            fingerprint=int(header["fingerprint"], 16),
+            loss=float(header.get("loss", 0)),
+        )
     chosen = Tokenizer.from_json(header["tokenizer"], tokenizer)
     if wv.tokenizer and wv.tokenizer.to_json() == splitter.tokenizer.to_json():
         wv.tokenizer = chosen
