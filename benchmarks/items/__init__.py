@@ -2,6 +2,7 @@
 
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -87,7 +88,7 @@ def _runs(bench: Bench) -> dict[str, dict[str, Run | None]]:
             )
             runs.setdefault(label, {})[title] = bench.peer(peer, package, work)
     for title in _DESCRIBED:
-        given = {"path": bench.data(SETS[title][0]), "ordered": True}
+        given: dict[str, Any] = {"path": bench.data(SETS[title][0]), "ordered": True}
         given["attributes"] = _attributes_of(bench, title)
         runs.setdefault("sumparts, with attributes", {})[title] = bench.ours(
             partial(_ours, **given)

@@ -132,7 +132,7 @@ class EventCounter(CorpusCounter):
             counts[before.ids_among(now.words)[:-1]] -= before.counts
             now = replace(now, counts=counts, sentences=max(0, now.sentences - before.sentences))
         super().__init__(now, pool, budget)
-        self._before = before and EventCounter(before, None, pool, budget)
+        self._before = None if before is None else EventCounter(before, None, pool, budget)
 
     def count(
         self, request: Request, previous: list[CountBlock]

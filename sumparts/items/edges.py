@@ -25,9 +25,9 @@ class Edges:
     sum of its weights.
 
     Args:
-        graph: A DataFrame or the path of a table with a row for each edge, which needs pandas; a
-            networkx graph; or a square SciPy sparse matrix, whose values are the weights and whose
-            rows' numbers are the nodes.
+        graph: A DataFrame, the path of a table or a list of pairs, with a row for each edge, which
+            needs pandas; a networkx graph; or a square SciPy sparse matrix, whose values are the
+            weights and whose rows' numbers are the nodes.
         source: The table's column of the nodes that edges leave. A table without a header has its
             columns numbered from 0.
         target: Its column of the nodes that they reach.
@@ -129,6 +129,11 @@ def _of_table(
         raise missing_extra("Reading a table of edges", "pandas", "tables")
     import pandas as pd
 
+    if isinstance(table, list | tuple | np.ndarray):
+        if (table := pd.DataFrame(table)).shape[1] < 2:
+            raise ValueError("A list of edges must hold pairs of nodes.")
+        if (source, target) == ("source", "target") and source not in table:
+            source, target = 0, 1
     if source == target:
         raise ValueError(f"source and target must name two columns, but both are {source!r}.")
     names = [source, target] if weight is None else [source, target, weight]

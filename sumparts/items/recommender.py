@@ -169,7 +169,7 @@ class Scorer:
         for signal, weight, part in zip(self.signals, self.weights[1:], parts, strict=True):
             total = sums.get(signal.by)
             sums[signal.by] = weight * part if total is None else total + weight * part
-        popularity = np.tile(np.float32([self.weights[0], sums["kind"]]), (len(histories), 1))
+        popularity = np.full((len(histories), 2), (self.weights[0], sums["kind"]), np.float32)
         popularity[histories.lengths == 0] = 1, 0
         return Query(popularity, sums["vectors"], sums["counts"], sums["attributes"])
 

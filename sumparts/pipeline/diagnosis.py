@@ -32,7 +32,7 @@ def warn_if_useless(statistics: Statistics, recipe: Recipe) -> None:
 
 def _too_little(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     words, problems, cures = len(statistics.vocabulary), [], ["Train on more text"]
-    if statistics.tokens < _FEW_TOKENS:
+    if statistics.tokens < _FEW_TOKENS and recipe.counting.data != "items":  # a graph may be small
         problems.append(f"the corpus has only {statistics.tokens:,} tokens")
     if words < recipe.vector_size:
         problems.append(f"there are fewer words ({words}) than vector_size ({recipe.vector_size})")

@@ -41,7 +41,14 @@ def test_every_form_of_a_graph_gives_the_same_bits():
     expected = vectors_of(train(table))
     matrix = sparse.coo_array((np.ones(len(table)), table.to_numpy().T), (200, 200))
     both_ways = pd.concat([table, table.set_axis(["target", "source"], axis=1), table[:9]])
-    for graph in (matrix, matrix + matrix.T, both_ways[::-1], networkx.from_pandas_edgelist(table)):
+    pairs = table.to_numpy().tolist()
+    for graph in (
+        pairs,
+        matrix,
+        matrix + matrix.T,
+        both_ways[::-1],
+        networkx.from_pandas_edgelist(table),
+    ):
         assert np.array_equal(vectors_of(train(graph, workers=3)), expected)
 
 
