@@ -1,4 +1,4 @@
-"""Every example in the docs and the docstrings runs, and every link leads somewhere."""
+"""Every example runs, every link leads somewhere, and what the docs repeat is current."""
 
 import ast
 import doctest
@@ -18,10 +18,12 @@ from matplotlib import pyplot
 
 import sumparts
 from sumparts.cli import main
+from tools import write_reference
 
 matplotlib.use("agg")
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+REGENERATE = "Run python -m tools.write_reference"
 MODULES_WITH_EXAMPLES = [
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
     for path in sorted(ROOT.glob("sumparts/**/*.py"))
@@ -106,8 +108,53 @@ def test_the_examples_in_docstrings(tmp_path, monkeypatch, name):
     assert tried and not failed
 
 
+def prose(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
-    targets = re.findall(r"\]\((?!http)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_lists_every_guide():
+    index = (ROOT / "docs/index.md").read_text("utf-8")
+    guides = [f"guides/{page.name}" for page in ROOT.glob("docs/guides/*.md")]
+    assert guides and [guide for guide in guides if f"({guide})" not in index] == []
+
+
+@pytest.mark.parametrize("module", write_reference.MODULES)
+def test_the_reference_is_current(module):
+    if module == "sumparts.nn":
+        pytest.importorskip("torch")
+    page = (ROOT / "docs/reference.md").read_text("utf-8")
+    written = re.search(rf"^## {module}\n.*?(?=\n^## |\Z)", page, re.S | re.M)[0]
+    assert written == write_reference.module_section(module), REGENERATE
+
+
+def test_the_page_of_commands_is_current():
+    written = (ROOT / "docs/commands.md").read_text("utf-8").partition(write_reference.MARKER)[2]
+    assert written.lstrip() == write_reference.commands(), REGENERATE
+
+
+def numbers(text):
+    """Without those in comments, in links' targets and in names such as word2vec."""
+    text = re.sub(r"<!--.*?-->|\]\([^)]*\)", " ", text, flags=re.S)
+    return set(re.findall(r"(?<![^\W_])(?<!\d[.,])\d+(?:[.,]\d+)*", text))
+
+
+def test_the_headline_repeats_the_tables():
+    readme = PAGES[0].read_text("utf-8")
+    claimed = numbers(re.search(r"<!-- headline -->(.*?)<!-- /headline -->", readme, re.S)[1])
+    pages = [ROOT / "docs/benchmarks" / name for name in ("training-speed.md", "word-vectors.md")]
+    rows = [row for page in pages for row in re.findall(r"^\|.*", prose(page), re.M)]
+    assert claimed and claimed - numbers("\n".join(rows)) == set()
