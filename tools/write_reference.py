@@ -26,6 +26,11 @@ def one_line(text: str) -> str:
     return "`".join(pieces)
 
 
+def bullet(text: str) -> str:
+    """With the list that it holds, if any."""
+    return "- " + "\n    - ".join(map(one_line, re.split(r"\n +- ", text)))
+
+
 def paragraphs(docstring: str | None) -> Iterator[str]:
     """A docstring in Google's style as Markdown, without its examples."""
     prose, *sections = re.split(r"(?m)^(\w+):\n", inspect.cleandoc(docstring or ""))
@@ -34,7 +39,7 @@ def paragraphs(docstring: str | None) -> Iterator[str]:
         entries = re.findall(r"(?m)^    (\S[^:\n]*): (.*(?:\n+ {5,}.*)*)", body)
         if title in ("Args", "Attributes"):
             yield from [] if title == "Args" else ["Attributes:"]
-            yield "\n".join(f"- `{name}`: {one_line(text)}" for name, text in entries)
+            yield "\n".join(bullet(f"`{name}`: {text}") for name, text in entries)
         elif title == "Raises" and entries:
             yield "\n".join(f"- Raises `{name}`: {one_line(text)}" for name, text in entries)
         elif not title.startswith("Example"):
