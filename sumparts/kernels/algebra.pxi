@@ -15,6 +15,9 @@ cdef inline void clear(Rows rows) noexcept nogil:
         memset(rows.data + row * rows.stride, 0, rows.width * sizeof(float))
 
 
+cdef extern from "kernels/common.h" nogil:
+    uint32_t nearest_level(float value)
+
 ctypedef fused Entry:  # common.h describes both
     uint16_t
     uint32_t
@@ -22,7 +25,7 @@ ctypedef fused Entry:  # common.h describes both
 
 cdef inline Entry as_entry(Entry *kind, float value, uint32_t index) noexcept nogil:
     if Entry is uint16_t:
-        return index << LEVEL_BITS | (bits_of(value) >> LEVEL_SHIFT) - LOWEST_LEVEL
+        return index << LEVEL_BITS | nearest_level(value)
     else:
         return nearest_with_tail(bits_of(value), index, TILE_BITS)
 
@@ -98,12 +101,15 @@ def sum_columns(entries, const uint32_t[::1] offsets, const float[::1] row_scale
     cdef bint are_levels = entries.itemsize == 2
     cdef int64_t column, i
     cdef float total
+    cdef float levels[LEVELS]
     with nogil:
+        for i in range(LEVELS):
+            levels[i] = value_of_level(i)
         for column in range(sums.shape[0]):
             total = 0
             if are_levels:
                 for i in range(offsets[column], offsets[column + 1]):
-                    total += value_of_level(narrow[i] % LEVELS) * row_scales[narrow[i] >> LEVEL_BITS]
+                    total += levels[narrow[i] % LEVELS] * row_scales[narrow[i] >> LEVEL_BITS]
             else:
                 for i in range(offsets[column], offsets[column + 1]):
                     total += float_of(wide[i]) * row_scales[wide[i] & INDEX_MASK]

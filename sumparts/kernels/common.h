@@ -60,11 +60,12 @@ INLINE int lowest_bit(uint64_t mask) {
 #define INDEX_MASK (TILE - 1u)
 
 /* Where each value is one of LEVELS, an entry takes two bytes: its index, and below that its level.
-   The levels are the floats up to 1 that have three significant bits. */
+   The levels fall from 1, three to each halving, and the last is zero. Small values must not be
+   raised to a lowest level: that costs semantic analogies three points. */
 #define LEVEL_BITS (16 - TILE_BITS)
 #define LEVELS (1 << LEVEL_BITS)
-#define LEVEL_SHIFT 21
-#define LOWEST_LEVEL ((0x3F800000 >> LEVEL_SHIFT) - LEVELS + 1)
+#define LEVEL_STEP 0x2AAAABu /* in a float's bits */
+#define BITS_OF_ONE 0x3F800000u
 
 INLINE uint32_t bits_of(float value) {
     uint32_t bits;
@@ -78,11 +79,11 @@ INLINE float float_of(uint32_t bits) {
     return value;
 }
 
-INLINE float value_of_level(uint32_t level) { return float_of((level + LOWEST_LEVEL) << LEVEL_SHIFT); }
+INLINE float value_of_level(uint32_t level) { return float_of((BITS_OF_ONE - level * LEVEL_STEP) * (level < LEVELS - 1)); }
 
+/* `value` is from 0 to about 1. */
 INLINE uint32_t nearest_level(float value) {
-    const int32_t level = (int32_t)((bits_of(value) + (1 << (LEVEL_SHIFT - 1))) >> LEVEL_SHIFT) - LOWEST_LEVEL;
-    return (uint32_t)(level < 0 ? 0 : MIN(level, LEVELS - 1));
+    return MIN((BITS_OF_ONE + LEVEL_STEP / 2 - bits_of(value)) / LEVEL_STEP, LEVELS - 1);
 }
 
 /* The bits of the float that ends in the `n` bits `tail`, and is nearest to the one with `bits`. */

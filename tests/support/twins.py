@@ -115,9 +115,10 @@ def weigh_rows(counts, scales, weights, shift, least):
 
 
 def to_levels(values):
-    """The nearest float with three significant bits, among the 32 up to 1. Zeros stay."""
-    levels = (np.arange(5, 9) / 8 * 2.0 ** np.arange(-7, 1)[:, None]).ravel()
-    return levels[np.abs(values[..., None] - levels).argmin(axis=-1)] * (values != 0)
+    """The nearest of three levels to each halving from 1, or zero below the 31st."""
+    levels = (np.array([6, 5, 4]) / 6 * 0.5 ** np.arange(11)[:, None]).ravel()[:32]
+    nearest = np.abs(values[..., None] - levels).argmin(axis=-1)
+    return levels[nearest] * (nearest < 31)
 
 
 def to_bfloat16(dense):
