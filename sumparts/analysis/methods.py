@@ -55,7 +55,7 @@ class AnalysisMethods(BaseModel):
             corpus_b: the same for the other side.
             min_count: how often each corpus must have a word for it to be compared.
             documents: what a document of `RawText` is: ``"lines"``, ``"blocks"`` between blank
-                lines, or ``"files"``. By default it is a file where both corpora have several, and
+                lines, or ``"files"``. By default it is a file in a corpus of four or more, and
                 else a line. Chance is measured by shuffling whole documents at random.
 
         Returns:
