@@ -237,20 +237,20 @@ RECIPES = {
             terms="auto",
         ),
         weighting=WeightingSettings(
-            context_power=0.9, root_shift=4.0, least_ratio=1.5, side_weight=1.2, to_levels=True
+            context_power=0.9, root_shift=4.0, least_ratio=1.5, side_weight=1.3, to_levels=True
         ),
         reconstruction=ReconstructionSettings(
             decoder="softmax",
             decoder_rate=2.5,
             decoder_moves=2,
             decoder_momentum=0.4,
-            decoder_decay=0.02,
+            decoder_decay=0.016,
             row_power=0.33,
             reconstruction_weight=30.0,
         ),
         ranking=RankingSettings(
             negative_power=0.5,
-            phrases_per_step=16_384,
+            phrases_per_step=24_576,
             length=3.0,
             lengths="learnt",
             length_rate=0.015,
@@ -258,7 +258,7 @@ RECIPES = {
         optimiser=OptimiserSettings(
             svd_iterations=2,
             large_text_svd_iterations=1,
-            spectrum_power=0.25,
+            spectrum_power=0.4,
             steps_per_epoch=1.6,
             learning_rate=0.5,
             leading_rate=1.0,
@@ -283,10 +283,11 @@ _FOR_ITEMS = {
     "decoder_rate": 2.2,
     "decoder_moves": 0,
     "decoder_momentum": 0.7,
+    "decoder_decay": 0.02,
     "row_power": 0.45,
+    "phrases_per_step": 16_384,
     "reconstruction_weight": 35.0,
     "large_text_svd_iterations": None,
-    "spectrum_power": 0.4,
     "steps_per_epoch": 2,
     "level_share": 0.3,
     "length_rate": 0.02,
