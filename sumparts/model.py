@@ -97,7 +97,7 @@ class SumModel(
             language, ``"auto"`` to choose between them, your own list of phrases, or a function
             from a sentence's tokens to ``(start, end)`` spans.
         phrase_min_count: phrases that are found less often aren't trained on. By default it is 2,
-            or 5 from 30 million tokens, and 10 from 300 million.
+            and more in a large text.
         holdout_phrases: phrases to keep out of the model altogether, so that you can test on them.
         pretrained: vectors to start from: a `KeyedVectors`, or the path of a word2vec, GloVe,
             fastText, gensim or sumparts file. The model's vectors then lie in their space, and
@@ -280,7 +280,7 @@ class SumModel(
         if name in ("syn1", "syn1neg"):
             raise AttributeError(
                 f"A SumModel has no {name}, which is word2vec's output layer. In place of gensim's "
-                "save_facebook_model, call model.wv.save_fasttext(path)."
+                "save_facebook_model, call sumparts.save_fasttext(model.wv, path)."
             )
         if name not in _QUERIES:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

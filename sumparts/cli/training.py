@@ -159,10 +159,13 @@ def _read_as_before(
 def _summary(model: SumModel, seconds: float) -> str:
     info = model.info()
     recall = model.history[-1]["validation_recall"] if model.history else None
+    result = "" if recall is None else f"; validation Recall@1 {recall:.1%}"
+    if model.train_count > 1:
+        training = info["decided"]["training"]
+        result = f"; trained in full{result}" if training == "in full" else f"; {training}"
     return (
         f"{info['words']:,} words and {info['phrases']:,} phrases from {info['tokens']:,} tokens "
-        f"in {seconds:.1f} s ({_fast.instruction_set()}, workers: {model.workers})"
-        + ("" if recall is None else f"; validation Recall@1 {recall:.1%}")
+        f"in {seconds:.1f} s ({_fast.instruction_set()}, workers: {model.workers})" + result
     )
 
 

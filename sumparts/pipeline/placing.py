@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, offsets_of, set_lengths
@@ -28,7 +29,8 @@ from sumparts.storage.model_file import check_vectors
 
 _MOST_NEW_SHARE = 0.2  # of the text; with more, training pays
 _LEAST_GROWTH = 1.04  # of a word's count; less would hardly move its vector
-_MOST_UNKNOWN_SHARE = 0.8  # of a word's contexts; with more, the encoder can't place it
+_MOST_UNKNOWN_SHARE = 0.85  # of a word's contexts; with more, the encoder can't place it
+_COMMON_WORD = 1e-3  # of the text; a commoner context, such as "the", says less of a word
 _SAME_FINGERPRINT = 1e-4
 
 
@@ -114,9 +116,10 @@ def place(state: ModelState, wv: PhraseVectors, resources: Resources) -> Draft |
 
     placed_counts = np.pad(part.placed_counts, (0, len(counts) - len(part.placed_counts)))
     rows = np.flatnonzero(counts > _LEAST_GROWTH * placed_counts)
+    is_new = (counts[rows] > 2 * placed_counts[rows]) | ~vectors[rows].any(axis=1)
     encoder = state.encoder.widened(statistics.window, len(counts))
     with resources.pool(run_need(state, wv, False)) as pool, serial_blas():
-        encoded = _encoded(statistics, encoder, rows, pool, resources.budget)
+        encoded = _encoded(statistics, encoder, rows, is_new, pool, resources.budget)
         if encoded is None:
             return None
         vectors[rows] = encoded
@@ -139,13 +142,22 @@ def place(state: ModelState, wv: PhraseVectors, resources: Resources) -> Draft |
 
 
 def _encoded(
-    statistics: Statistics, encoder: Encoder, rows: Array, pool: Pool, budget: MemoryBudget
+    statistics: Statistics,
+    encoder: Encoder,
+    rows: Array,
+    is_new: Array,
+    pool: Pool,
+    budget: MemoryBudget,
 ) -> Array | None:
-    """Their vectors, or None if some keep to contexts that the encoder has never seen."""
+    """Their vectors, or None if new ones keep to contexts that the encoder has never seen."""
     blocks = statistics.count_blocks or []
     firsts = offsets_of([block.rows for block in blocks])
     bounds = rows.searchsorted(firsts)
-    known = (encoder.weighting.columns[: encoder.window.contexts[0]] >= 0).astype(np.uint8)
+    counts, contexts = statistics.vocabulary.counts, encoder.window.contexts[0]
+    # Two columns: how much each context says, and the same for the unknown ones alone.
+    says = np.zeros((encoder.window.columns, 2))
+    says[:contexts] = (_COMMON_WORD * counts.sum() / counts[:contexts, None]).clip(max=1)
+    says[encoder.weighting.columns >= 0, 1] = 0
     vectors = np.empty((len(rows), encoder.matrix.shape[1]), np.float32)
 
     def encode(task: tuple[int, CountBlock]) -> bool:
@@ -153,8 +165,10 @@ def _encoded(
         some = slice(bounds[number], bounds[number + 1])
         packed = Ragged(*block.read()).take(rows[some] - firsts[number])
         vectors[some] = encoder.encode((packed.values, packed.offsets))
-        unknown = _fast.unused_shares(packed.values, packed.offsets, known)
-        return bool((unknown <= _MOST_UNKNOWN_SHARE).all())
+        packed = packed.take(np.flatnonzero(is_new[some]))
+        unpacked = _fast.unpack_rows(packed.values, packed.offsets, len(says))
+        total, unknown = (sparse.csr_matrix(unpacked, (len(packed), len(says))) @ says).T
+        return bool((unknown <= _MOST_UNKNOWN_SHARE * total).all())
 
     tasks = [task for task in enumerate(blocks) if bounds[task[0]] < bounds[task[0] + 1]]
     if not all(budget.run(block_need([blocks] * 4), pool, encode, tasks)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 import numpy as np
 
@@ -49,8 +50,9 @@ class AbbreviationFinder:
         hits = hits[np.argsort(-near[hits].astype(np.int64), kind="stable")]
         found = np.full(len(counts), NONE)
         is_often = near >= _LEAST_SHARE_IF_INNER * self.neighbour * counts[rows]
-        for hit in hits.tolist():
-            row, word, inner = rows[hit], words[hit], _MOST_INNER_LETTERS * int(is_often[hit])
+        # Plain initials come first: beside "tumor necrosis factor", "TNFR" has one word more.
+        for most, hit in product((0, _MOST_INNER_LETTERS), hits.tolist()):
+            row, word, inner = rows[hit], words[hit], most * int(is_often[hit])
             term = spellings[row].tobytes().replace(TOKEN_END, b" ").decode(errors="replace")
             if found[row] == NONE and abbreviates(str(self.keys[word]), term, inner):
                 found[row] = word

@@ -77,7 +77,10 @@ def join_terms(text: Any, joiner: Joiner, delimiter: str, tokenizer: Tokenizer |
     first = next(rest := iter(text), None)
     whole = text if rest is not text or first is None else chain([first], rest)
     if first is None or isinstance(first, str | Integral):
-        return joiner.join(whole, delimiter)
+        tokens = list(whole)
+        if len(tokens) > 1 and all(" " in str(token) for token in tokens):
+            raise TypeError("These are texts, not tokens. Pass RawText.from_texts(texts).")
+        return joiner.join(tokens, delimiter)
     if rest is text:  # so that whoever needs two passes sees that it has only one
         return (joiner.join(sentence, delimiter) for sentence in whole)
     return JoinedCorpus(text, joiner, delimiter)

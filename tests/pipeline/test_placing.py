@@ -174,3 +174,15 @@ def test_a_new_day_of_stock_replies_is_counted(tmp_path):
     pd.DataFrame({"text": replies[::-1]}).to_csv(path)
     model.train(RawText(path))
     assert model.info()["tokens"] == 5 * 20 * 10
+
+
+def test_new_groups_are_told_apart_though_their_sentences_have_small_words(first):
+    first.train([f"the {a} and the {b} of {c}".split() for a, b, c, *_ in baskets("zq", 2, 90)])
+    assert purity(first.wv, "zq") == 1
+
+
+def test_a_few_uses_make_no_term_of_common_words(first):
+    first.train([["the", "fire", "police", "said"], ["a", "zorb", "wales", "is"]] * 6)
+    assert "fire police" not in first.terms and "zorb wales" in first.terms
+    with pytest.raises(TypeError, match="texts, not tokens"):
+        first.join_terms(["a zorb wales", "the fire"])
