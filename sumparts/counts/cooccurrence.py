@@ -242,8 +242,10 @@ def count_index(
 
     def count(number: int, some: slice, added: list[tuple[Array, Array]]) -> tuple[Array, Array]:
         rows = all_rows[number]
-        by_row = [None if own is None else own[rows] for own in (index.widths, index.strides)]
-        return window.count(index.ids, *index.of_rows(rows, some), added, *by_row, index.words)
+        by_row = index.widths, index.strides
+        widths, strides = (None if own is None else own[rows] for own in by_row)
+        positions, starts = index.of_rows(rows, some)
+        return window.count(index.ids, positions, starts, added, widths, strides, index.words)
 
     def finish(number: int) -> CountBlock:
         added = [blocks[number].read() for blocks in addends if number < len(blocks)]

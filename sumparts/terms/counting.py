@@ -25,6 +25,7 @@ from sumparts.text.vocabulary import Vocabulary
 logger = logging.getLogger(__name__)
 
 _LEAST_OCCURRENCES = 3
+_ENOUGH_IN_AN_UPDATE, _SHARE_OF_EARLIER = 12, 0.2  # the share is of its rarest word's count
 _TOKENS_PER_OCCURRENCE = 1 << 24  # a term must be this frequent too, which bounds the memory
 # A sample of the text serves where even the rarest term has about so many occurrences in it.
 _ENOUGH_TO_FIND, _ENOUGH_TO_LEARN = 10, 50
@@ -92,7 +93,13 @@ def find_terms(
     word_counts[ids[ids >= 0]] = text.counts[ids >= 0]
     runs, counts = term_scores.choose_terms(candidates, rule, kinds, word_counts, vocabulary.keys)
     found = TermList.of_ids(runs, vocabulary.words)
-    new = np.flatnonzero(~known.has(found))[:room]
+    is_new = ~known.has(found)
+    if len(runs):  # a few uses in an update mustn't speak for a phrase that the old text had too
+        earlier = np.minimum.reduceat(
+            (vocabulary.counts - word_counts)[runs.values], runs.offsets[:-1]
+        )
+        is_new &= (counts >= _ENOUGH_IN_AN_UPDATE) | (counts >= _SHARE_OF_EARLIER * earlier)
+    new = np.flatnonzero(is_new)[:room]
     return found.take(new[np.argsort(-counts[new], kind="stable")])
 
 
