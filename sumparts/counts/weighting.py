@@ -48,7 +48,7 @@ class Weighting:
 
     In general, with r = scales[c] × P(c|w), an entry is weights[c] × (√(shift + r) − √shift),
     and entries with r under `least` are dropped. Column c of the counts goes to column columns[c]
-    of X, or nowhere if that is -1. With `to_levels`, entries are rounded to three significant bits,
+    of X, or nowhere if that is -1. With `to_levels`, entries are rounded to one of 32 levels,
     which is far within their sampling noise, and halves the memory that X takes.
     """
 

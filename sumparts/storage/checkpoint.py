@@ -26,6 +26,18 @@ from sumparts.storage.statistics import get_statistics, put_statistics
 
 logger = logging.getLogger(__name__)
 
+_FORMAT_2_DEFAULTS = {  # where the tuned recipe's are others now
+    "root_shift": 2.0,
+    "side_weight": 1.5,
+    "decoder_rate": 2.8,
+    "decoder_decay": 0.02,
+    "row_power": 0.45,
+    "reconstruction_weight": 35.0,
+    "phrases_per_step": 16_384,
+    "steps_per_epoch": 2,
+    "momentum": 0.4,
+}
+
 
 @contextmanager
 def open_checkpoint(path: PathLike | None) -> Iterator["Checkpoint | None"]:
@@ -77,10 +89,11 @@ def _settings(identity: dict[str, Any]) -> dict[str, Any]:
 
 
 def _is_retuned(file: Container, name: str, value: Any) -> bool:
-    """Whether a setting had release 0.1's default, and has today's."""
-    saved = file.header["identity"]
-    had_default = (name, saved[name]) in format_1.TUNED_DEFAULTS.items()
-    return file.version == 1 and had_default and value == RECIPES["tuned"].flat()[name]
+    """Whether a setting had an earlier release's default, and has today's."""
+    saved = name, file.header["identity"][name]
+    had_default = file.version < 3 and saved in _FORMAT_2_DEFAULTS.items()
+    had_default |= file.version == 1 and saved in format_1.TUNED_DEFAULTS.items()
+    return had_default and value == RECIPES["tuned"].flat()[name]
 
 
 class Checkpoint:
