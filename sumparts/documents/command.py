@@ -14,7 +14,6 @@ from numpy.lib import format as npy
 from sumparts.arrays import Array
 from sumparts.cli import common
 from sumparts.documents.model import DocumentModel
-from sumparts.documents.reading import paired
 from sumparts.documents.rows import blocks
 from sumparts.files.opening import inner_suffix, shown_name
 from sumparts.files.saving import open_output, together
@@ -35,22 +34,30 @@ id_option = click.option("--id-column", help="This column of the table gives eac
 def _rows_by_id(text: RawText, id_column: str) -> Iterator[tuple[str, str]]:
     if text.column is None:
         raise click.UsageError("--id-column is a column of a table. Name the text's --column too.")
+    seen: set[str] = set()
     for file in text.files():
         table = file.path if file.stream is None else file.stream
-        for tag, cell in table_rows(table, [id_column, text.column], file.encoding):
-            yield tag.strip(), cell
+        rows = table_rows(table, [id_column, text.column], file.encoding)
+        for number, (tag, cell) in enumerate(rows, 1):
+            if (tag := tag.strip()) in seen or not tag:
+                raise ValueError(
+                    f"{shown_name(file.path)}, row {number}: the id {tag!r:.40} is empty or was "
+                    "used before. --id-column needs a column with a different id in each row."
+                )
+            seen.add(tag)
+            yield tag, cell
 
 
 def _with_ids(text: RawText, id_column: str) -> tuple[list[str], Iterator[TaggedDocument]]:
     """The tags are filled in as the documents are read, since the table is read only once."""
     tags: list[str] = []
 
-    def texts() -> Iterator[str]:
+    def documents() -> Iterator[TaggedDocument]:
         for tag, cell in _rows_by_id(text, id_column):
             tags.append(tag)
-            yield cell
+            yield TaggedDocument(cell, [tag])
 
-    return tags, paired(texts(), iter(tags))
+    return tags, documents()
 
 
 def _write_npy(vectors: Array, file: IO[bytes]) -> None:

@@ -306,13 +306,13 @@ class DocumentModel(DocumentQueries):
         (state, encoder), budget = self._trained(), self._resources.budget
         if not len(read := self._read(documents, state.splitter, tags)):
             return []
-        added = read.tags if read.is_tagged else self.dv.new_numbers(len(read))
+        added = self.dv.as_stored(read.tags) if read.is_tagged else self.dv.new_numbers(len(read))
         replaced = [tag for tag in added if tag in self.dv.key_to_index]
         if read.keeps_order and tags is None:
             arguments.check_not_row_numbers(documents, replaced)
         with self._resources.pool(ENCODING) as pool:
-            rows = store.encode_by_tag(read, added, encoder, pool, budget)
             new = state.after(replaced, read, added, pool)
+            rows = store.encode_by_tag(read, added, new.encoder or encoder, pool, budget)
         with store.putting(self.dv, rows, budget, self):
             self._state = new
         return added
@@ -323,7 +323,7 @@ class DocumentModel(DocumentQueries):
 
         The others keep their tags and vectors. An unknown tag is a `KeyError`, and then none goes.
         """
-        state, removed = self._trained()[0], checked_tags(tags)
+        state, removed = self._trained()[0], self.dv.as_stored(checked_tags(tags))
         state = replace(state, dv=store.without(self.dv, removed, self._resources.budget))
         self._publish(state.after(removed, None, [], Pool()))
 

@@ -36,6 +36,11 @@ class Ownership:
         """The tokens that only one document has."""
         return self.tokens[(np.count_nonzero(self.holders, axis=1) < 2) & ~self.is_sample]
 
+    def absent_from(self, tags: Array) -> Array:
+        """The tokens that no document with one of those hashed tags can have."""
+        is_held = (HashedCounts(np.unique(tags)).rows_of(self.holders) >= 0).any(axis=1)
+        return self.tokens[~is_held & ~self.is_sample]
+
     def after(
         self, removed: list[Key], read: Collection | None, tags: list[Key], salt: int, pool: Pool
     ) -> tuple["Ownership", "Ownership"]:

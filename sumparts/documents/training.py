@@ -88,13 +88,18 @@ def _with_documents(state: State, read: Collection, resources: Resources, is_new
     assert state.encoder is not None
     dv, salt, tags = state.dv.draft(), state.encoder.salt, read.tags
     is_repeat = (state.fingerprint, state.corpus_count) == (read.fingerprint, len(read))
-    if not read.is_tagged and dv.next_tag and not is_repeat:
+    if read.is_tagged:
+        tags = dv.as_stored(tags)
+    elif dv.next_tag and not is_repeat:
         tags = store.recognise(dv, read.checksums(salt))
     with resources.pool(ENCODING) as pool:
         rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
         edited = [] if is_repeat else store.blend(dv, rows)
         if is_new or edited:
-            state = state.after(edited, read, tags, pool)
+            before, state = state.encoder, state.after(edited, read, tags, pool)
+            if state.encoder and state.encoder is not before:  # unknown words borrow differently
+                rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
+                store.blend(dv, rows)
     with store.putting(dv, rows, resources.budget):
         fingerprint = 0 if is_repeat else state.fingerprint
         return replace(state, dv=dv, fingerprint=fingerprint)

@@ -45,6 +45,14 @@ class DocumentVectors(CosineVectors, StorableVectors):
         old = self.expandos.get(name, np.zeros(0, ATTRIBUTES.get(name)))[: len(self)]
         return np.concatenate([old, np.zeros(len(self) + more - len(old), old.dtype)])
 
+    def as_stored(self, tags: list[Key]) -> list[Key]:
+        """A file's ids are stored as text, so 116 stands for "116" unless it is a tag itself."""
+        known, given = self.key_to_index, set(tags)
+        return [
+            str(tag) if tag not in known and str(tag) in known and str(tag) not in given else tag
+            for tag in tags
+        ]
+
     def new_numbers(self, count: int) -> list[Key]:
         return list(range(self.next_tag, self.next_tag + count))
 

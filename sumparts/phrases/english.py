@@ -54,6 +54,7 @@ _CLOSED_CLASSES = {
     "NOT": "not n't never",
     "NOUN": "%",
 }
+SMALL_WORDS = frozenset(" ".join(_CLOSED_CLASSES.values()).split())
 _SUFFIXES = {
     "PLURAL": "s",
     "NOUN": "ss us is",

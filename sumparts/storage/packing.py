@@ -58,7 +58,8 @@ TABLE = Precision(4096, {4096: 127, 20_000: 63, 50_000: 15, 100_000: 12})
 WORDS = Precision(4096, {0: 127})
 # For a model that is only to be queried.
 SMALL_TABLE = Precision(512, {512: 127, 8000: 63, 16_000: 12, 40_000: 5})
-SMALL_WORDS = SMALL_DOCUMENTS = Precision(512, {0: 63})
+SMALL_WORDS = Precision(512, {0: 63})
+SMALL_DOCUMENTS = Precision(0, {0: 63})  # all alike, so that duplicates stay the same
 
 
 def pack(name: str, rows: Array, usual: Precision, small: Precision, lossy: bool) -> Arrays:

@@ -149,9 +149,31 @@ def test_the_commands_on_a_table_with_ids(tmp_path, monkeypatch, capsys, table):
     assert json.loads(run("info d.txt --json"))["keys"] == 3
     run("plot m 70 30 --documents -o map.svg")
     assert "No document has the tag" in run("plot m 70 31 --documents -o map.svg", 1)
+    Path("t.csv").write_text("id,text\na,tea\na,wine\n")
+    assert "t.csv, row 2: the id" in run(f"embed t.csv {columns} --save m", 1)
     assert "--column too" in run(f"embed {table} --id-column id --save m", 2)
 
 
 def test_an_edited_document_replaces_its_earlier_text(desk):
     (docs := copy.deepcopy(desk)).train([TaggedDocument("tea for two", ["T-3"])], epochs=0)
     assert_array_equal(docs.dv["T-3"], docs.infer_vector("tea for two"))
+
+
+def test_a_number_finds_the_id_that_a_file_gave_as_text():
+    docs = DocumentModel(TEXTS[:3], tags=["1", "2", "3"], **QUICK)
+    assert docs.add_documents(["tea"], tags=[1]) == ["1"]
+    assert_array_equal(docs.dv["1"], docs.infer_vector("tea"))
+    docs.train(["wine"], tags=[2])
+    assert_array_equal(docs.dv["2"], docs.infer_vector("wine"))
+    docs.remove_documents(3)
+    assert docs.dv.index_to_key == ["1", "2"]
+
+
+def test_the_forms_of_unknown_words_are_listed_once(desk):
+    words = [word[:3] for word, _ in desk.keywords("printer printers jams jammed")]
+    assert sorted(words) == ["jam", "pri"]
+
+
+def test_a_document_gets_no_keyword_that_it_is_known_to_lack(desk):
+    for word, _ in desk.keywords(tags="T-0", topn=30):
+        assert word in TEXTS[0].lower() or desk.wv.get_vecattr(word, "count") > 8

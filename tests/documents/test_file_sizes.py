@@ -21,7 +21,7 @@ TEXTS = Path(LEE).read_text("utf-8").splitlines()[:120]
 def docs(monkeypatch):
     monkeypatch.setattr(packing, "TABLE", Precision(50, {50: 127, 2000: 15}))
     monkeypatch.setattr(packing, "SMALL_TABLE", Precision(9, {9: 63, 2000: 5}))
-    for name in ("WORDS", "SMALL_WORDS", "SMALL_DOCUMENTS"):
+    for name in ("WORDS", "SMALL_WORDS"):
         monkeypatch.setattr(packing, name, Precision(9, {0: 127 if name == "WORDS" else 63}))
     return DocumentModel(TEXTS, vector_size=128, epochs=1, workers=1)
 
@@ -62,3 +62,9 @@ def test_a_file_that_is_not_trainable_answers_nearly_alike(docs):
     assert_array_equal(DocumentModel.load(saved(small)).dv.vectors, small.dv.vectors)
     with pytest.raises(RuntimeError, match="trainable=False"):
         small.train(TEXTS)
+
+
+def test_duplicates_stay_the_same_in_a_file_that_is_not_trainable(docs):
+    docs.add_documents(TEXTS[:1])
+    pairs = DocumentModel.load(saved(docs, trainable=False), "r").duplicates(1)
+    assert (0, 120) in [pair[:2] for pair in pairs]
