@@ -1,6 +1,7 @@
 """`sumparts supervised`, `sumparts test` and `sumparts predict`."""
 
 import codecs
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -77,7 +78,7 @@ def supervised(
     """
     examples = _labelled(paths, encoding, column, label)
     common.check_output(output, [*paths, *unlabelled, *filter(None, [words])], "TextClassifier")
-    if words:
+    if words and not os.path.isdir(words):
         words = common.load_model(words, SumModel, DocumentModel, PhraseVectors, mmap="r")
     labels: list[Labels] = []
 
@@ -131,6 +132,11 @@ def test(
         texts += 1
     if not texts:
         raise ValueError("There are no labelled texts to test on.")
+    if not counts[2].keys() & set(map(str, classifier.classes_.tolist())):
+        raise ValueError(
+            f"The model knows none of these texts' labels, such as {next(iter(counts[2]))!r:.40}. "
+            f"Its own are like {str(classifier.classes_[0])!r:.40}."
+        )
     overall = _scores(*(count.total() for count in counts))
     by_label = [
         {"label": name, **_scores(*(count[name] for count in counts)), "texts": counts[2][name]}

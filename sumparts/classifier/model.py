@@ -21,6 +21,7 @@ from sumparts.documents import arguments
 from sumparts.documents.collection import Collection
 from sumparts.documents.model import DocumentModel
 from sumparts.documents.reading import Batch, Splitter, batches, without_tags
+from sumparts.documents.static import StaticModel
 from sumparts.documents.tokens import split_compounds
 from sumparts.documents.vectorizer import _column
 from sumparts.documents.words import checked_words
@@ -49,10 +50,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     thread or forked process may query it, even while it is fitted again.
 
     Args:
-        words: A trained `SumModel`, any `KeyedVectors`, or the path of either, to say what words
-            mean. By default that is learnt from the texts. A `DocumentModel` is used as it is,
-            which saves most of the time of a fit.
-        class_weight: ``"balanced"``, or a dict from labels to weights.
+        words: A trained `SumModel`, any `KeyedVectors`, the path of either, or a model2vec folder,
+            to say what words mean. By default that is learnt from the texts. A `DocumentModel` is
+            used as it is, which saves much of the time of a fit.
+        class_weight: ``"balanced"``, or a dict from labels to weights. It shifts the
+            probabilities too, as if the labels had those shares.
         tokenizer: How strings are split, as in `tokenize`. By default it is that of `RawText` or of
             `words`, or else ``"standard"``.
         lowercase: Whether strings are lower-cased, which they are by default.
@@ -97,13 +99,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def _words_and_splitter(self, texts: Any) -> tuple[Any, Splitter]:
         words, default = self.words, STANDARD
-        if isinstance(words, str | os.PathLike):
+        static = StaticModel.of(words)
+        if isinstance(words, str | os.PathLike) and not static:
             words = vectors_at(words)
         if isinstance(words, DocumentModel):
             default = words._trained()[0].splitter.tokenizer.as_asked(
                 self.tokenizer, self.lowercase
             )
-        elif words is not None:
+        elif words is not None and not static:
             wv = checked_words(words)
             default = getattr(wv, "tokenizer", None) or default_for(wv.key_to_index)
         given = self.tokenizer is not None, self.lowercase is not None

@@ -319,3 +319,9 @@ def test_scikit_learns_checks_that_need_no_numbers(check):
     if not hasattr(estimator_checks, check):
         pytest.skip("needs a newer scikit-learn")
     getattr(estimator_checks, check)("TextClassifier", TextClassifier())
+
+
+def test_a_model2vec_folder_may_say_what_words_mean(tmp_path):
+    pytest.importorskip("tokenizers")
+    DocumentModel(tickets(2000)[0], vector_size=32).export(tmp_path / "static", format="model2vec")
+    assert TextClassifier(tmp_path / "static").fit(TEXTS, LABELS).score(*tickets(40, 1)) == 1

@@ -69,6 +69,8 @@ def test_precision_and_recall(run):
     billing = {"label": "billing", "precision": 1, "recall": 0.5, "f1": 2 / 3, "texts": 2}
     assert found["labels"][0] == billing
     assert "recall at 3     0.667" in run("test tags.model test.txt -k 3")
+    Path("test.txt").write_text("__label__7 invoice\n")
+    assert "knows none" in run("test tags.model test.txt", 1)
 
 
 @pytest.mark.parametrize(
