@@ -21,8 +21,9 @@ from sumparts.items.reading import Known, arrange, decided
 from sumparts.items.recommender import Recommender
 from sumparts.items.sessions import Sessions
 from sumparts.learning.fingerprints import fingerprints_of
+from sumparts.learning.matrix import Matrix
 from sumparts.queries.filling import fill
-from sumparts.queries.locks import GIVEN_FREQUENCY, move_locks
+from sumparts.queries.locks import GIVEN_FREQUENCY, move_locks, row_locks
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.state import Capability, Draft, ModelState, Reading
@@ -102,7 +103,8 @@ class ItemsPart(Capability):
     ) -> Capability:
         return replace(self, surplus=self.surplus * np.float32(kept))
 
-    def finish(self, draft: Draft) -> None:
+    def align(self, draft: Draft, matrix: Matrix) -> None:
+        """In this turn, so that pretrained and locked vectors have the last word."""
         statistics, model = draft.state.statistics, None
         if self.known.is_graph:
             draw_to_neighbours(draft.vectors, statistics, draft.pool)
@@ -114,7 +116,9 @@ class ItemsPart(Capability):
         draft.state = draft.state.having(replace(self, attribute_model=model, recommender=None))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
-        vocabulary = draft.state.statistics.vocabulary
+        vocabulary, locks = draft.state.statistics.vocabulary, np.append(row_locks(wv), 1)
+        places = [wv.key_to_index.get(vocabulary.keys[row], -1) for row in rows.tolist()]
+        rows = rows[(locks[places] == 1) | ~is_trained]
         if self.known.is_graph:
             draw_to_neighbours(draft.vectors, draft.state.statistics, draft.pool, rows)
         if self.attribute_model:
@@ -161,7 +165,8 @@ class ItemsPart(Capability):
     def _predicted(self, keys: list[Key]) -> Array:
         model = self.attribute_model
         assert model is not None
-        return model.vectors(model.rows(self.catalogue.of_items(keys)))
+        rows = model.rows(self.catalogue.of_items(keys))
+        return model.vectors(rows) * (np.diff(rows.indptr) > 0)[:, None]
 
     def emptied(self) -> Capability:
         return ItemsPart(self.catalogue)

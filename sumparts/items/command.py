@@ -192,6 +192,7 @@ def recommend(
 
     With no items, it gives the most popular ones. With --for, it writes a CSV with the columns
     user, rank, item and score. The table is read as the model's own was, unless you say otherwise.
+    An id that a spreadsheet would run, such as =A1, gets an apostrophe before it.
     """
     if table is None and (output or any(value is not None for value in events.values())):
         raise click.UsageError("-o and the options of a table need --for.")
@@ -224,6 +225,8 @@ def _write_for_each_user(
     if all(find_id(key, model.wv.key_to_index) is None for key in sessions.events.item_keys):
         raise ValueError("The model knows none of the table's items. Check --item.")
     answers = dict(zip(sessions.users, model.recommend_many(sessions, *choice), strict=True))
+    popular = model.recommend([], *choice)  # for users whose events all have the weight zero
+    answers = {user: answers.get(user, popular) for user in sessions.events.user_keys.tolist()}
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(["user", "rank", "item", "score"])

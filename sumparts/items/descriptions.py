@@ -23,6 +23,7 @@ from sumparts.text.tokenizer import Tokenizer
 
 _DECIMAL = re.compile(r"-?\d+\.\d+")
 _MOST_WORDS_IN_A_NAME = 4  # a longer text is seldom shared whole
+_IF_A_SIZE = "\0"
 _TOKENIZER = Tokenizer()
 
 
@@ -34,7 +35,9 @@ class Descriptions:
     hashes: Ragged = field(default_factory=lambda: Ragged(np.zeros(0, np.uint64), offsets_of([])))
 
     @classmethod
-    def of(cls, given: Any, reading: Mapping[str, Any]) -> "Descriptions":
+    def of(
+        cls, given: Any, reading: Mapping[str, Any], known: "Descriptions | None" = None
+    ) -> "Descriptions":
         """`reading` says how the model's events were read, which names a table's column of ids."""
         is_table = hasattr(given, "columns") or isinstance(given, str | os.PathLike)
         if not is_table and not hasattr(given, "items"):
@@ -49,6 +52,18 @@ class Descriptions:
             found.setdefault(plain, (key, set()))[1].update(_attributes("", value))
         keys = keys_of(words_of(key for key, _ in found.values()))
         sets = [names for _, names in found.values()]
+        # A whole number is also a size, if a number with a decimal point has been of that size.
+        every = set().union(*sets)
+        sizes = [name[1:] for name in every if name[0] == _IF_A_SIZE]
+        was_seen = np.isin(
+            hashes_of(sizes, 0), known.hashes.values if known else np.zeros(0, np.uint64)
+        )
+        real = {
+            _IF_A_SIZE + n: n for n, seen in zip(sizes, was_seen, strict=True) if seen or n in every
+        }
+        sets = [
+            {real.get(n, n) for n in names if n[0] != _IF_A_SIZE or n in real} for names in sets
+        ]
         hashes = hashes_of((name for names in sets for name in names), 0)
         lengths = list(map(len, sets))
         order = np.lexsort((hashes, np.repeat(np.arange(len(sets)), lengths)))
@@ -124,8 +139,11 @@ def _of_text(column: str, text: str) -> list[str]:
     if (text := text.strip()) in MISSING:
         return []
     names = [f"{column}={plain}"] if isinstance(plain := plain_id(text), int) else []
-    if _DECIMAL.fullmatch(text):  # prices and sizes are alike if they are near
-        names.append(f"{column}~{round(2 * math.asinh(float(text[:100])))}")
+    if (
+        is_size := _DECIMAL.fullmatch(text)
+    ) or names:  # prices and sizes are alike if they are near
+        size = f"{column}~{round(2 * math.asinh(float(text[:100])))}"
+        names.append(size if is_size else _IF_A_SIZE + size)
     if names:
         return names
     words = [word for word in _TOKENIZER(text) if any(map(str.isalnum, word))]

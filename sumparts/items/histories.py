@@ -9,15 +9,16 @@ from sumparts.items.sessions import Sessions
 from sumparts.items.weights import Sequences, checked_weights, strengths_of, typical_weight
 from sumparts.queries.histories import all_rows, as_history
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.text.keys import find_id
 
 History = Iterable[Key] | Mapping[Key, float]
 
 
 def history_batches(
-    histories: Any, size: int, wv: PhraseVectors, typical: float | None
+    histories: Any, size: int, wv: PhraseVectors, typical: float | None, item_column: Any = None
 ) -> Iterator[Sequences]:
     """Without unknown items. `typical` is the model's typical weight, if its events had any."""
-    remaining = _with_weights(histories)
+    remaining = _with_weights(histories, wv, item_column)
     while batch := list(islice(remaining, size)):
         rows = all_rows([items for items, _ in batch], wv.key_to_index, len(wv.vectors))
         plain = Sequences.plain(rows)
@@ -32,7 +33,9 @@ def history_batches(
         yield plain.only((plain.values >= 0) & (plain.strengths > 0))
 
 
-def _with_weights(histories: Any) -> Iterator[tuple[list[Key], Array | None]]:
+def _with_weights(
+    histories: Any, wv: PhraseVectors, item_column: Any
+) -> Iterator[tuple[list[Key], Array | None]]:
     if isinstance(histories, Sessions) and (weights := histories.events.weights) is not None:
         parts = (weights[start:stop] for start, stop in pairwise(histories.events.offsets))
         yield from zip(histories, parts, strict=True)
@@ -43,7 +46,31 @@ def _with_weights(histories: Any) -> Iterator[tuple[list[Key], Array | None]]:
             "of events, pass Sessions(table, ...)."
         )
     for history in histories:
-        if isinstance(history, Mapping):
+        if _is_indexed_by_items(history, wv, item_column):
+            yield history.index.tolist(), checked_weights(history, "The history")
+        elif isinstance(history, Mapping):
             yield list(history), checked_weights(list(history.values()), "The history")
         else:
             yield as_history(history), None
+
+
+def _is_indexed_by_items(history: Any, wv: PhraseVectors, item_column: Any) -> bool:
+    """Whether it is a pandas Series of weights, such as `groupby` gives, and not one of items."""
+    if getattr(history, "ndim", 0) != 1 or not hasattr(history, "iloc"):
+        return False
+    if history.dtype.kind not in "iufb" or (
+        item_column is not None and history.name == item_column
+    ):
+        return False
+    if item_column is not None and history.index.name == item_column:
+        return True
+
+    def has_items(keys: Any) -> bool:
+        return any(find_id(key, wv.key_to_index) is not None for key in keys.tolist())
+
+    # Whole numbers in an index that has no name are most likely the numbers of a table's rows.
+    if history.index.dtype.kind in "iu":
+        return (
+            history.index.name is not None and has_items(history.index) and not has_items(history)
+        )
+    return has_items(history.index)

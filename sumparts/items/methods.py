@@ -26,6 +26,7 @@ from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.guard import changes, publishing, reads
 from sumparts.runtime.pool import Pool
+from sumparts.runtime.warning import warn
 from sumparts.state import ModelState
 
 Ranking = list[tuple[Key, float]]
@@ -47,8 +48,8 @@ class ItemMethods(BaseModel):
         """Recommend what comes next in a sequence, or what else belongs in a basket.
 
         Args:
-            history: Items with the latest last, or a dict from them to their weights. Unknown ones
-                are ignored, and a history with no known item gets the most popular items.
+            history: Items with the latest last, or a dict or Series from them to their weights.
+                Unknown ones are ignored, and a history with none known gets the most popular items.
             topn: How many items to return, at most.
             exclude_seen: Whether to leave out the history's own items.
             candidates: Choose only among these, such as what is in stock. Unknown ones are ignored.
@@ -132,7 +133,11 @@ class ItemMethods(BaseModel):
                 for row in zip(items.tolist(), scores.tolist(), strict=True)
             ]
 
-        batches = list(history_batches(histories, size, wv, part.known.typical_weight))
+        batches = list(
+            history_batches(
+                histories, size, wv, part.known.typical_weight, state.reading.get("item")
+            )
+        )
         if len(batches) == 1:  # starting threads would take longer than one answer
             return answer(batches[0])
         with Pool(self.workers) as pool, serial_blas():
@@ -163,7 +168,10 @@ class ItemMethods(BaseModel):
         state, wv = self._trained(), self._phrase_vectors()
         if not is_of_items(state):
             raise ValueError("add_items needs a model of items. For words, use add_words.")
-        part, new = state.part(ItemsPart), Descriptions.of(attributes, state.reading)
+        part, new = (
+            state.part(ItemsPart),
+            Descriptions.of(attributes, state.reading, state.part(ItemsPart).catalogue),
+        )
         if not new.keys:
             return
         part = replace(part, catalogue=part.catalogue.updated(new))
@@ -181,6 +189,11 @@ class ItemMethods(BaseModel):
         with publishing(self, wv):
             part.give_vectors(new.keys, state, wv)
             self.wv, self._state = wv, state.having(part)
+        if blank := [key for key in new.keys if key in wv and not wv[key].any()]:
+            warn(
+                f"No attribute of {len(blank):,} of these items, such as {blank[0]!r:.40}, is one "
+                "that the model knows. Their vectors are zeros until they have events."
+            )
 
 
 def _allowed_and_excluded(
@@ -209,7 +222,9 @@ def _scorer(state: ModelState, wv: PhraseVectors, workers: int) -> Scorer:
     if keys != wv.index_to_key:
         recommender = _in_rows_of(wv, recommender, keys)
     described = part.described(wv.index_to_key)
-    return Scorer(recommender, float32_vectors(wv), part.attribute_model, described)
+    return Scorer(
+        recommender, float32_vectors(wv), part.attribute_model, described, part.known.is_graph
+    )
 
 
 def _in_rows_of(wv: PhraseVectors, recommender: Recommender, keys: list[Key]) -> Recommender:

@@ -24,6 +24,7 @@ from sumparts.queries.histories import owners_of
 RECENT, LASTING, EVEN = 0.5, 0.9, 1.0
 HISTORIES_PER_TASK = 128
 LARGE_CATALOGUE = 100_000  # with more items, an answer does nothing for every one of them
+_BESIDE_EDGES = 0.05  # in a graph the other signals only order equal edges, and then strangers
 _FORGOTTEN = 0.02  # an item that counts less than this, beside the latest, is left out
 
 
@@ -105,6 +106,7 @@ class Scorer:
         vectors: Array,
         model: AttributeModel | None = None,
         described: Ragged | None = None,
+        is_graph: bool = False,
     ) -> None:
         self.recommender, self.vectors = recommender, np.ascontiguousarray(vectors)
         self.is_large = len(vectors) > LARGE_CATALOGUE
@@ -115,11 +117,15 @@ class Scorer:
         self.popularity = np.zeros((len(counts), 2), np.float32)  # its own, and its kind's
         self.popularity[:, 0] = np.log(counts)
         self._giver_scales, self._candidate_scales = counts**-GIVER_POWER, counts**-CANDIDATE_POWER
+        if is_graph:  # an edge is a fact, and no evidence to be weighed against chance
+            self._giver_scales = self._candidate_scales = np.ones_like(counts)
+            self.weights *= _BESIDE_EDGES
+            self.weights[1:][[(s.by, s.table) == ("counts", "after") for s in self.signals]] = 100
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
         self.attributes: Any = None
         if model is not None and described is not None:
             self.attributes, lengths = model.rows(described), lengths.clip(model.length)
-            is_new = (recommender.counts == 0) & (described.lengths > 0)
+            is_new = (recommender.counts == 0) & (np.diff(self.attributes.indptr) > 0)
             self.popularity[:, 1] = model.log_counts(self.attributes).clip(0)
             self.popularity[is_new, 0] = self.popularity[is_new, 1]
         self.inverse_lengths = 1 / np.where(lengths > 0, lengths, np.float32(np.inf))
@@ -170,7 +176,7 @@ class Scorer:
             total = sums.get(signal.by)
             sums[signal.by] = weight * part if total is None else total + weight * part
         popularity = np.full((len(histories), 2), (self.weights[0], sums["kind"]), np.float32)
-        popularity[histories.lengths == 0] = 1, 0
+        popularity[~sums["vectors"].any(axis=1)] = 1, 0  # nothing is known of the history
         return Query(popularity, sums["vectors"], sums["counts"], sums["attributes"])
 
     def values(self, by: str, part: Any, items: Array) -> Array:

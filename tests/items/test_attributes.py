@@ -108,3 +108,29 @@ def test_attributes_that_describe_no_item_are_refused():
         shop(CATALOGUE.reset_index())
     with pytest.raises(TypeError, match="must be a dict"):
         shop(["soap"])
+
+
+def test_an_item_of_which_nothing_is_known_is_nobodys_neighbour():
+    model = shop()
+    with pytest.warns(UserWarning, match="2 of these items"):
+        model.add_items({"odd": ["zzz"], "bare": []})
+    assert not model.wv["odd"].any() and "odd" not in dict(model.most_similar("tea1", topn=200))
+    assert list(dict(model.recommend(["odd"], 1))) == list(dict(model.recommend([], 1)))
+
+
+def test_a_whole_price_is_a_price():
+    model = shop(CATALOGUE.assign(price=np.arange(120) / 4 + 0.1))
+    model.add_items(
+        {key: {"title": "tea", "price": p} for key, p in (("a", 10), ("b", 10.0), ("c", None))}
+    )
+    assert np.array_equal(model.wv["a"], model.wv["b"])
+    assert not np.array_equal(model.wv["a"], model.wv["c"])
+
+
+@pytest.mark.parametrize("more", [40, 600])
+def test_attributes_leave_locked_vectors_alone(more):
+    model = shop()
+    before = model.wv["tea1"].copy()
+    model.wv.vectors_lockf = np.float32([key != "tea1" for key in model.wv.index_to_key])
+    model.train([*visits(more, 1), *[["tea1", "soap1"]] * 9], new_text=True)
+    assert np.array_equal(model.wv["tea1"], before)

@@ -87,3 +87,12 @@ def test_tiny_graphs_and_lone_nodes_get_vectors():
     ):
         with pytest.raises(ValueError, match=cause):
             Edges(bad)
+
+
+def test_recommend_gives_the_heaviest_edges_first_and_strangers_last():
+    graph = pytest.importorskip("networkx").les_miserables_graph()
+    model = train(graph, weight="weight")
+    for node in graph:
+        answer = model.recommend([node], graph.degree(node))
+        weights = [graph[node][other]["weight"] for other, _ in answer]
+        assert weights == sorted(weights, reverse=True)

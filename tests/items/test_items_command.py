@@ -105,15 +105,15 @@ def test_weights_attributes_and_a_recommendation_for_each_user(capsys):
     rows = [
         f"=u{n},={item},{t},2" for n, visit in enumerate(VISITS) for t, item in enumerate(visit)
     ]
-    Path("events.csv").write_text("\n".join(["who,sku,time,units", *rows, "=u0,gone,9,0"]))
+    Path("events.csv").write_text("\n".join(["who,sku,time,units", *rows, "z,gone,9,0"]))
     Path("items.csv").write_text("shelf,sku\n" + "\n".join(f"s{n // 9},={n}" for n in range(44)))
     assert main(["train", *TABLE, "--weight", "units", "--attributes", "items.csv", *SMALL]) == 0
     assert "=43" in (model := SumModel.load("model")) and "gone" not in model
     for _ in range(2):
         assert main(["recommend", "model", "--for", "events.csv", "-n", "2", "-o", "out.csv"]) == 0
     lines = Path("out.csv").read_text().splitlines()
-    assert lines[0] == "user,rank,item,score" and len(lines) == 1 + 2 * len(VISITS)
-    assert lines[1].startswith("'=u0,1,'=4,")
+    assert lines[0] == "user,rank,item,score" and len(lines) == 1 + 2 * (len(VISITS) + 1)
+    assert lines[-1].startswith("z,2,") and lines[1].startswith("'=u0,1,'=4,")
     for precious in ("events.csv", "items.csv", "model"):
         assert main(["recommend", "model", "--for", "events.csv", "-o", precious]) == 1
     Path("more.csv").write_text("sku,shelf\nnew,s1")

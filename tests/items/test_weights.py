@@ -123,3 +123,12 @@ def test_forgetting_fades_the_weights_too():
     assert np.exp([s for _, s in after]).sum() == pytest.approx(
         np.exp([s for _, s in before]).sum() * (0.5 + 1 / 7), rel=0.1
     )
+
+
+def test_a_series_of_weights_is_a_history():
+    model, weights = train(ratings()), {"film 1": 5, "film 2": 1}
+    assert model.recommend(pd.Series(weights)) == model.recommend(weights)
+    model, own = train(table := visits()), table[table.user == 3]
+    totals = own.groupby("product").stars.sum()
+    assert model.recommend(totals) == model.recommend(totals.to_dict())
+    assert model.recommend(own["product"]) == model.recommend(own["product"].tolist())
