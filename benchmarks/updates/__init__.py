@@ -3,6 +3,7 @@
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ _DAYS = 10
 _SWAPPED = ("music", "war")
 
 
-def _ten_days(job: Job, tokens: Path, pairs: Path, **settings: int) -> dict[str, float]:
+def _ten_days(job: Job, tokens: Path, pairs: Path, **settings: Any) -> dict[str, float]:
     """The first training has the first 90% of the lines, and each day the next 1%."""
     lines, files = sets.lines(tokens), [job.folder / f"{day}.txt" for day in range(_DAYS + 1)]
     ends = [len(lines) * share // 100 for share in (0, *range(100 - _DAYS, 101))]
@@ -21,7 +22,7 @@ def _ten_days(job: Job, tokens: Path, pairs: Path, **settings: int) -> dict[str,
         file.write_text("\n".join(lines[start:stop]), "utf-8")
     del lines
     with job.timed():
-        model = SumModel(corpus_file=files[0], **settings)  # type: ignore[arg-type]
+        model = SumModel(corpus_file=files[0], **settings)
     before, seconds = model.wv.get_normed_vectors(), []
     for file in files[1:]:
         began = time.perf_counter()
@@ -42,7 +43,7 @@ def ten_days(bench: Bench) -> Table:
     rows, pairs = {}, bench.data("eval/men.txt")
     for name in bench.size(["wiki-small", "wiki-large"], ["wiki-small"]):
         corpus = bench.corpus(name)
-        settings = {"min_count": corpus.min_count, "workers": bench.workers}
+        settings: dict[str, Any] = {"min_count": corpus.min_count, "workers": bench.workers}
         run = bench.ours(partial(_ten_days, tokens=corpus.tokens, pairs=pairs, **settings))
         at_once = evaluation.word_similarity(bench.model(name), pairs).value
         rows[name] = {

@@ -24,7 +24,10 @@ def salt_of(*contents: Array) -> int:
 
 def salted(plain: Ragged | Array, salt: int) -> Array:
     """A 64-bit hash of each row of bytes or numbers, or of each single whole number."""
-    numbers = plain.hashes() if isinstance(plain, Ragged) else plain.astype(np.uint64)
+    if isinstance(plain, Ragged):  # whose own hash is the same for "a00000000" and "b000000000"
+        numbers = plain.hashes() + plain.lengths.astype(np.uint64)
+    else:
+        numbers = plain.astype(np.uint64)
     for part in slices(len(numbers), _HASHED_AT_ONCE):
         # Each mixing can be undone, but the sum of two can't.
         some = numbers[part]

@@ -70,3 +70,7 @@ def test_hashed_counts_add_up():
     counts = HashedCounts.of(np.array([9, 2, 9], np.uint64), np.array([1, 4, 2]))
     counts = counts.plus(np.array([2, 5], np.uint64), np.array([-4, 1]))
     assert counts.counts_of(np.array([1, 2, 5, 9, 10], np.uint64)).tolist() == [0, 0, 1, 3, 0]
+
+
+def test_ids_of_different_lengths_have_different_hashes():
+    assert len(set(salted(words_of(["a00000000", "b000000000"]), 1))) == 2
