@@ -67,7 +67,8 @@ def test_table_keeps_ids_as_it_grows():
 def test_tokenize_plain(pieces):
     ragged = Ragged.of_bytes(piece.encode() for piece in [*pieces, "é"])
     lines = _fast.tokenize_plain(ragged.values, ragged.offsets, False, True).tobytes().decode()
-    assert [line.split() for line in lines.split("\n")] == [*map(tokenize, pieces), ["é"], []]
+    expected = [tokenize(piece, "paper") for piece in pieces]
+    assert [line.split() for line in lines.split("\n")] == [*expected, ["é"], []]
 
 
 def test_index_phrases():

@@ -5,6 +5,7 @@
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.parsing.preprocessing import STOPWORDS
 
 from sumparts.arrays import Array, Key, slices
 from sumparts.explorer.contents import MOST_KEYS, Entries, most_frequent_first, rows_with_vectors
@@ -36,8 +37,8 @@ def informativeness(entries: Entries, are_words: bool = True) -> Array:
 
 
 def _worth_as_a_label(key: str) -> float:
-    """A plain word is best, and a number, a mark or a letter or two is worth next to nothing."""
-    if not any(map(str.isalpha, key)) or (len(key) <= 2 and key.isascii()):
+    """A plain word is best, and a number, a mark or a small word is worth next to nothing."""
+    if not any(map(str.isalpha, key)) or (len(key) <= 2 and key.isascii()) or key in STOPWORDS:
         return 0.01
     return 1 if key.isalpha() else 0.3
 

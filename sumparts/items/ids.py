@@ -23,9 +23,7 @@ def has_digit(words: Ragged) -> Array:
 
 
 def hashes_of(keys: Iterable[Any], salt: int) -> Array:
-    """With each one's length, without which ids such as a00 and b000 may share a hash."""
-    words = words_of(keys)
-    return salted(words.hashes() + salted(words.lengths, 0), salt)
+    return salted(words_of(keys), salt)
 
 
 def looks_like_ids(text: EncodedCorpus) -> bool:

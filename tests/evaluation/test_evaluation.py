@@ -71,7 +71,7 @@ def test_phrases_need_every_word_and_sentences_do_not(model):
     ]
     known = [pair for pair in pairs if "the zorblax" not in pair]
     expected = spearmanr(
-        [model.similarity(a, b) for a, b, _ in known], [pair[2] for pair in known]
+        [model.wv.similarity(a, b) for a, b, _ in known], [pair[2] for pair in known]
     )[0]
     score = evaluation.phrase_similarity(model.wv, pairs)
     assert (score.value, score.used, score.total) == (pytest.approx(expected), 6, 10)

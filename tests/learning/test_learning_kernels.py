@@ -140,7 +140,9 @@ def test_softmax_blocks(isa, size, samples, spread):
     sampled = np.random.default_rng(0).integers(50, size=(3, samples), dtype=np.int32)
     gradient, losses = observed.copy(), np.empty(2)
     expected = np.empty((2, samples, vectors.shape[1]), np.float32)
-    _fast.softmax_blocks(vectors, size, decoder, sampled, weights, 3, 1, gradient, expected, losses)
+    _fast.softmax_blocks(
+        vectors, size, decoder, sampled, weights, 3, 1, observed, gradient, expected, losses
+    )
     assert_array_equal(gradient[::3], observed[::3])
     for place, block in enumerate((1, 2)):
         rows = slice(block, None, 3)

@@ -10,7 +10,7 @@ from sumparts.cli import main
 
 def test_the_command_starts_without_torch_and_the_error_names_the_extra():
     script = (
-        "import sys; from sumparts.cli import main; "
+        "import sys, gensim; from sumparts.cli import main; "
         "assert 'torch' not in sys.modules; sys.modules['torch'] = None; "
         "sys.exit(main(['nn', 'predict', 'model']))"
     )

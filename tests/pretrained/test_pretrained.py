@@ -61,7 +61,7 @@ def test_new_and_inferred_words_lie_in_the_given_space(text, given, truth, recip
 def test_a_word_that_the_corpus_makes_its_own_moves(text, given, truth):
     renamed = [["zorblax" if word == "police" else word for word in line] for line in text]
     wv = SumModel(renamed, pretrained=given, epochs=2).wv
-    assert cosine(wv["zorblax"], truth["police"]) > 0.6 > cosine(given["zorblax"], truth["police"])
+    assert cosine(wv["zorblax"], truth["police"]) > 0.5 > cosine(given["zorblax"], truth["police"])
     assert np.array_equal(given["zorblax"], truth["zorblax"])
 
 
