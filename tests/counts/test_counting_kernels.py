@@ -154,3 +154,13 @@ def test_array_list(random, dtypes):
     starts, stops = np.sort(random.integers(10, size=(2, len(arrays))), axis=0)
     expected = twins_counting.join_slices(arrays, starts, stops)
     assert _fast.ArrayList(arrays).join(starts, stops, np.int64).tolist() == expected
+
+
+@given(st.integers(0, 1000), st.sampled_from([0.01, 0.5, 0.9, 1]), st.sampled_from([3, 10**12]))
+def test_scaled_counts_match_their_twin(seed, kept, most):
+    counts = np.random.default_rng(seed).integers(most, size=(5, 9)).astype(np.uint64)
+    draws = (np.add.outer(range(5), range(1, 10)) + seed).astype(np.uint64)
+    draws = draws * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(56)
+    expected = twins.pack((counts * kept * 256).astype(np.uint64) + draws >> np.uint64(8))
+    found = _fast.scale_counts(*twins.pack(counts), 9, kept, seed)
+    assert all(map(np.array_equal, found, expected))

@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import SMALL, cosine
-from hypothesis import given
-from hypothesis import strategies as st
-from support import twins
 from support.builders import baskets, purity
 
-from sumparts import RawText, SumModel, _fast
+from sumparts import RawText, SumModel
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*mean little")
 
@@ -142,16 +139,6 @@ def test_forget_is_refused_where_it_would_weaken_the_new_text(first, lee):
     first.build_vocab(lee[240:], update=True)
     with pytest.raises(ValueError, match="build_vocab has counted this text"):
         first.train(lee[240:], forget=0.1)
-
-
-@given(st.integers(0, 1000), st.sampled_from([0.01, 0.5, 0.9, 1]), st.sampled_from([3, 10**12]))
-def test_scaled_counts_match_their_twin(seed, kept, most):
-    counts = np.random.default_rng(seed).integers(most, size=(5, 9)).astype(np.uint64)
-    draws = (np.add.outer(range(5), range(1, 10)) + seed).astype(np.uint64)
-    draws = draws * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(56)
-    expected = twins.pack((counts * kept * 256).astype(np.uint64) + draws >> np.uint64(8))
-    found = _fast.scale_counts(*twins.pack(counts), 9, kept, seed)
-    assert all(map(np.array_equal, found, expected))
 
 
 @pytest.mark.parametrize(
