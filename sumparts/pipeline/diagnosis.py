@@ -34,7 +34,7 @@ def _too_little(statistics: Statistics, recipe: Recipe) -> Iterator[str]:
     words, problems, cures = len(statistics.vocabulary), [], ["Train on more text"]
     if statistics.tokens < _FEW_TOKENS and recipe.counting.data != "items":  # a graph may be small
         problems.append(f"the corpus has only {statistics.tokens:,} tokens")
-    if words < recipe.vector_size and recipe.counting.data != "items":  # a shop is as it is
+    if words < recipe.vector_size and recipe.items_because != "the corpus is Edges":
         problems.append(f"there are fewer words ({words}) than vector_size ({recipe.vector_size})")
         cures.append("lower min_count or vector_size")
     if problems:
