@@ -61,7 +61,8 @@ def _follow(job: Job, tokens: Path, forget: float, words: tuple[str, str]) -> di
     """Each day has a 400th of the lines. After ten days, the two words change places."""
     lines, (word, other) = sets.lines(tokens), words
     days = [[line.split() for line in lines[day::400]] for day in range(_DAYS)]
-    model = SumModel([line for day in days for line in day], min_count=2)
+    with job.timed():
+        model = SumModel([line for day in days for line in day], min_count=2)
     near = [[key for key, _ in model.wv.most_similar(each) if key not in words] for each in words]
     for day in range(1, 2 * _DAYS + 1):
         swap = {word: other, other: word}

@@ -166,8 +166,10 @@ def _encoded(
         packed = Ragged(*block.read()).take(rows[some] - firsts[number])
         vectors[some] = encoder.encode((packed.values, packed.offsets))
         packed = packed.take(np.flatnonzero(is_new[some]))
-        unpacked = _fast.unpack_rows(packed.values, packed.offsets, len(says))
-        total, unknown = (sparse.csr_matrix(unpacked, (len(packed), len(says))) @ says).T
+        seen, columns, offsets = _fast.unpack_rows(packed.values, packed.offsets, len(says))
+        seen[columns == rows[some][is_new[some]].repeat(np.diff(offsets))] = 0  # beside itself
+        matrix = sparse.csr_matrix((seen, columns, offsets), (len(packed), len(says)))
+        total, unknown = (matrix @ says).T
         return bool((unknown <= _MOST_UNKNOWN_SHARE * total).all())
 
     tasks = [task for task in enumerate(blocks) if bounds[task[0]] < bounds[task[0] + 1]]

@@ -11,7 +11,7 @@ from sumparts.files.container import Arrays, Container, check
 from sumparts.learning.matrix import Matrix
 from sumparts.pretrained.alignment import Pretrained, align, alignment_bytes
 from sumparts.pretrained.given import PretrainedPlan, copy_given_vectors, respell_given_keys
-from sumparts.queries.locks import GIVEN_FREQUENCY
+from sumparts.queries.locks import GIVEN_FREQUENCY, row_locks
 from sumparts.runtime.pool import Pool
 from sumparts.state import Capability, Draft, ModelState
 
@@ -48,6 +48,9 @@ class PretrainedPart(Capability):
         draft.state = draft.state.having(PretrainedPart(self.given))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
+        is_untouched = len(wv) == draft.state.trained_words  # so the user has added no key
+        if is_untouched and not self.given and (row_locks(wv) == 1).all():
+            return
         plan, mixed = PretrainedPlan.of(draft.state, self.given, wv), draft.vectors.copy()
         plan.mix_into(mixed)
         draft.vectors[rows] = mixed[rows]

@@ -23,6 +23,8 @@ from sumparts.terms.glossary import Glossary
 from sumparts.terms.term_list import TermList, key_of
 from sumparts.terms.vectors import TrainedTerms
 
+_STEP_OF_COUNTS = 1.05
+
 
 @dataclass(frozen=True, eq=False)
 class TermsPart(Capability):
@@ -58,7 +60,8 @@ class TermsPart(Capability):
         draft.state = draft.state.having(replace(self, trained=trained))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
-        self.finish(draft)
+        trained = _encoded(self.counted, self.capitals, draft, self.trained)
+        draft.state = draft.state.having(replace(self, trained=trained))
 
     def forget(
         self, state: ModelState, kept: float, pool: Pool, budget: MemoryBudget
@@ -117,7 +120,10 @@ class TermsPart(Capability):
         return replace(self, glossary=storage.get_glossary(file), trained=trained)
 
 
-def _encoded(counted: TermStatistics, capitals: list[str], draft: Draft) -> TrainedTerms:
+def _encoded(
+    counted: TermStatistics, capitals: list[str], draft: Draft, old: TrainedTerms | None = None
+) -> TrainedTerms:
+    """The `old` terms keep their vectors, until their counts pass the next step."""
     encoder, word_vectors, pool, budget = draft.encoder, draft.vectors, draft.pool, draft.budget
     vocabulary = draft.state.statistics.vocabulary
     if counted.window is None:
@@ -129,10 +135,21 @@ def _encoded(counted: TermStatistics, capitals: list[str], draft: Draft) -> Trai
     is_narrower = counted.window.columns < encoder.window.columns
     columns = counted.window.places_in(encoder.window)
 
+    old, size = old or TrainedTerms(), word_vectors.shape[1]
+    old_rows = np.flatnonzero(old.terms.has(counted.terms))
+    steps = np.log([old.counts, counted.counts[old_rows]]) // np.log(_STEP_OF_COUNTS)
+    unchanged = np.flatnonzero(steps[0] == steps[1])
+    is_due = np.ones(len(counted.terms), bool)
+    is_due[old_rows[unchanged]] = False
+
     def encode(task: tuple[int, CountBlock]) -> tuple[Array, ...]:
         first, block = task
-        rows = np.arange(first, first + block.rows)
-        packed = _fast.move_columns(*block.read(), columns) if is_narrower else block.read()
+        rows = first + np.flatnonzero(is_due[first : first + block.rows])
+        packed = block.read()
+        if len(rows) < block.rows:
+            some = Ragged(*packed).take(rows - first)
+            packed = some.values, some.offsets
+        packed = _fast.move_columns(*packed, columns) if is_narrower else packed
         counts = counted.counts[rows]
         short = finder.find(packed, counted.terms.spellings.take(rows), counts)
         vectors, cosines = term_encoder.encode(packed, words.take(rows), counts, short)
@@ -147,5 +164,12 @@ def _encoded(counted: TermStatistics, capitals: list[str], draft: Draft) -> Trai
     spelt = {word.lower(): word for word in capitals}
     keys = ("" if word == NONE else str(vocabulary.keys[word]) for word in short.tolist())
     abbreviations = Ragged.of_bytes(spelt.get(key, key).encode(errors="replace") for key in keys)
+    if len(unchanged):
+        order = np.argsort(rows := np.append(rows, old_rows[unchanged]))
+        kept_vectors = old.vectors.read().reshape(-1, size)[unchanged]
+        vectors = np.concatenate([vectors.reshape(-1, size), kept_vectors])[order].ravel()
+        rows, cosines = rows[order], np.append(cosines, old.cosines[unchanged])[order]
+        earlier = old.abbreviations or Ragged.of_bytes([b""] * len(old.terms))
+        abbreviations = Ragged.joined([abbreviations, earlier.take(unchanged)]).take(order)
     terms, counts = counted.terms.take(rows), counted.counts[rows]
     return TrainedTerms(terms, counts, cosines, budget.keep(vectors), abbreviations)

@@ -173,3 +173,16 @@ def test_a_few_uses_make_no_term_of_common_words(first):
     assert "fire police" not in first.terms and "zorb wales" in first.terms
     with pytest.raises(TypeError, match="texts, not tokens"):
         first.join_terms(["a zorb wales", "the fire"])
+
+
+def test_only_the_terms_that_a_text_adds_to_move(first):
+    before = first.terms
+    old = before.index_to_key[len(first.wv) :]
+    first.train([["the", "fire", "in", "new", "south", "wales", "is", "out"]] * 9)
+    moved = [term for term in old if not np.array_equal(before[term], first.terms[term])]
+    assert "new south wales" in moved and all(term in "new south wales" for term in moved)
+
+
+def test_a_word_that_keeps_to_itself_alone_needs_no_training(first):
+    first.train([["the", *["ha"] * 9]] * 3)
+    assert not trained_in_full(first)
