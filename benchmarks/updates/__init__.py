@@ -81,7 +81,7 @@ def swap(bench: Bench) -> Table:
         day = bench.ours(partial(_follow, tokens=tokens, forget=forget, words=words)).figures["day"]
         # On day n the old text weighs 10 kⁿ, and the new 1 + k + ... + kⁿ⁻¹.
         level = np.log(1 + _DAYS * forget) / -np.log(1 - forget) if forget else _DAYS
-        rows[f"`forget={forget}`"] = {
+        rows[f"forget={forget}"] = {
             "days until the new text weighs as much as the old": f"{level:.1f}",
             "days until the word has followed": f"{day:.0f}" if day < np.inf else "over 20",
         }
