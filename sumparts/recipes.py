@@ -266,7 +266,7 @@ RECIPES = {
             level_share=0.5,
             momentum=0.15,
         ),
-        spelling=SpellingSettings(spelling_share=3.0, short_word_count=60, subwords="auto"),
+        spelling=SpellingSettings(short_word_count=60, subwords="auto"),
         inference=InferenceSettings(back_off=0.7),
     ),
 }
