@@ -137,6 +137,8 @@ def _encoded(
 
     old, size = old or TrainedTerms(), word_vectors.shape[1]
     old_rows = np.flatnonzero(old.terms.has(counted.terms))
+    if len(old_rows) != len(old.terms):  # a file's two lists may disagree
+        old, old_rows = TrainedTerms(), old_rows[:0]
     steps = np.log([old.counts, counted.counts[old_rows]]) // np.log(_STEP_OF_COUNTS)
     unchanged = np.flatnonzero(steps[0] == steps[1])
     is_due = np.ones(len(counted.terms), bool)
