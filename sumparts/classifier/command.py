@@ -23,7 +23,6 @@ from sumparts.model import SumModel
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.runtime.printing import as_cell
 from sumparts.text.rawtext import RawText
-from sumparts.text.rules import RULES
 from sumparts.text.sources import checked_encoding
 
 files_argument = click.argument("paths", metavar="FILE...", nargs=-1, required=True)
@@ -49,12 +48,8 @@ def _labelled(paths: tuple[str, ...], encoding: str, column: Any, label: Any) ->
     "--words", metavar="VECTORS", help="Word vectors, or a document model, to start from."
 )
 @common.encoding_option
-@click.option(
-    "--tokenizer",
-    type=click.Choice(list(RULES)),
-    help="How to split the text.  [default: that of --words, or else standard]",
-)
-@click.option("--keep-case", is_flag=True, help="Don't lower-case the text.")
+@common.tokenizer_beside_words_option
+@common.keep_case_option
 @click.option("--seed", default=1, help="The same seed gives the same model.")
 @click.option("--workers", default=-1, help="The number of threads. -1 is every core.")
 @click.option("--memory-limit", metavar="SIZE", help="Such as 4GB.")

@@ -10,7 +10,7 @@ from sumparts import _fast
 from sumparts.arrays import Array, Ragged, most_first, offsets_of, slices
 from sumparts.documents.collection import Collection
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import Texts, split_compounds
+from sumparts.documents.tokens import Texts, one_each, split_compounds
 from sumparts.runtime.pool import Pool
 from sumparts.text.hashing import salt_of, salted
 
@@ -46,11 +46,11 @@ class Index:
 
     @cached_property
     def _table(self) -> _fast.Table:
-        return _one_each(self.keys).table()
+        return one_each(self.keys).table()
 
     def find(self, keys: Array) -> Array:
         """Each one's place, or a negative number."""
-        return self._table.find(*_one_each(keys).spans)
+        return self._table.find(*one_each(keys).spans)
 
     def rarities_at(self, places: Array, unseen: float) -> Array:
         found = self.rarities.take(places, mode="clip") if len(self) else np.float32(0)
@@ -58,10 +58,6 @@ class Index:
 
     def take(self, places: Array) -> "Index":
         return Index(self.keys[places], self.rarities[places])
-
-
-def _one_each(keys: Array) -> Ragged:
-    return Ragged(keys, np.arange(len(keys) + 1))
 
 
 def ngram_hashes(words: Ragged, sizes: tuple[int, int]) -> Ragged:
@@ -203,7 +199,7 @@ def _choose_ngrams(
         for part in slices(int(np.count_nonzero(frequencies)), WORDS_AT_ONCE):
             hashes = ngram_hashes(words.part(part), sizes)
             counts = np.repeat(frequencies[part], hashes.lengths)
-            places = table.add(*_one_each(hashes.values).spans, counts)
+            places = table.add(*one_each(hashes.values).spans, counts)
             rows = SparseRows.of_tokens(Ragged(places, hashes.offsets), len(table))
             found.append((rows.ids, np.repeat(is_labelled[part], np.diff(rows.offsets))))
     ngrams, counts = Ragged.of_table(table, np.int32)

@@ -27,6 +27,12 @@ model_argument = click.argument("model_path", metavar="MODEL")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 topn_option = click.option("-n", "--topn", default=10, type=click.IntRange(1), help="How many.")
 encoding_option = click.option("--encoding", default="utf-8", help="Of the input files.")
+keep_case_option = click.option("--keep-case", is_flag=True, help="Don't lower-case the text.")
+tokenizer_beside_words_option = click.option(
+    "--tokenizer",
+    type=click.Choice(list(RULES)),
+    help="How to split the text.  [default: that of --words, or else standard]",
+)
 
 
 def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -39,7 +45,7 @@ def corpus_options(command: Callable[..., None]) -> Callable[..., None]:
             type=click.Choice(list(RULES)),
             help="How to split the text into words.  [default: the model's, or else standard]",
         ),
-        click.option("--keep-case", is_flag=True, help="Don't lower-case the text."),
+        keep_case_option,
         click.option(
             "--tokenized",
             is_flag=True,

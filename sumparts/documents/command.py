@@ -20,7 +20,6 @@ from sumparts.files.saving import open_output, together
 from sumparts.runtime.extras import missing_extra
 from sumparts.text.rawtext import RawText
 from sumparts.text.readers.tables import table_rows
-from sumparts.text.rules import RULES
 
 _SHOWN_CHARACTERS = 100
 _LEAST_OWN_COSINE = 0.95  # of a text to its stored vector, in a file whose rows were rounded
@@ -120,12 +119,8 @@ def _whole_files(text: RawText, paths: Sequence[str]) -> tuple[list[str], Iterat
 @id_option
 @click.option("--whole-files", is_flag=True, help="Each file is one document, not each line.")
 @common.encoding_option
-@click.option(
-    "--tokenizer",
-    type=click.Choice(list(RULES)),
-    help="How to split the text.  [default: that of --words, or else standard]",
-)
-@click.option("--keep-case", is_flag=True, help="Don't lower-case the text.")
+@common.tokenizer_beside_words_option
+@common.keep_case_option
 @click.option("--vector-size", type=int, help="The number of dimensions.  [default: 512]")
 @click.option("--epochs", type=int, help="How long to train.  [default: 20]")
 @click.option("--seed", type=int, help="The same seed gives the same vectors.  [default: 1]")

@@ -5,6 +5,7 @@ import numpy as np
 from sumparts.arrays import Array, set_lengths, slices
 
 _ROWS_AT_ONCE = 4_096
+_TOLERANCE = 1e-4
 
 
 def fingerprints_of(vectors: Array) -> Array:
@@ -16,3 +17,8 @@ def fingerprints_of(vectors: Array) -> Array:
         directions = set_lengths(np.array(vectors[rows], np.float32, order="C"), 1)
         fingerprints[rows] = np.einsum("ij,kj->ik", directions, probes)
     return fingerprints
+
+
+def are_unchanged(vectors: Array, fingerprints: Array) -> Array:
+    """For each row, whether it still has the fingerprint that was noted for it."""
+    return (np.abs(fingerprints_of(vectors) - fingerprints) < _TOLERANCE).all(axis=1)

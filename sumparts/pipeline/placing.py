@@ -17,7 +17,7 @@ from sumparts.counts.cooccurrence import CountBlock, block_need
 from sumparts.counts.statistics import Statistics
 from sumparts.files.container import Arrays, Container, check
 from sumparts.learning.encoder import Encoder
-from sumparts.learning.fingerprints import fingerprints_of
+from sumparts.learning.fingerprints import are_unchanged, fingerprints_of
 from sumparts.pipeline.memory import run_need
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.resources import Resources
@@ -31,7 +31,6 @@ _MOST_NEW_SHARE = 0.2  # of the text; with more, training pays
 _LEAST_GROWTH = 1.04  # of a word's count; less would hardly move its vector
 _MOST_UNKNOWN_SHARE = 0.85  # of a word's contexts; with more, the encoder can't place it
 _COMMON_WORD = 1e-3  # of the text; a commoner context, such as "the", says less of a word
-_SAME_FINGERPRINT = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,8 +109,8 @@ def place(state: ModelState, wv: PhraseVectors, resources: Resources) -> Draft |
     check_vectors(wv, keys, size, "trained further")
     vectors = np.zeros((len(counts), size), np.float32)
     vectors[: len(keys)] = wv.vectors[[wv.key_to_index[key] for key in keys]]
-    changes = fingerprints_of(vectors[: len(keys)]) - state.vector_fingerprints[: len(keys)]
-    if not (np.abs(changes) < _SAME_FINGERPRINT).all():  # the user's own vectors are a new start
+    is_ours = are_unchanged(vectors[: len(keys)], state.vector_fingerprints[: len(keys)])
+    if not is_ours.all():  # the user's own vectors are a new start
         return None
 
     placed_counts = np.pad(part.placed_counts, (0, len(counts) - len(part.placed_counts)))

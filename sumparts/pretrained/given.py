@@ -9,7 +9,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sumparts.arrays import Array, Key
-from sumparts.learning.fingerprints import fingerprints_of
+from sumparts.learning.fingerprints import are_unchanged
 from sumparts.pretrained.alignment import (
     Pretrained,
     blend,
@@ -34,7 +34,6 @@ from sumparts.storage import model_file
 from sumparts.storage.vector_files import vectors_at
 from sumparts.text.keys import find_id, words_of
 
-_FINGERPRINT_TOLERANCE = 1e-4
 _SHARED_WORDS_PER_DIMENSION = 2  # with fewer, the rotation fits them and says little of the rest
 
 
@@ -126,9 +125,7 @@ def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array
     written = np.full((len(keys), 2), np.nan, np.float32)
     written[: len(state.vector_fingerprints)] = state.vector_fingerprints
     is_ours = np.zeros(len(keys), bool)
-    is_ours[present] = (
-        np.abs(fingerprints_of(vectors) - written[present]) < _FINGERPRINT_TOLERANCE
-    ).all(axis=1)
+    is_ours[present] = are_unchanged(vectors, written[present])
     changed[present] = ~is_ours[present] & vectors.any(axis=1)  # zeros mean "no vector"
     return rows, changed, is_ours
 
