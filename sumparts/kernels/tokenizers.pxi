@@ -1,8 +1,6 @@
 # The "paper" and "technical" rules for text in which every byte outside ASCII is part of a letter.
 # Their twins are the patterns in text/rules.py.
 
-from libc.string cimport strchr
-
 
 cdef struct Piece:
     const uint8_t *bytes
@@ -26,7 +24,9 @@ cdef inline bint is_letter(uint8_t byte) noexcept nogil:
 
 
 cdef inline bint is_among(uint8_t byte, const char *choices) noexcept nogil:
-    return byte != 0 and strchr(choices, byte) != NULL
+    while choices[0] and choices[0] != <char>byte:  # unlike strchr, this is inlined
+        choices += 1
+    return choices[0] != 0
 
 
 cdef inline bint is_letter_or(uint8_t byte, const char *choices) noexcept nogil:
@@ -130,6 +130,16 @@ cdef int64_t token_end(Piece piece, int64_t start, bint technical) noexcept nogi
 cdef uint8_t *write_tokens(Piece piece, bint technical, bint lowercase, uint8_t *out) noexcept nogil:
     cdef int64_t start = 0, end, i
     cdef uint8_t byte
+    # Most pieces are a word of plain letters, perhaps with one mark after it.
+    while start < piece.length and is_alphabetic(piece.bytes[start]):
+        out[start] = piece.bytes[start] | lowercase << 5
+        start += 1
+    if start and (start == piece.length
+                  or start + 1 == piece.length and is_among(piece.bytes[start], b",.);:")):
+        out[start] = c' '
+        out += start + 1
+    else:
+        start = 0
     while start < piece.length:
         end = token_end(piece, start, technical)
         for i in range(start, end):
