@@ -104,8 +104,8 @@ class MemoryBudget:
             what = "memory_limit" if self.limit else "The free memory"
             least = used + working + 20 * memory.MEGABYTE  # resident memory varies between runs
             raise ValueError(
-                f"{what} is too small {need.purpose}: the least that would do is "
-                f"{-(-least // memory.MEGABYTE)}MB."
+                f"{what} is too small {need.purpose}. For that step, the least that would do is "
+                f"{-(-least // memory.MEGABYTE)}MB, and a later step may need more."
             )
 
     def threads_for(self, need: Need, workers: int) -> int:
