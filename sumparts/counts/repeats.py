@@ -2,8 +2,7 @@
 
 A text's fingerprint is the sum of its sentences' hashes. So a file is known by what it says, under
 any name or compression, and so is the old start of a file that has grown. A single sentence proves
-nothing, since baskets repeat all the time. But an export of a table may be sorted, edited or cut
-anywhere, so its rows are known one by one.
+nothing, since baskets repeat all the time. `CountedLines` knows a file that has changed otherwise.
 """
 
 from collections.abc import Iterator
@@ -12,12 +11,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from sumparts.arrays import Array
+from sumparts.text.counted_lines import LINES_THAT_TELL, CountedLines
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.hashing import HashedCounts, salted
-
-# A log may be read in mid-line. With so many lines, it is known without its last one too.
-_LINES_THAT_TELL = 10
-_SHARE_THAT_TELLS = 0.05  # if so many of a table's rows were counted once, it is the same table
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +24,7 @@ class CountedText:
     parts: Array = field(default_factory=lambda: np.zeros(0, np.uint64))  # of files, and corpora
     # The sentences that build_vocab has counted, until train has been given all of them.
     awaited: HashedCounts = field(default_factory=HashedCounts)
-    rows: HashedCounts = field(default_factory=HashedCounts)  # of tables
+    lines: CountedLines = field(default_factory=CountedLines)
 
     def has_corpus(self, text: EncodedCorpus, salt: int) -> bool:
         return salted_fingerprint(text.fingerprint, salt) in self.corpora
@@ -38,7 +34,8 @@ class CountedText:
 
     def with_files_of(self, text: EncodedCorpus, salt: int) -> "CountedText":
         starts, stops = _file_bounds(text)
-        long = stops - starts > _LINES_THAT_TELL
+        # A log may be read in mid-line, so a long one is known without its last line too.
+        long = stops - starts > LINES_THAT_TELL
         starts = np.concatenate([starts, starts[long], starts[:1]])
         stops = np.concatenate([stops, stops[long] - 1, stops[-1:]])
         fingerprints = _sums_before(text, stops) - _sums_before(text, starts)
@@ -62,20 +59,9 @@ class CountedText:
         runs = np.column_stack([old, stops - starts - old]).ravel()
         return np.repeat(np.tile([False, True], len(starts)), runs)
 
-    def new_rows(self, text: EncodedCorpus, salt: int) -> Array:
-        """A flag for each row of a table: false for as many copies as are counted, if the table
-        is an earlier one again. Stock replies come every day, so they alone don't show that."""
-        hashes = _sentences(text, salt)
-        counted, order = self.rows.counts_of(hashes), np.argsort(hashes, kind="stable")
-        copies = np.empty(len(hashes), np.int64)  # that come before each row
-        copies[order] = np.arange(len(hashes)) - hashes[order].searchsorted(hashes[order])
-        again = np.count_nonzero((counted == 1) & (copies == 0))
-        is_earlier = again >= max(_LINES_THAT_TELL, _SHARE_THAT_TELLS * len(hashes))
-        return copies >= counted if is_earlier else np.ones(len(hashes), bool)
-
-    def with_rows(self, text: EncodedCorpus, salt: int) -> "CountedText":
-        hashes = _sentences(text, salt)
-        return replace(self, rows=self.rows.plus(hashes, np.ones(len(hashes), np.int8)))
+    def old_lines(self, text: EncodedCorpus, salt: int, is_new: Array) -> Array:
+        """The places of sentences that pass for new, but are in a changed copy of earlier text."""
+        return self.lines.found_in(text, salt, _file_bounds(text)[0], is_new)
 
     def awaiting(self, text: EncodedCorpus, salt: int) -> "CountedText":
         hashes = _sentences(text, salt)

@@ -1,16 +1,21 @@
 """From a corpus to a model's statistics, within the run's memory and checkpoint."""
 
 import logging
+import math
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.arrays import PathLike
+from sumparts.arrays import Array, PathLike
 from sumparts.counts.choice import counter_for
 from sumparts.counts.counters import CorpusCounter
 from sumparts.counts.forgetting import forgetting
 from sumparts.counts.statistics import Statistics, add_text, admit_words
+from sumparts.files.opening import shown_name
 from sumparts.learning.fitting import training_need
 from sumparts.pipeline.memory import run_need
 from sumparts.resources import Resources
@@ -19,6 +24,7 @@ from sumparts.runtime.pool import Pool
 from sumparts.state import ModelState, Reading
 from sumparts.storage.checkpoint import open_checkpoint
 from sumparts.text.corpus import Corpus
+from sumparts.text.counted_lines import SHARE_THAT_TELLS, CountedLines
 from sumparts.text.encoded import EncodedCorpus, only_sentences, read_text
 from sumparts.text.hashing import HashedCounts
 from sumparts.text.tokenizer import PAPER, Tokenizer
@@ -29,6 +35,8 @@ logger = logging.getLogger(__name__)
 _BYTES_PER_DISTINCT_TOKEN = 200  # while the vocabulary is chosen
 _QUICKLY_READ_BYTES = 1 << 29
 _TIGHT_BYTES = 1 << 28  # with less room, reading itself might be refused, for a smaller need
+_MOST_LINES_NOTED = 1 << 20  # at nine bytes each in the file
+_MOST_SEQUENCES_NOTED = 1 << 16
 
 
 class EmptyCorpusError(ValueError):
@@ -76,7 +84,7 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         if not counter.text.tokens:
             raise EmptyCorpusError(_empty_message(corpus))
         whole = counter.text
-        is_new = not old.tokens or _keep_new_text(old, corpus, counter, call)
+        is_new = not old.tokens or _keep_new_text(state, corpus, counter, call)
         unarranged = counter.text
         reading = Reading(
             _decided(state, corpus, whole, resources.checkpoint), corpus, counter, call.new_text
@@ -97,7 +105,8 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
             state = replace(state, statistics=replace(old, tokenizer=corpus.tokenizer))
         if is_new:
             state = _forgetting(state, 1 - call.forget, pool, budget)
-            state = _add_new_text(state, counter, call, resources)
+            note = partial(_with_lines, state, corpus, unarranged)
+            state = _add_new_text(state, counter, call, resources, note)
         elif call.forget and old.counted.awaited:
             raise ValueError(
                 "build_vocab has counted this text already, so forget would weaken it too. Leave "
@@ -106,10 +115,6 @@ def _count(state: ModelState, corpus: Corpus, call: Call, resources: Resources) 
         else:
             state = replace(state, statistics=_after_old_text(state, counter, call))
         state = _remembering(state, whole, call, is_new or call.new_text is None)
-        if is_new and _is_table(corpus):
-            new = state.statistics
-            counted = new.counted.with_rows(unarranged, new.vocabulary.salt)
-            state = replace(state, statistics=replace(new, counted=counted))
         for part in state.parts:
             state = part.observe(state, text, is_new)
         if not (is_new and call.builds_vocabulary):
@@ -150,13 +155,9 @@ def _is_quick_to_read(corpus: Corpus) -> bool:
     return is_local and sum(file.text_bytes for file in corpus.files) < _QUICKLY_READ_BYTES
 
 
-def _is_table(corpus: Corpus) -> bool:
-    return bool(corpus.raw_text and corpus.raw_text.column)
-
-
-def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call: Call) -> bool:
+def _keep_new_text(state: ModelState, corpus: Corpus, counter: CorpusCounter, call: Call) -> bool:
     """Whether any of the counter's text is new. If only some is, the counter drops the rest."""
-    text, counted, salt = counter.text, old.counted, old.vocabulary.salt
+    text, counted, salt = counter.text, state.statistics.counted, state.statistics.vocabulary.salt
     if call.new_text is not None:
         return call.new_text
     if counted.has_corpus(text, salt) or (
@@ -167,12 +168,44 @@ def _keep_new_text(old: Statistics, corpus: Corpus, counter: CorpusCounter, call
     if getattr(corpus.sentences, "tracks_what_is_new", False):
         return True
     is_new = counted.new_sentences(text, salt)
-    if _is_table(corpus) and (is_new_row := counted.new_rows(text, salt)).sum() < is_new.sum():
-        is_new = is_new_row
+    if is_new.any():
+        is_new[_old_lines(state, corpus, text, is_new)] = False
     logger.info("%d of these %d sentences are new, and are counted.", is_new.sum(), len(is_new))
     if is_new.any() and not is_new.all():
         counter.read_here(lambda text: only_sentences(text, is_new, counter.pool, counter.budget))
     return bool(is_new.any())
+
+
+def _old_lines(state: ModelState, corpus: Corpus, text: EncodedCorpus, is_new: Array) -> Array:
+    """The places of counted lines in changed files. It refuses if many others may be old too."""
+    counted = state.statistics.counted
+    places = counted.old_lines(text, state.statistics.vocabulary.salt, is_new)
+    # Beside a user's history that is as it was, others will have grown, and hold old events too.
+    unknown = len(places) * (1 / counted.lines.share - (not _is_of_items(state)))
+    if unknown <= SHARE_THAT_TELLS * is_new.sum():
+        return places
+    name = "This corpus"
+    if corpus.files and len(corpus.files) == len(text.file_starts):
+        name = shown_name(corpus.files[bisect_right(text.file_starts, places[0]) - 1].path)
+    raise ValueError(
+        f"{name} repeats lines that the model has counted, but has changed other than at its end, "
+        "so its new part can't be told. Pass only what is new, or train a new model. To count all "
+        "that you pass, add new_text=True (--new-text)."
+    )
+
+
+def _is_of_items(state: ModelState) -> bool:
+    return state.recipe.counting.data == "items"
+
+
+def _with_lines(state: ModelState, corpus: Corpus, text: EncodedCorpus, salt: int) -> CountedLines:
+    lines = state.statistics.counted.lines
+    if getattr(corpus.sentences, "tracks_what_is_new", False):
+        return lines
+    if _is_of_items(state):
+        return lines.plus(text, salt, _MOST_SEQUENCES_NOTED)
+    is_table = corpus.raw_text and corpus.raw_text.column  # which each export sorts anew
+    return lines.plus(text, salt, math.inf if is_table else _MOST_LINES_NOTED)
 
 
 def _remembering(
@@ -209,7 +242,11 @@ def _after_old_text(state: ModelState, counter: CorpusCounter, call: Call) -> St
 
 
 def _add_new_text(
-    state: ModelState, counter: CorpusCounter, call: Call, resources: Resources
+    state: ModelState,
+    counter: CorpusCounter,
+    call: Call,
+    resources: Resources,
+    note_lines: Callable[[int], CountedLines],  # given the salt
 ) -> ModelState:
     old, text = state.statistics, counter.text
     if state.phrase_source is None:
@@ -225,6 +262,7 @@ def _add_new_text(
         _check_fits(state, vocabulary, call, counter.budget)
     else:
         vocabulary, promised = _grown_vocabulary(state, text, call, counter.budget), 0
+    lines = counter.pool.submit(partial(note_lines, vocabulary.salt))
     counted = old.counted.with_corpus(text, vocabulary.salt)
     old = replace(old, counted=counted, tokens_still_expected=promised)
     # An older file's list is split by the words that it was saved with, as saving it again would.
@@ -246,7 +284,8 @@ def _add_new_text(
     if vocabulary.least_count > state.recipe.vocabulary.min_count:
         state = state.deciding(min_count=vocabulary.least_count)
     had_trim_rule = state.had_trim_rule or call.trim_rule is not None
-    return replace(state, had_trim_rule=had_trim_rule)
+    new = replace(state.statistics, counted=replace(counted, lines=lines()))
+    return replace(state, statistics=new, had_trim_rule=had_trim_rule)
 
 
 def _grown_vocabulary(

@@ -12,6 +12,7 @@ from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.phrases.collection import METHODS, PhraseCollection
 from sumparts.phrases.counting import PendingPhrases
 from sumparts.storage.counts import get_blocks, get_window, numbered_parts, put_blocks, put_window
+from sumparts.text.counted_lines import CountedLines
 from sumparts.text.hashing import HashedCounts, salted
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary, salt_of_words
@@ -49,7 +50,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         _put_hashed("left_out_words", vocabulary.left_out, arrays)
         _put_hashed("left_out_phrases", phrases.all_hashed(vocabulary.salt), arrays)
         _put_hashed("awaited", counted.awaited, arrays)
-        _put_hashed("counted_rows", counted.rows, arrays)
+        _put_hashed("counted_lines", counted.lines.hashed, arrays)
         arrays["counted_parts"] = counted.parts
         if phrases.held_out is not None:
             arrays["held_out_phrases"] = phrases.held_out
@@ -61,6 +62,7 @@ def put_statistics(statistics: Statistics, trainable: bool, arrays: Arrays) -> d
         "salt": f"{vocabulary.salt:016x}",
         "least_count": vocabulary.least_count,
         "fingerprints": [f"{fingerprint:016x}" for fingerprint in counted.corpora],
+        "share_of_lines": counted.lines.share,
         "promised_tokens": statistics.tokens_still_expected,
         **{name: getattr(statistics, name) for name in _FIGURES},
     }
@@ -104,8 +106,10 @@ def _get_counted(file: Container, header: dict[str, Any], salt: int) -> CountedT
         corpora = [salted_fingerprint(fingerprint, salt) for fingerprint in corpora]
     if "counted_parts" in file:
         parts = file.array("counted_parts", np.uint64, None)
-        awaited, rows = (_get_hashed(file, name) for name in ("awaited", "counted_rows"))
-        return CountedText(tuple(corpora), parts, awaited, rows)
+        share = float(header.get("share_of_lines", 1))
+        check(0 < share <= 1, "its share of noted lines is bad")
+        lines = CountedLines(_get_hashed(file, "counted_lines"), share)
+        return CountedText(tuple(corpora), parts, _get_hashed(file, "awaited"), lines)
     if header.get("awaited") and "sample.hashes" in file:  # format 2, saved before its training
         hashes = file.array("sample.hashes", np.uint64, None)
         counts = file.array("sample.counts", np.int64, len(hashes))
