@@ -81,7 +81,7 @@ class SumModel(
             the text again. 0 gives the vectors that training would start from.
         callbacks: gensim's `CallbackAny2Vec` objects.
         compute_loss: accepted for gensim's sake. The losses are always computed.
-        encoding: the encoding of `corpus_file`.
+        encoding: that of the first `corpus_file`. An update names its own.
         recipe: the set of defaults: ``"tuned"``, ``"items"`` for products, songs or the nodes of a
             graph, or ``"paper"`` for the paper's model exactly. `Sessions`, ``ordered=False`` and
             tokens that look like ids all mean ``"items"``.
@@ -227,7 +227,8 @@ class SumModel(
         self.__dict__.update(WORD2VEC_SETTINGS | word2vec_settings)
         if sentences is not None or corpus_file is not None:
             call = counting.Call(False, self.trim_rule, None, self.wv, bool(self.callbacks))
-            self._fit(self._counted(self._state, sentences, corpus_file, call), self.callbacks)
+            counted = self._counted(self._state, sentences, corpus_file, encoding, call)
+            self._fit(counted, self.callbacks)
 
     @property
     def validation_phrases(self) -> list[tuple[Key, ...]]:

@@ -120,7 +120,7 @@ def _read(
 ) -> Array:
     """The ids of the trained words in a corpus, with a BREAK on each side of every document."""
     statistics = state.statistics
-    corpus = Corpus.of(given, None, state.encoding)
+    corpus = Corpus.of(given)
     corpus = corpus.for_model(statistics.tokenizer, statistics.vocabulary.words)
     if documents is None:
         documents = "files" if len(corpus.files or ()) >= _LEAST_FILES else "lines"

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from sumparts import _fast
 from sumparts.cli import common
@@ -18,6 +17,7 @@ from sumparts.recipes import RECIPES
 from sumparts.runtime.extras import missing_extra
 from sumparts.terms.command import terms_argument
 from sumparts.text.rawtext import RawText
+from sumparts.text.sources import text_files
 
 _READING = ("encoding", "column", "tokenized", "tokenizer", "keep_case")
 _OF_A_RUN = ("epochs", "new_text", "retrain", "forget")
@@ -148,11 +148,10 @@ def _read_as_before(
 ) -> dict[str, Any]:
     """Where an update's options are silent, those of the first training hold."""
     first, reading = model.info()["reading"], dict(reading)
-    if click.get_current_context().get_parameter_source("encoding") is ParameterSource.DEFAULT:
-        reading["encoding"] = first.get("encoding") or reading["encoding"]
-    is_plain_text = all(inner_suffix(path) == ".txt" for path in inputs)
-    if not (reading["column"] or events["by"] or is_plain_text):
-        reading["column"] = first.get("column")
+    if first.get("column") and not (reading["column"] or events["by"]):
+        files = text_files(inputs, reading["encoding"])
+        if any(file.is_table or inner_suffix(file.path) != ".txt" for file in files):
+            reading["column"] = first["column"]
     return reading
 
 

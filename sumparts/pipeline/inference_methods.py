@@ -61,7 +61,7 @@ class InferenceMethods(BaseModel):
             >>> model.infer_vectors(["zorblax", "the zorblax"], [["in", "the", "zorblax"]]).shape
             (2, 8)
         """
-        source = Corpus.of(corpus, None, self.encoding)
+        source = Corpus.of(corpus)
         state, wv = self._trained(), self._phrase_vectors()
         return inference.infer(state, wv, targets, source, self._resources)[1]
 
@@ -84,7 +84,7 @@ class InferenceMethods(BaseModel):
             >>> "zorblax" in model.wv
             True
         """
-        source = Corpus.of(corpus, None, self.encoding)
+        source = Corpus.of(corpus)
         state, self.wv = self._trained(), self._phrase_vectors()
         targets = [words] if isinstance(words, str) else words
         inference.add_words(state, self.wv, targets, source, self._resources)

@@ -38,6 +38,7 @@ class TrainingMethods(BaseModel):
         min_count: int | None = None,
         *,
         new_text: bool | None = None,
+        encoding: str | None = None,
         **word2vec_settings: Any,
     ) -> None:
         """Read a corpus, and count its words, their contexts and its phrases.
@@ -53,7 +54,9 @@ class TrainingMethods(BaseModel):
             trim_rule: a rule for this call. A model that has none keeps it.
             min_count: a new value for the model's `min_count`.
             new_text: with `update`, whether to count the text. By default, all is counted but
-                the files and corpora that the model has counted.
+                the text that the model has counted.
+            encoding: that of `corpus_file`. By default it is UTF-8, or until the model is trained,
+                its own `encoding`.
 
         Raises:
             ValueError: if a first corpus is empty, or no word reaches `min_count`.
@@ -73,7 +76,7 @@ class TrainingMethods(BaseModel):
         rule = checked_rule(trim_rule) or self.trim_rule
         call = counting.Call(True, rule, new_text, self.wv, bool(self.callbacks))
         try:
-            new = self._counted(old, corpus_iterable, corpus_file, call)
+            new = self._counted(old, corpus_iterable, corpus_file, encoding, call)
         except counting.EmptyCorpusError as error:
             if not update:
                 raise
@@ -159,6 +162,7 @@ class TrainingMethods(BaseModel):
         callbacks: Iterable[Any] = (),
         *,
         new_text: bool | None = None,
+        encoding: str | None = None,
         retrain: bool = False,
         forget: float = 0.0,
     ) -> tuple[int, int]:
@@ -177,8 +181,8 @@ class TrainingMethods(BaseModel):
             epochs: a new value for the model's `epochs`.
             callbacks: callbacks for this call, in place of the model's.
             new_text: whether to count the text, and admit its new words. By default, all is counted
-                but the files and corpora that the model has counted, and parts of the text that
-                `build_vocab` has just been given.
+                but the text that the model has counted.
+            encoding: as for `build_vocab`.
             retrain: whether to train in full, however little is new.
             forget: the share of the earlier counts to drop before the new text is added, so that
                 the model follows a language or a shop that changes.
@@ -212,7 +216,7 @@ class TrainingMethods(BaseModel):
         else:
             call = counting.Call(False, self.trim_rule, new_text, self.wv, bool(callbacks), forget)
             try:
-                state = self._counted(state, corpus_iterable, corpus_file, call)
+                state = self._counted(state, corpus_iterable, corpus_file, encoding, call)
             except counting.EmptyCorpusError as error:
                 if state.trained_words < len(state.statistics.vocabulary):
                     raise
@@ -281,10 +285,18 @@ class TrainingMethods(BaseModel):
         return self._state
 
     def _counted(
-        self, state: ModelState, sentences: Any, file: Any, call: counting.Call
+        self,
+        state: ModelState,
+        sentences: Any,
+        file: Any,
+        encoding: str | None,
+        call: counting.Call,
     ) -> ModelState:
+        # A later file may come from elsewhere, and cp1252 would read UTF-8 without an error.
+        encoding = encoding or ("utf-8" if state.encoder else self.encoding)
+
         def read(sentences: Any) -> ModelState:
-            corpus = Corpus.of(read_as_before(sentences, state.reading), file, self.encoding)
+            corpus = Corpus.of(read_as_before(sentences, state.reading), file, encoding)
             return counting.count(state, corpus, call, self._resources)
 
         return self._last_corpus.count(state, sentences, read)

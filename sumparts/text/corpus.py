@@ -11,11 +11,10 @@ import numpy as np
 from gensim.models.word2vec import MAX_WORDS_IN_BATCH, LineSentence, PathLineSentences
 
 from sumparts.arrays import Key, Ragged
-from sumparts.files.opening import Source, inner_suffix, is_open_file, local_path
+from sumparts.files.opening import Source, is_open_file, local_path
 from sumparts.text.keys import keys_of
 from sumparts.text.rawtext import RawText
 from sumparts.text.readers.folders import only_text
-from sumparts.text.readers.tables import TABLE_SUFFIXES
 from sumparts.text.sources import TextFile, text_files
 from sumparts.text.tokenizer import NUMBER, Tokenizer, default_for
 
@@ -46,11 +45,14 @@ class Corpus:
 
     @property
     def reading(self) -> dict[str, Any]:
-        """How it is read, in plain values, so that an update can read its own text alike."""
+        """How it is read, in plain values, so that an update can read its own text alike.
+
+        The encoding is left out: cp1252 takes nearly any bytes, and would garble a later UTF-8.
+        """
         if self.files:
-            first, is_raw = self.files[0], self.tokenizer is not None
-            return {"tokenized": not is_raw, "column": first.column, "encoding": first.encoding}
-        return {"tokenized": self.tokenizer is None, **getattr(self.sentences, "reading", {})}
+            return {"tokenized": self.tokenizer is None, "column": self.files[0].column}
+        own = getattr(self.sentences, "reading", {})
+        return {"tokenized": self.tokenizer is None} | {n: own[n] for n in own if n != "encoding"}
 
     def for_model(self, tokenizer: Tokenizer | None, words: Ragged) -> "Corpus":
         """This corpus as a model that has `tokenizer` and `words` reads it, to update or infer."""
@@ -109,21 +111,15 @@ class Corpus:
 
 
 def read_as_before(sentences: Any, reading: dict[str, Any]) -> Any:
-    """Where an update's `RawText` names no encoding or no column, the first text's holds."""
-    if type(sentences) is not RawText:
+    """Where an update's `RawText` is of tables and names no column, the first text's holds."""
+    if type(sentences) is not RawText or sentences.column or not reading.get("column"):
+        return sentences
+    files = text_files(sentences.paths, sentences.encoding)
+    if not files or not all(file.is_table for file in files):
         return sentences
     text = copy.copy(sentences)
-    if not text.names_encoding:
-        text.encoding = reading.get("encoding") or text.encoding
-    if reading.get("column") and not text.column:
-        suffixes = {inner_suffix(file.path) for file in text_files(text.paths, text.encoding)}
-        if suffixes and suffixes <= {*TABLE_SUFFIXES, ".parquet"}:
-            text.column = reading["column"]
-    return (
-        text
-        if (text.encoding, text.column) != (sentences.encoding, sentences.column)
-        else sentences
-    )
+    text.column = reading["column"]
+    return text
 
 
 def _check_keeps_words(tokenizer: Tokenizer, keys: list[Key]) -> None:

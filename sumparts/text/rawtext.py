@@ -26,8 +26,7 @@ class RawText:
             compressed, or be a zip archive. HTML pages and Wikipedia dumps lose their markup.
             A folder's hidden files are left out, and so are those that aren't text by their
             names, which the log counts. An open file is read from its start, and left open.
-        encoding: The encoding of the files. By default it is UTF-8, or in an update, that of the
-            model's first text.
+        encoding: The encoding of the files.
         column: The column to read, if the files are CSV, TSV, JSON, JSON Lines or Parquet.
         tokenizer: As for `tokenize`. By default it is that of the model which reads the text, and
             ``"standard"`` for a new model.
@@ -51,19 +50,18 @@ class RawText:
     lowercase: bool | None = None
     _texts: Iterable[Any] | None = None
     _is_used_up = False
-    names_encoding = True
     _default_rule = "paper"  # of older pickles, which name none
 
     def __init__(
         self,
         source: Source | Iterable[Source],
-        encoding: str | None = None,
+        encoding: str = "utf-8",
         column: str | None = None,
         tokenizer: Rule | None = None,
         lowercase: bool | None = None,
     ) -> None:
         self.paths = _checked_sources(source)
-        self.encoding, self.names_encoding = checked_encoding(encoding or "utf-8"), bool(encoding)
+        self.encoding = checked_encoding(encoding)
         if not isinstance(column, str | None):
             raise TypeError(f"column must be a column's name, not {column!r:.40}. {_IF_TEXTS}.")
         self.column = column

@@ -13,6 +13,7 @@ from sumparts.files.opening import (
     encoding_of,
     existing_path,
     head_of,
+    inner_suffix,
     is_compressed,
     is_open_file,
     local_path,
@@ -21,8 +22,9 @@ from sumparts.files.opening import (
 )
 from sumparts.files.signatures import check_is_text, undecodable
 from sumparts.limits import MAX_TOKEN_BYTES
-from sumparts.text.readers.folders import files_under
+from sumparts.text.readers.folders import PARQUET_SUFFIXES, files_under
 from sumparts.text.readers.formats import format_of, is_utf8, text_chunks, text_rows
+from sumparts.text.readers.tables import TABLE_SUFFIXES
 from sumparts.text.readers.wrapping import SAMPLE_BYTES, wrapping_of
 from sumparts.text.tokenizer import Tokenizer
 
@@ -75,12 +77,22 @@ class TextFile:
         is_packed = is_compressed(self.path) or self.path.lower().endswith((".zip", ".parquet"))
         return self.size * (4 if is_packed else 1)
 
+    @property
+    def is_table(self) -> bool:
+        """By its name or, if looking doesn't use it up, by how it begins."""
+        if inner_suffix(self.path) in (*TABLE_SUFFIXES, *PARQUET_SUFFIXES):
+            return True
+        if self.stream is not None or not os.path.isfile(self.path):
+            return False
+        with self._opened() as file:
+            return format_of(file, self.encoding, None, raw=True) == "table"
+
     def _can_be_cut(self) -> bool:
         """Whether any range of its lines can be read without those before it."""
         if is_compressed(self.path) or not is_utf8(self.encoding):
             return False
         with open(self.path, "rb") as file:
-            if format_of(file, self.column, self.tokenizer is not None) != "plain":
+            if format_of(file, self.encoding, self.column, self.tokenizer is not None) != "plain":
                 return False
             check_is_text(self.path, head_of(file), self.encoding)
             return not (self.unwraps and wrapping_of(file.read(SAMPLE_BYTES)))

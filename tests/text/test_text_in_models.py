@@ -132,10 +132,30 @@ def test_documents_keep_the_digits_of_the_words_that_they_are_given():
     assert DocumentModel(["p52 rose", "p53 rose"], words=words).most_similar("p53")[0][0] == 1
 
 
-def test_an_update_has_the_first_encoding_unless_it_names_one(tmp_path):
-    for name, encoding in [("a", "cp1252"), ("b", "cp1252"), ("c", "utf-8")]:
+@pytest.mark.parametrize("way", ["RawText", "corpus_file", "command"])
+def test_an_update_is_utf8_if_it_names_no_encoding(tmp_path, way, capsys):
+    for name, encoding in [("a", "cp1252"), ("b", "utf-8"), ("c", "cp1252")]:
         (tmp_path / name).write_text(f"the café has {name} thé{name} today\n" * 9, encoding)
-    model = SumModel(RawText(tmp_path / "a", "cp1252"), **TINY)
-    model.train(RawText(tmp_path / "b"))
-    model.train(RawText(tmp_path / "c", "utf-8"))
-    assert {"théa", "théb", "théc"} <= set(model.wv.index_to_key)
+    path = str(tmp_path / "model")
+
+    def learn(name, **named):
+        file, is_first = str(tmp_path / name), name == "a"
+        if way == "command":
+            options = [f"--encoding={value}" for value in named.values()]
+            if main(["train", file, "-o", path, *options, *["--update", path] * (not is_first)]):
+                raise ValueError(capsys.readouterr().err)
+            return
+        text = [RawText(file, **named)] if way == "RawText" else [None, file]
+        named = {} if way == "RawText" else named
+        model = SumModel(*text, **named, **TINY) if is_first else SumModel.load(path)
+        if not is_first:
+            model.train(*text, **named)
+        model.save(path)
+
+    learn("a", encoding="cp1252")
+    learn("b")
+    with pytest.raises(ValueError, match=r"c is not utf-8 text\. Name its encoding"):
+        learn("c")
+    learn("c", encoding="cp1252")
+    words = SumModel.load(path).wv.index_to_key
+    assert {word for word in words if not word.isascii()} == {"café", "théa", "théb", "théc"}

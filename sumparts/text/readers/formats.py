@@ -21,6 +21,7 @@ from sumparts.text.keys import to_utf8
 from sumparts.text.readers.folders import is_hidden, is_text, log_skipped
 from sumparts.text.readers.markup import html_paragraphs, wikipedia_articles
 from sumparts.text.readers.tables import JSON_START, TABLE_SUFFIXES, column_cells, is_parquet
+from sumparts.text.readers.unnamed_tables import starts_as_table
 from sumparts.text.readers.wrapping import paragraphs, unwrapped
 
 _HTML_SUFFIXES = (".html", ".htm", ".xhtml")
@@ -31,7 +32,7 @@ def is_utf8(encoding: str) -> bool:
     return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
 
 
-def format_of(file: IO[bytes], column: str | None, raw: bool) -> str:
+def format_of(file: IO[bytes], encoding: str, column: str | None, raw: bool) -> str:
     """By its name or, since pipes and URLs often have none, by how it begins."""
     name, head = os.path.basename(file.name).lower(), head_of(file)
     suffix = inner_suffix(file.name)
@@ -44,7 +45,9 @@ def format_of(file: IO[bytes], column: str | None, raw: bool) -> str:
         return "wikipedia"
     if raw and (suffix in _HTML_SUFFIXES or _HTML_START.match(start)):
         return "html"
-    if raw and (suffix in TABLE_SUFFIXES or (not suffix and JSON_START.match(start))):
+    if suffix in TABLE_SUFFIXES and (raw or suffix != ".tsv"):  # tabs may part tokens
+        return "table"
+    if raw and (JSON_START.match(start) or starts_as_table(head.decode(encoding, "ignore"))):
         return "table"
     return "plain"
 
@@ -53,7 +56,7 @@ def text_chunks(
     file: IO[bytes], encoding: str, column: str | None, raw: bool, size: int, unwraps: bool
 ) -> Iterator[bytes]:
     """The text as UTF-8, cut anywhere. Bytes that should be UTF-8 already are checked later."""
-    form = format_of(file, column, raw)
+    form = format_of(file, encoding, column, raw)
     if form == "zip":
         for member in zip_members(file):
             yield from text_chunks(member, encoding, column, raw, size, unwraps)
@@ -68,7 +71,7 @@ def text_chunks(
 
 def text_rows(file: IO[bytes], encoding: str, column: str | None) -> Iterator[str]:
     """Its lines or paragraphs, cells or articles, with the blank ones. A page is one."""
-    form = format_of(file, column, raw=True)
+    form = format_of(file, encoding, column, raw=True)
     if form == "zip":
         for member in zip_members(file):
             yield from text_rows(member, encoding, column)
@@ -120,7 +123,7 @@ def zip_members(file: IO[bytes]) -> Iterator[IO[bytes]]:
             for name in names:
                 with open_named(archive.open(name), f"{file.name}/{name}") as member:
                     # An archive can hold itself, so inner ones are not opened.
-                    if is_text(name, member) and format_of(member, None, raw=False) != "zip":
+                    if is_text(name, member) and format_of(member, "utf-8", None, False) != "zip":
                         yield member
                     else:
                         skipped.append(name)

@@ -51,6 +51,11 @@ def width(row: Row) -> int:
     return len(row) if len(row) > 1 and all(map(str.strip, row[1:])) else filled
 
 
+def is_name(cell: str) -> bool:
+    """Whether it is a few words, and no sentence."""
+    return bool(_NAME.fullmatch(cell))
+
+
 def has_numbers(row: Row) -> bool:
     return any(len(cell) < 40 and _NUMBER_OR_DATE.fullmatch(cell) for cell in row)
 
@@ -103,6 +108,6 @@ def likely_header(rows: list[Row]) -> Row:
     at = next((at for at, row in enumerate(filled[:HEADER_WITHIN]) if width(row) > 1), 0)
     if at:  # below a title, or else a cell of the only column that happens to hold a delimiter
         is_table = 2 * sum(len(row) == len(filled[at]) for row in filled[at:]) > len(filled[at:])
-        has_names = not has_numbers(filled[at]) and all(map(_NAME.fullmatch, filled[at]))
+        has_names = not has_numbers(filled[at]) and all(map(is_name, filled[at]))
         at = at if is_table and has_names else 0
     return filled[at] if filled else []
