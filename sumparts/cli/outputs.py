@@ -18,6 +18,7 @@ from sumparts.text.readers.folders import is_model, walk
 _FORCE = "sumparts.force"
 _NUMBERS = re.compile(rb"(?=.*[.e])(?:(?:^|\t)-?(?:\d+(?:\.\d+)?(?:e[-+]\d+)?|nan|inf))+")
 _SPACY_PARTS = {"config.cfg", "meta.json", "tokenizer", "vocab"}
+_SPACY_VOCABULARY = {"key2row", "lookups.bin", "strings.json", "vectors", "vectors.cfg"}
 
 force_option = click.option(
     "--force",
@@ -87,7 +88,9 @@ def _is_of_kind(path: str, kind: str) -> bool:
     if kind == "model2vec":
         return is_export(path)
     if kind == "spacy":
-        return set(os.listdir(path)) == _SPACY_PARTS
+        vocab = os.path.join(path, "vocab")
+        has_parts = set(os.listdir(path)) == _SPACY_PARTS and os.path.isdir(vocab)
+        return has_parts and set(os.listdir(vocab)) <= _SPACY_VOCABULARY
     with suppress(OSError, ValueError), open_input(path) as file:
         if kind == "numpy":
             npy.read_magic(file)

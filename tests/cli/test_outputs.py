@@ -80,7 +80,9 @@ def test_only_an_exported_pipeline_is_replaced_by_another():
     pytest.importorskip("spacy")
     export = ["export", "words", "--format", "spacy", "-o"]
     assert [main([*export, "pipeline"]) for _ in range(2)] == [0, 0]
-    Path("pipeline/notes.txt").write_text("mine")
+    Path("pipeline/vocab/notes.txt").write_text("mine")
+    assert main([*export, "pipeline"]) == 1
+    Path("pipeline/vocab/notes.txt").rename("pipeline/notes.txt")
     assert main([*export, "pipeline"]) == 1
     assert main([*export, ".", "--force"]) == 1
     assert Path("pipeline/notes.txt").exists()
