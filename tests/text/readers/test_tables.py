@@ -64,6 +64,7 @@ def test_the_header_is_found(content):
         ("id,body\ntext,\n", "'id', 'body'"),
         ("Text,,\nid,body,stars\n1,a,5\n", "'id', 'body', 'stars'"),
         ("Text\nid,body,stars\n1,a,5\n", "'id', 'body', 'stars'"),
+        ("Key,,Values,\nid,body,a,b\n1,x,5,6\n", "'id', 'body', 'a', 'b'"),
         ("Text\nid;body\n1;a\n", "'id', 'body'"),
         ('id,body\n1,"a\ntext\nb"\n', "'id', 'body'"),
     ],
