@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import product
 
 import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Key, Ragged
 from sumparts.counts.cooccurrence import Window
+from sumparts.phrases.english import load_lexicon
 from sumparts.terms.term_list import TOKEN_END
 from sumparts.text.encoded import EncodedCorpus
+from sumparts.text.keys import words_of
 from sumparts.text.pieces import token_lines
 from sumparts.text.tokenizer import Tokenizer
 from sumparts.text.vocabulary import Vocabulary
@@ -21,11 +22,15 @@ _LONGEST_BYTES = 16
 _LEAST_NEAR = 1.2  # in direct neighbours, which takes at least two occurrences
 _LEAST_LIFT = 10  # and so many times what chance gives, which "no" passes for "nitric oxide"
 _MOST_INNER_LETTERS = 2  # as the "na" of "mRNA", for "messenger RNA"
-# One with inner letters needs this much nearness for each occurrence of the term. With less it is
-# chance, or stands for something longer, as "PKA" does beside "protein kinase".
-_LEAST_SHARE_IF_INNER = 0.05
+_LEAST_SHARE_IF_INNER = 0.05  # with less, its letters fit by chance
+# It may stand for something longer, as "PKA" does beside "protein kinase", or be a plain word, as
+# "star" is beside "surface temperature".
+_LEAST_SHARE_IF_DOUBTFUL = 0.2
 _LONGEST_LEFT_OUT = 3  # letters, of an inner word such as "of" or "and"
+_LEAST_SHARE_IN_CAPITALS = 0.03  # beside the commonest spelling; less is a headline's "MRNA"
 _WORD = re.compile(r"[^\W_]+")
+# For each byte that is an ASCII letter or digit, a bit that doesn't depend on its case.
+_LETTER_BITS = np.array([bytes([n]).isalnum() << (n | 32) % 64 for n in range(256)], np.uint64)
 
 
 class AbbreviationFinder:
@@ -38,6 +43,7 @@ class AbbreviationFinder:
         short = np.flatnonzero((words.lengths > 1) & (words.lengths <= _LONGEST_BYTES))
         short = short[short < contexts]
         self.initials[short] = _initials(words)[short]
+        self.words = words
 
     def find(self, packed: tuple[Array, Array], spellings: Ragged, counts: Array) -> Array:
         """For some terms' rows of counts, each one's abbreviation as a word's id, or NONE."""
@@ -47,16 +53,37 @@ class AbbreviationFinder:
         hits = np.flatnonzero(self.initials[words] == _initials(spellings)[rows])
         by_chance = counts[rows[hits]] * self.by_chance[words[hits]]
         hits = hits[near[hits] >= self.least + _LEAST_LIFT * by_chance]
-        hits = hits[np.argsort(-near[hits].astype(np.int64), kind="stable")]
-        found = np.full(len(counts), NONE)
-        is_often = near >= _LEAST_SHARE_IF_INNER * self.neighbour * counts[rows]
-        # Plain initials come first: beside "tumor necrosis factor", "TNFR" has one word more.
-        for most, hit in product((0, _MOST_INNER_LETTERS), hits.tolist()):
-            row, word, inner = rows[hit], words[hit], most * int(is_often[hit])
+        hits = hits[_may_abbreviate(self.words.take(words[hits]), spellings.take(rows[hits]))]
+        hits = hits[np.argsort(near[hits], kind="stable")]
+        shares = near[hits] / self.neighbour / counts[rows[hits]]
+        plain, with_inner = np.full((2, len(counts)), NONE)
+        for row, word, share in zip(rows[hits], words[hits], shares.tolist(), strict=True):
+            short = str(self.keys[word])
             term = spellings[row].tobytes().replace(TOKEN_END, b" ").decode(errors="replace")
-            if found[row] == NONE and abbreviates(str(self.keys[word]), term, inner):
-                found[row] = word
-        return found
+            if abbreviates(short, term, 0):
+                plain[row] = word
+            elif share >= _least_share(short, term) and abbreviates(short, term):
+                with_inner[row] = word
+        # Plain initials come first: beside "tumor necrosis factor", "TNFR" has one word more.
+        return np.where(plain == NONE, with_inner, plain)
+
+
+def _least_share(short: str, term: str) -> float:
+    """Of nearness for each occurrence of the term, if `short` has more than its initials."""
+    initials = "".join(word[0] for word in term.lower().split())
+    is_plural = term.endswith("s") and short.lower() == f"{initials}s"
+    goes_on = short.lower().startswith(initials) and not is_plural
+    is_english = load_lexicon()[0].find(*words_of([short]).spans)[0] >= 0
+    return _LEAST_SHARE_IF_DOUBTFUL if goes_on or is_english else _LEAST_SHARE_IF_INNER
+
+
+def _may_abbreviate(words: Ragged, terms: Ragged) -> Array:
+    """Whether each word has few enough letters, and only its term's. It spares `abbreviates`."""
+    own, theirs = _LETTER_BITS[words.values], _LETTER_BITS[terms.values]
+    starts, term_starts = words.offsets[:-1], terms.offsets[:-1]
+    lacking = np.bitwise_or.reduceat(own, starts) & ~np.bitwise_or.reduceat(theirs, term_starts)
+    most_letters = np.add.reduceat(theirs == 0, term_starts) + _MOST_INNER_LETTERS
+    return (lacking == 0) & (np.add.reduceat(own != 0, starts) <= most_letters)
 
 
 def _initials(words: Ragged) -> Array:
@@ -98,7 +125,7 @@ def _stops(letters: str, start: int, word: str) -> Iterator[int]:
 def with_capitals_of(
     known: Sequence[str], text: EncodedCorpus, tokenizer: Tokenizer | None, keys: list[Key]
 ) -> list[str]:
-    """The `known` spellings, and the text's commonest for other words that it lower-cased.
+    """The `known` spellings, and the text's likeliest for other words that it lower-cased.
 
     Only repeated spellings of the vocabulary's words are taken, so no one-off text is kept.
     """
@@ -114,8 +141,14 @@ def with_capitals_of(
         counts = np.bincount(ids[ids != BREAK], line_counts[line_at[ids != BREAK]])
         pieces = Ragged.of_table(table)[0]
     spellings, wanted = {spelt.lower(): spelt for spelt in known}, set(keys)
-    found = zip((-counts).tolist(), map(bytes.decode, pieces.strings()), strict=True)
-    for count, spelt in sorted(pair for pair in found if pair[1].lower() in wanted):
-        if -count > 1 and spelt not in wanted:
-            spellings.setdefault(spelt.lower(), spelt)
+    repeated = np.flatnonzero(counts > 1)
+    found = zip(counts[repeated], map(bytes.decode, pieces.take(repeated).strings()), strict=True)
+    # "pH" may be commoner, but it is "PH" that stands for "pulmonary hypertension".
+    ranked = sorted(
+        (-count if spelt.removesuffix("s").isupper() else -count * _LEAST_SHARE_IN_CAPITALS, spelt)
+        for count, spelt in found
+        if spelt.lower() in wanted and spelt not in wanted
+    )
+    for _, spelt in ranked:
+        spellings.setdefault(spelt.lower(), spelt)
     return sorted(spellings.values())

@@ -33,6 +33,16 @@ _CONTINUES = np.isin(
     np.arange(_KINDS),
     [Kind.NOUN, Kind.PLURAL, Kind.ADJECTIVE, Kind.SHORT, Kind.SYMBOL, Kind.RARE, Kind.HYPHEN],
 )
+# Neighbours fall into these groups, and a fourth of content words. One number holds three tallies.
+_GROUPS = (
+    [Kind.PUNCTUATION, Kind.BRACKET, Kind.HYPHEN, Kind.DIGITS],
+    [Kind.DETERMINER, Kind.THE, Kind.A, Kind.AUXILIARY, Kind.LINK],
+    [Kind.GRAMMAR, Kind.OF, Kind.AND],
+)
+_GROUP_BITS = 20
+_GROUP_SHIFTS = _GROUP_BITS * np.arange(len(_GROUPS))
+_ONE_IN_GROUP = (1 << _GROUP_SHIFTS) @ [np.isin(np.arange(_KINDS), group) for group in _GROUPS]
+_TALLIES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +50,41 @@ class Candidates:
     """Runs of word ids. The tallies are whole numbers, so shards add up in any order."""
 
     runs: Ragged
-    counts: Array
-    alone: Array  # how often neither neighbour continues it
-    evidence: Array  # the sum of its neighbours' points
+    tallies: Array  # its count, `alone`, `evidence`, and the groups before it and after it
+
+    @property
+    def counts(self) -> Array:
+        return self.tallies[0]
+
+    @property
+    def alone(self) -> Array:
+        """How often neither neighbour continues it."""
+        return self.tallies[1]
+
+    @property
+    def evidence(self) -> Array:
+        """The sum of its neighbours' points."""
+        return self.tallies[2]
+
+    @property
+    def sameness(self) -> Array:
+        """The chance that two occurrences have neighbours of one group, summed over both sides.
+
+        It is 0 for a run that is too frequent for the groups' bits.
+        """
+        groups = self.tallies[3:] >> _GROUP_SHIFTS[:, None, None] & (1 << _GROUP_BITS) - 1
+        squares = np.square(groups).sum(axis=0) + np.square(self.counts - groups.sum(axis=0))
+        return squares.sum(axis=0) / self.counts / self.counts * (self.counts >> _GROUP_BITS == 0)
 
     def seen_at_least(self, least: int) -> "Candidates":
         return self.take(np.flatnonzero(self.counts >= least))
 
     def times(self, stride: int) -> "Candidates":
         """What a sample's tallies stand for."""
-        return Candidates(
-            self.runs, self.counts * stride, self.alone * stride, self.evidence * stride
-        )
+        return Candidates(self.runs, self.tallies * stride)
 
     def take(self, rows: Array) -> "Candidates":
-        tallies = self.counts, self.alone, self.evidence
-        return Candidates(self.runs.take(rows), *(tally[rows] for tally in tallies))
+        return Candidates(self.runs.take(rows), self.tallies.take(rows, axis=1))
 
 
 def add_candidates(parts: Iterable[Candidates]) -> Candidates:
@@ -63,13 +92,13 @@ def add_candidates(parts: Iterable[Candidates]) -> Candidates:
     first = next(parts)
     if (second := next(parts, None)) is None:
         return first
-    table, sums = _fast.Table(), np.zeros((2, 0), np.int64)
+    table, sums = _fast.Table(), np.zeros((_TALLIES, 0), np.int64)
     for part in chain([first, second], parts):
         rows = table.add(*part.runs.spans, part.counts)
         if len(table) > sums.shape[1]:
             sums = np.pad(sums, [(0, 0), (0, len(table))])
-        sums[:, rows] += part.alone, part.evidence
-    return Candidates(*Ragged.of_table(table, np.int32), *sums[:, : len(table)])
+        sums[:, rows] += part.tallies
+    return Candidates(Ragged.of_table(table, np.int32)[0], sums[:, : len(table)])
 
 
 def add_sketches(sketches: Iterable[Array]) -> Array:
@@ -134,13 +163,14 @@ class Search:
             need, add_up = Need(need.shared, buckets.task_bytes), buckets.add_up
             shares = budget.run(need, pool, lambda n: add_up(n, 1, amounts), range(buckets.shares))
             runs, totals = zip(*shares, strict=True)
-            return Candidates(Ragged.joined(runs), *np.concatenate(totals).T.copy())
+            return Candidates(Ragged.joined(runs), np.concatenate(totals).T.copy())
 
         return add_candidates(map(tally_blocks, slices(len(text.blocks), _BLOCKS_AT_ONCE)))
 
     def _amounts(self) -> Array:
         """What an occurrence adds to each tally, by the kinds before and after it."""
-        amounts = np.ones((_KINDS, _KINDS, 3), np.int64)
+        amounts = np.ones((_KINDS, _KINDS, _TALLIES), np.int64)
         amounts[..., 1] = ~(_CONTINUES[:, None] | _CONTINUES)
         amounts[: len(self.points), : len(self.points), 2] = self.points
-        return amounts.reshape(-1, 3)
+        amounts[..., 3], amounts[..., 4] = _ONE_IN_GROUP[:, None], _ONE_IN_GROUP
+        return amounts.reshape(-1, _TALLIES)

@@ -3,7 +3,7 @@
 A candidate scores for how tightly its words hold together, for how often it occurs and for how its
 outer words behave in the other candidates. It gains or loses points for the kinds of word in it and
 beside it. The points follow logistic regressions: for English on model-labelled candidates, and for
-other languages on German's names and on what the English rule accepts, together.
+other languages on German's novels and captions and on what the English rule accepts, together.
 """
 
 import math
@@ -11,18 +11,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sumparts.arrays import Array, Key, Ragged, byte_spans
+from sumparts import _fast
+from sumparts.arrays import Array, Key, Ragged, byte_spans, offsets_of
 from sumparts.terms.candidates import Candidates
-from sumparts.terms.term_list import tokens_of
 from sumparts.terms.word_kinds import FIRST_CONTENT, Kind, Style
 
 _CHANCE_OCCURRENCES = 3  # one writer may repeat any phrase so often
 _ENOUGH_OCCURRENCES = 300  # more don't raise the score
 # Past so many tokens even loose phrases are frequent, so the bar rises with the logarithm.
-_LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 5
+_LARGE_TEXT, _POINTS_FOR_SIZE = 15_000_000, 9
 # Technical text, known by its share of words such as "p53", repeats loose phrases of its own.
-_TECHNICAL_SHARE, _POINTS_FOR_TECHNICAL = 0.02, 22
+_TECHNICAL_SHARE, _POINTS_FOR_TECHNICAL = 0.02, 29
 _POINTS_FOR_INITIALS, _MOST_INITIALS = 20, 6
+_COMMON_SHARE, _COMMON_COUNT = 1.2e-4, 40  # a common word passes both
+_MOST_SAMENESS = 1.7  # so that words which are never apart are a term wherever they stand
 _PRECISION = 10_000
 _MOST_WITHIN_ONE_LONGER = 0.85  # "signal transducer" goes on with "and activator"
 
@@ -46,6 +48,10 @@ class Rule:
     last_bound: int
     first_length: int  # times the logarithm of that word's length
     within_longer: int  # times the share of its occurrences that one longer candidate holds
+    # A term turns up all over a sentence. A fragment or a stock phrase keeps to one kind of place.
+    sameness: int  # times `Candidates.sameness`
+    # Many words go before a common noun, as colours go before "shirt" in captions.
+    last_common: int  # times the logarithm of how common its last word is elsewhere
     before: Array  # these two are averaged over the occurrences
     after: Array
     first: Array
@@ -61,17 +67,19 @@ class Rule:
 
 _ENGLISH = Rule(
     association=36,
-    frequency=7,
+    frequency=13,
     first_company=50,
     last_company=30,
     first_bound=16,
     last_bound=0,
     first_length=6,
     within_longer=-48,
-    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, HYPHEN=-30, DIGITS=-45, A=8)
+    sameness=-45,
+    last_common=0,
+    before=_by_kind(AUXILIARY=-35, DETERMINER=-7, AND=-5, HYPHEN=-30, DIGITS=-45, A=8, THE=15)
     + _by_kind(NOUN=20, PLURAL=-15, ADJECTIVE=20, SYMBOL=20, LABEL=-30),
     after=_by_kind(HYPHEN=-30, OF=-20, THE=-30, DETERMINER=-30, GRAMMAR=-5, LINK=-25, A=-20)
-    + _by_kind(SHORT=-7, DIGITS=-10, BRACKET=30),
+    + _by_kind(SHORT=-7, DIGITS=-10, BRACKET=45, AUXILIARY=-20, FINITE=-20),
     first=_by_kind(
         VERB=-12, PARTICIPLE=-13, FINITE=-25, PLURAL=-5, ADJECTIVE=-15, SYMBOL=-7, LABEL=-100
     ),
@@ -79,7 +87,7 @@ _ENGLISH = Rule(
     last=_by_kind(
         PLURAL=-6, ADJECTIVE=-22, VERB=-13, PARTICIPLE=-20, FINITE=-30, SYMBOL=-32, SHORT=-28
     ),
-    needed=73,
+    needed=53,
 )
 _OTHER_LANGUAGE = Rule(
     association=60,
@@ -87,18 +95,29 @@ _OTHER_LANGUAGE = Rule(
     first_company=56,
     last_company=0,
     first_bound=0,
-    last_bound=64,
+    last_bound=44,
     first_length=0,
     within_longer=-21,
+    sameness=-80,
+    last_common=-16,
     before=_by_kind(HYPHEN=-45, GRAMMAR=-60, COMMON=-17),
     after=_by_kind(HYPHEN=-45, LINK=-26, RARE=-10),
-    first=_by_kind(COMMON=-16),
+    first=_by_kind(COMMON=-16, SHORT=-45),
     inside=_by_kind(LINK=-16, HYPHEN=-12, DIGITS=-20),
-    last=_by_kind(COMMON=-4),
-    needed=91,
+    last=_by_kind(COMMON=-4, SHORT=-45),
+    needed=16,
 )
 # Here nearly every neighbour is a content word, which says nothing.
-_NO_SMALL_WORDS = replace(_OTHER_LANGUAGE, before=_by_kind(), after=_by_kind(), least_alone=-1)
+_NO_SMALL_WORDS = replace(
+    _OTHER_LANGUAGE,
+    last_bound=64,
+    sameness=0,
+    last_common=0,
+    before=_by_kind(),
+    after=_by_kind(),
+    needed=91,
+    least_alone=-1,
+)
 RULES = {
     Style.ENGLISH: _ENGLISH,
     Style.OTHER_LANGUAGE: _OTHER_LANGUAGE,
@@ -116,7 +135,11 @@ def choose_terms(
     kind_at, firsts, lasts = kinds[runs.values + 2], runs.offsets[:-1], runs.offsets[1:] - 1
     association, longer_counts = _joints(runs, counts, kind_at >= FIRST_CONTENT, word_counts)
     first_words, last_words = runs.values[firsts], runs.values[lasts]
-    lengths = np.array([len(str(keys[word])) for word in first_words.tolist()])
+    tokens, symbols = word_counts.sum(), word_counts[kinds[2:] == Kind.SYMBOL].sum()
+    common = max(_COMMON_SHARE * tokens, _COMMON_COUNT)
+    lowered = list(map(str.lower, map(str, keys)))
+    lengths = np.fromiter(map(len, lowered), np.int64, len(keys))
+    short_nouns = np.flatnonzero((kinds[2:] == Kind.NOUN) & (lengths <= _MOST_INITIALS))
 
     def bound(words: Array) -> Array:
         return (_sum_by_word(counts * (runs.lengths == 2), words) / word_counts[words]).clip(0, 1)
@@ -128,17 +151,19 @@ def choose_terms(
         + rule.last_company * _mean_by_word(association, last_words, counts)
         + rule.first_bound * bound(first_words)
         + rule.last_bound * bound(last_words)
-        + rule.first_length * np.log(lengths)
+        + rule.first_length * np.log(lengths[first_words])
+        + rule.last_common * np.log(((word_counts[last_words] - counts) / common).clip(1))
+        + rule.sameness * candidates.sameness.clip(max=_MOST_SAMENESS)
         + (rule.within_longer * longer_counts + candidates.evidence) / counts
-        + _POINTS_FOR_INITIALS * _initials_are_a_word(runs, counts, kinds, word_counts, keys)
+        + _POINTS_FOR_INITIALS
+        * _initials_are_a_word(runs, counts, short_nouns, word_counts, lowered)
         + rule.first[kind_at[firsts]]
         + np.add.reduceat(rule.inside[kind_at], firsts)
         + rule.last[kind_at[lasts]]
     ).round(6)  # a logarithm's last bit may depend on its place in the array
     whole = candidates.alone > rule.least_alone * counts
     whole &= longer_counts < _MOST_WITHIN_ONE_LONGER * counts
-    scores = _best_of_any_case(runs, np.where(whole, scores, -np.inf), keys)
-    tokens, symbols = word_counts.sum(), word_counts[kinds[2:] == Kind.SYMBOL].sum()
+    scores = _best_of_any_case(runs, np.where(whole, scores, -np.inf), lowered)
     needed = rule.needed + _POINTS_FOR_SIZE * math.log(max(1, tokens / _LARGE_TEXT))
     needed += _POINTS_FOR_TECHNICAL * min(1, symbols / tokens / _TECHNICAL_SHARE)
     rows = np.flatnonzero(whole & (scores >= needed))
@@ -157,17 +182,15 @@ def _mean_by_word(values: Array, words: Array, counts: Array) -> Array:
 
 
 def _initials_are_a_word(
-    runs: Ragged, counts: Array, kinds: Array, word_counts: Array, keys: list[Key]
+    runs: Ragged, counts: Array, short_nouns: Array, word_counts: Array, lowered: list[str]
 ) -> Array:
     """As for "loss of heterozygosity". Two initials, or a far rarer word, are often chance."""
-    counts_of = {
-        str(key).lower(): count
-        for key, count, kind in zip(keys, word_counts.tolist(), kinds[2:].tolist(), strict=True)
-        if kind == Kind.NOUN and len(str(key)) <= _MOST_INITIALS
-    }
-    rows, found = np.flatnonzero(runs.lengths > 2), np.zeros(len(runs), np.int64)
-    initials = ("".join(str(word)[:1] for word in run) for run in tokens_of(runs.take(rows), keys))
-    found[rows] = [counts_of.get(letters.lower(), 0) for letters in initials]
+    letters = np.array(lowered, f"U{_MOST_INITIALS}").view(np.int32).reshape(-1, _MOST_INITIALS)
+    is_letter, table = letters[short_nouns] != 0, _fast.Table()
+    words = Ragged(letters[short_nouns][is_letter], offsets_of(is_letter.sum(axis=1)))
+    table.add(*words.spans, word_counts[short_nouns])
+    rows = table.find(*Ragged(letters[:, 0][runs.values], runs.offsets).spans)
+    found = np.append(Ragged.of_table(table)[1], 0)[np.where(runs.lengths > 2, rows.clip(-1), -1)]
     return 2 * found >= counts
 
 
@@ -195,15 +218,13 @@ def _joints(
     return np.log(weakest) / np.log(tokens / counts), longer_counts
 
 
-def _best_of_any_case(runs: Ragged, scores: Array, keys: list[Key]) -> Array:
+def _best_of_any_case(runs: Ragged, scores: Array, lowered: list[str]) -> Array:
     """So that "Heart rate", which begins a few sentences, is a term if "heart rate" is."""
-    used = np.flatnonzero(np.bincount(runs.values))
-    lowered: dict[str, int] = {}
-    lowered_ids = np.zeros(len(keys), np.int32)
-    lowered_ids[used] = [lowered.setdefault(str(keys[w]).lower(), w) for w in used.tolist()]
-    if len(lowered) == len(used):
+    last_alike = dict(zip(lowered, range(len(lowered)), strict=True))
+    ids = np.fromiter(map(last_alike.get, lowered), np.int32, len(lowered))
+    folded = Ragged(ids[runs.values], runs.offsets)
+    if np.array_equal(folded.values, runs.values):
         return scores
-    folded = Ragged(lowered_ids[runs.values], runs.offsets)
     groups, best = folded.table().find(*folded.spans), np.full(len(runs), -np.inf)
     np.maximum.at(best, groups, scores)
     return best[groups]

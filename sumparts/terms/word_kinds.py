@@ -40,7 +40,7 @@ class Kind(IntEnum):
     VERB = 19
     PARTICIPLE = 20
     FINITE = 21  # a verb such as "took" or "rose", which is seldom part of a name
-    SHORT = 22  # one or two letters, often a unit or an initial
+    SHORT = 22  # one or two letters, often a unit, an initial or another language's small word
     SYMBOL = 23  # a word with a digit in it, such as a gene's name
     COMMON = 24  # in a language with no list, a word so frequent that it may be grammar
     LABEL = 25  # "figure", as in "figure 7d"
@@ -160,6 +160,7 @@ def word_kinds(vocabulary: Vocabulary, style: Style) -> Array:
         rows = np.flatnonzero(words)
         keys = [str(vocabulary.keys[row]).lower() for row in rows.tolist()]
         kinds[rows] = _kinds_outside_english(keys, vocabulary.counts[rows], vocabulary, style)
+        kinds[(kinds == Kind.NOUN) & (spelt.lengths <= 2)] = Kind.SHORT
     return np.concatenate([np.array([Kind.RARE, Kind.PUNCTUATION], np.uint8), kinds])
 
 

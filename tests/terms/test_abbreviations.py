@@ -51,6 +51,27 @@ def test_a_longer_terms_abbreviation_is_not_taken(capsys, texts, tmp_path):
     assert listed(capsys, path) == {"protein kinase a": "PKA"}
 
 
+@pytest.mark.parametrize(
+    ("term", "nearby"), [("american football", "AFL"), ("surface temperature", "star")]
+)
+def test_a_word_that_fits_by_chance_is_not_taken(capsys, texts, tmp_path, term, nearby):
+    lines = [f"The {term} , {line}" for line in texts[:60]] + [f"{term} {nearby}"] * 6
+    terms = [term, "messenger rna"]
+    SumModel(RawText.from_texts(lines), terms=terms, **SETTINGS).save(path := tmp_path / "model")
+    assert listed(capsys, path) == {"messenger rna": "mRNA"}
+
+
+def test_capitals_are_preferred_to_a_commoner_word_of_the_same_letters(capsys, texts, tmp_path):
+    lines = (
+        [f"The pH fell , {line}" for line in texts[:9]]
+        + ["pulmonary hypertension (PH)"] * 5
+        + texts
+    )
+    model = SumModel(RawText.from_texts(lines), terms=["pulmonary hypertension"], **SETTINGS)
+    model.save(path := tmp_path / "model")
+    assert listed(capsys, path) == {"pulmonary hypertension": "PH"}
+
+
 @pytest.mark.parametrize("trainable", [True, False])
 def test_they_are_listed_as_the_text_spells_them(capsys, texts, tmp_path, trainable):
     model = SumModel(RawText.from_texts(texts), **SETTINGS)

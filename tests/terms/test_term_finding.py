@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from gensim.parsing.preprocessing import STOPWORDS
@@ -11,12 +13,13 @@ from sumparts.counts.counters import CorpusCounter
 from sumparts.recipes import RECIPES
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
-from sumparts.terms.candidates import add_sketches
+from sumparts.terms.candidates import Search, add_candidates, add_sketches
 from sumparts.terms.capability import TermsPart
 from sumparts.terms.counting import find_terms
 from sumparts.terms.term_list import TermList
 from sumparts.terms.word_kinds import Kind
 from sumparts.text.corpus import Corpus
+from sumparts.text.keys import words_of
 from sumparts.text.vocabulary import Vocabulary
 
 KINDS = np.array([Kind.RARE, Kind.PUNCTUATION, Kind.GRAMMAR, Kind.OF, *[Kind.NOUN] * 3], np.uint8)
@@ -89,6 +92,31 @@ def test_a_term_may_hold_small_words_and_keep_its_capitals(lee):
     named = ["Keeper", "of", "the", "Great", "Seal"]
     text = [[*s[:9], ",", "the", *named, ",", *s[9:]] for s in lee[:40]] + lee[40:]
     assert {term for term in found_in(text) if "Seal" in term} == {" ".join(named)}
+
+
+def test_sameness_is_the_chance_that_two_occurrences_have_alike_neighbours():
+    text = [[",", "x", "y", ","], ["the", "x", "y", ","], ["z", "x", "y", "of"], ["x", "y", "z"]]
+    counter = CorpusCounter(Corpus.of(text, None), Pool(), MemoryBudget())
+    kinds = [Kind.RARE, Kind.PUNCTUATION, Kind.PUNCTUATION, Kind.THE, Kind.OF, *[Kind.NOUN] * 3]
+    words = words_of([",", "the", "of", "x", "y", "z"])
+    search = Search(words, np.array(kinds, np.uint8), np.zeros((1, 1), int), 4, 15)
+    on_text = counter.text, counter.pool, counter.budget
+    found = search.tally(search.frequent_cells(search.sketch(*on_text)), *on_text)
+    for candidates in (found, found.times(3), add_candidates([found, found])):
+        assert candidates.sameness.tolist() == [2 * (2**2 + 1 + 1) / 4**2]
+
+
+def test_the_stock_phrases_of_captions_are_no_terms(lee):
+    frequent = ["the", "to", "of", "in", "a", "and", "is", "for"]
+    small_words = ["der", "zu", "von", "in", "ein", "und", "ist", "für"]
+    translated = dict(zip(frequent, small_words, strict=True))
+    text = [[translated.get(word, word[::-1] + "q") for word in words] for words in lee]
+    for colour, garment in product(["rotem", "blauem", "grauem"], ["hemd", "oberteil", "anzug"]):
+        text += [["ein", "mann", "in", colour, garment, "."]] * 60
+    text += [["die", "zorblax", "hinunter", "."], ["zorblax", "hinunter", "und", "zu"]] * 9
+    found = found_in(text)
+    assert "azagq pirtsq" in found
+    assert not {"hemd", "oberteil", "anzug", "hinunter"} & set(" ".join(found).split())
 
 
 def letters(number):
