@@ -1,4 +1,4 @@
-"""Recommending the next item, beside popularity, item cosine, EASE, ALS, skip-gram and LightFM."""
+"""Recommending the next item, beside popularity, item cosine, EASE, ALS and LightFM."""
 
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,6 @@ _PEERS = {
     "item-cosine": ("item cosine", "scipy"),
     "ease": ("EASE", "scipy"),
     "als": ("ALS", "implicit"),
-    "skip-gram": ("skip-gram", "gensim"),
 }
 
 

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from gensim.models import Word2Vec
-from scipy import linalg, sparse
+from scipy import sparse
+from scipy.linalg import lapack
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from benchmarks.harness import Job
 from benchmarks.items.sets import ItemSet
-from sumparts.arrays import Array
+from sumparts.arrays import Array, slices
 
 Settings = dict[str, Any]
 Scorer = Callable[..., Callable[[Array], Array]]  # settings of scoring, to users, to their scores
@@ -21,17 +21,21 @@ Grid = dict[str, list[Any]]
 
 VECTOR_SIZE = 100
 _VALIDATION_USERS = 2_000
+_ITEMS_TO_TUNE_EASE = 6_000  # its cost is the cube of their number
 _SCORING: Grid = {"decay": [0.7, 0.4, 1.0], "popularity": [0.03, 0.0, 0.1, 0.3, 1.0]}
+_KINDS_OF_VECTORS: list[Grid] = [{"vectors": ["item"]}, {"vectors": ["user"], "decay": [1.0]}]
 
 
-def _by_vectors(data: ItemSet, sides: dict[str, tuple[Array, Array]]) -> Scorer:
-    """The history's mean of one side's vectors, times the other side's, plus the log count."""
-    log_counts = np.log(data.counts + 0.1).astype(np.float32)
+def _by_vectors(data: ItemSet, users: Array, items: Array, biases: Any = 0) -> Scorer:
+    """The user's vector times each item's, or the history's mean cosine to it; plus a log count."""
+    log_counts, units = np.log(data.counts + 0.1).astype(np.float32), normalize(items)
 
     def scorer(vectors: str, decay: float, popularity: float) -> Callable[[Array], Array]:
-        givers, takers = sides[vectors]
-        shares, prior = normalize(data.histories(decay), "l1"), np.float32(popularity) * log_counts
-        return lambda users: shares[users] @ givers @ takers.T + prior
+        prior = np.float32(popularity) * log_counts
+        if vectors == "user":
+            return lambda some: users[some] @ items.T + (biases + prior)
+        shares = normalize(data.histories(decay), "l1")
+        return lambda some: shares[some] @ units @ units.T + prior
 
     return scorer
 
@@ -52,16 +56,6 @@ def item_cosine(data: ItemSet) -> Scorer:
     return scorer
 
 
-def skip_gram(data: ItemSet, **settings: Any) -> Scorer:
-    model = Word2Vec(
-        data.training, vector_size=VECTOR_SIZE, sg=1, min_count=1, workers=1, **settings
-    )
-    inputs, outputs = np.zeros((2, data.items, VECTOR_SIZE), np.float32)
-    inputs[model.wv.index_to_key], outputs[model.wv.index_to_key] = model.wv.vectors, model.syn1neg
-    outputs[data.counts == 0] = model.syn1neg.mean(axis=0)
-    return _by_vectors(data, {"input": (normalize(inputs),) * 2, "output": (inputs, outputs)})
-
-
 def als(data: ItemSet, **settings: Any) -> Scorer:
     from implicit.cpu.als import AlternatingLeastSquares
 
@@ -69,16 +63,7 @@ def als(data: ItemSet, **settings: Any) -> Scorer:
         VECTOR_SIZE, iterations=8, num_threads=1, random_state=1, **settings
     )
     model.fit(data.histories(), show_progress=False)
-    items = model.item_factors
-    by_items = _by_vectors(data, {"item": (normalize(items),) * 2})
-
-    def scorer(vectors: str, **scoring: float) -> Callable[[Array], Array]:
-        if vectors == "user":
-            prior = (scoring["popularity"] * np.log(data.counts + 0.1)).astype(np.float32)
-            return lambda users: model.user_factors[users] @ items.T + prior
-        return by_items(vectors, **scoring)
-
-    return scorer
+    return _by_vectors(data, model.user_factors, model.item_factors)
 
 
 def ease(data: ItemSet, penalty: float) -> Scorer:
@@ -86,9 +71,13 @@ def ease(data: ItemSet, penalty: float) -> Scorer:
     events, log_counts = data.histories().sign(), np.log(data.counts + 0.1).astype(np.float32)
     gram = (events.T @ events).toarray("F")
     gram[np.diag_indices(data.items)] += penalty
-    weights = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos").T
-    weights /= -weights.diagonal().copy()
+    factor, _ = lapack.spotrf(gram, overwrite_a=True)
+    weights = lapack.spotri(factor, overwrite_c=True)[0].T  # only the lower triangle is filled
+    diagonal = weights.diagonal().copy()
     np.fill_diagonal(weights, 0)
+    for rows in slices(data.items, 256):
+        weights[rows, rows.start :] += weights[rows.start :, rows].T
+    weights /= -diagonal
 
     def scorer(decay: float, popularity: float) -> Callable[[Array], Array]:
         histories = normalize(data.histories(decay), "l1")
@@ -102,22 +91,22 @@ def attribute_rows(data: ItemSet) -> sparse.csr_matrix:
     return TfidfVectorizer(analyzer=list, dtype=np.float32).fit_transform(described)
 
 
-def lightfm(data: ItemSet, epochs: int) -> Scorer:
-    """WARP, with each item's own id beside its attributes."""
+@cache
+def _lightfm_so_far(data: ItemSet) -> tuple[Any, list[int]]:
+    """A model and the epochs of each of its fits, so that a trial goes on from the one before."""
     from lightfm import LightFM
 
+    return LightFM(VECTOR_SIZE, loss="warp", max_sampled=30, random_state=1), []
+
+
+def lightfm(data: ItemSet, epochs: int) -> Scorer:
+    """WARP, with each item's own id beside its attributes. Calls must come with rising epochs."""
     features = sparse.hstack([sparse.eye(data.items), attribute_rows(data)], "csr", np.float32)
-    model = LightFM(VECTOR_SIZE, loss="warp", max_sampled=30, random_state=1)
-    model.fit(data.histories().sign().tocoo(), item_features=features, epochs=epochs)
+    model, done = _lightfm_so_far(data)
+    done.append(epochs - sum(done))
+    model.fit_partial(data.histories().sign().tocoo(), item_features=features, epochs=done[-1])
     biases, items = model.get_item_representations(features)
-    by_items = _by_vectors(data, {"item": (normalize(items),) * 2})
-
-    def scorer(vectors: str, **scoring: float) -> Callable[[Array], Array]:
-        if vectors == "user":
-            return lambda users: model.user_embeddings[users] @ items.T + biases
-        return by_items(vectors, **scoring)
-
-    return scorer
+    return _by_vectors(data, model.user_embeddings, items, biases)
 
 
 # Each peer's function, and the values tried in training and in scoring. The first is the start.
@@ -129,18 +118,8 @@ PEERS: dict[str, tuple[Callable[..., Scorer], Grid, Grid]] = {
         {"regularization": [100.0, 20.0], "alpha": [40.0, 8.0]},
         _SCORING | {"vectors": ["item", "user"]},
     ),
-    "ease": (ease, {"penalty": [100.0, 500.0]}, _SCORING),
-    "lightfm": (lightfm, {"epochs": [10, 30]}, _SCORING | {"vectors": ["item", "user"]}),
-    "skip-gram": (
-        skip_gram,
-        {
-            "ns_exponent": [0.75, -0.25],
-            "window": [4, 12],
-            "sample": [1e-3, 1e-4],
-            "epochs": [10, 30],
-        },
-        _SCORING | {"vectors": ["input", "output"]},
-    ),
+    "ease": (ease, {"penalty": [100.0, 30.0, 300.0, 1000.0]}, _SCORING),
+    "lightfm": (lightfm, {"epochs": [5, 10, 20]}, _SCORING | {"vectors": ["item", "user"]}),
 }
 
 
@@ -163,6 +142,8 @@ def tuned_result(
     train, training_grid, scoring_grid = PEERS[peer]
     data = ItemSet.read(path, ordered, attributes)
     validation = data.for_validation()
+    if peer == "ease":
+        validation = validation.of_commonest(_ITEMS_TO_TUNE_EASE)
 
     @cache
     def best_scoring(**training: Any) -> tuple[float, Settings]:
@@ -173,7 +154,7 @@ def tuned_result(
             return sum(hit_rate_and_ndcg(validation.ranks(scorer(**scoring), _VALIDATION_USERS)))
 
         # Each kind of vector has a scale of its own, and so its own best weight of popularity.
-        kinds = [{"vectors": [kind]} for kind in scoring_grid.get("vectors", [])] or [{}]
+        kinds = _KINDS_OF_VECTORS if "vectors" in scoring_grid else [{}]
         found = [_best_along_each(scoring_grid | kind, quality) for kind in kinds]
         return max(((quality(**scoring), scoring) for scoring in found), key=lambda pair: pair[0])
 

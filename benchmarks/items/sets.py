@@ -9,10 +9,10 @@ import numpy as np
 from scipy import sparse
 
 from benchmarks.harness.sets import rows
-from sumparts.arrays import Array, Ragged, slices
+from sumparts.arrays import Array, Ragged, most_first, slices
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class ItemSet:
     """Items are numbered from 0. A basket is shuffled, so that a random item of it is last."""
 
@@ -43,6 +43,14 @@ class ItemSet:
     def for_validation(self) -> "ItemSet":
         """The same task a step earlier: the second-last item is held out, and the last is gone."""
         return replace(self, sequences=self.training)
+
+    def of_commonest(self, items: int) -> "ItemSet":
+        """As if the catalogue had only so many items."""
+        if items >= self.items:
+            return self
+        kept = {item: place for place, item in enumerate(most_first(self.counts)[:items].tolist())}
+        sequences = [[kept[item] for item in row if item in kept] for row in self.sequences]
+        return ItemSet(sequences, items)
 
     @cached_property
     def _rows(self) -> Ragged:

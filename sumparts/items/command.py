@@ -13,6 +13,7 @@ from sumparts.cli import common
 from sumparts.files.opening import existing_path, inner_suffix
 from sumparts.files.saving import open_output
 from sumparts.items.basket_files import baskets_in, check_spaces_part_items
+from sumparts.items.edge_lists import edge_list
 from sumparts.items.edges import Edges
 from sumparts.items.sessions import Sessions
 from sumparts.model import SumModel
@@ -116,15 +117,16 @@ def _as_before(events: dict[str, Any], first: dict[str, Any]) -> dict[str, Any]:
 
 def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
     """Unless they are named, the ends are the columns `source` and `target`, or the first two."""
-    names = [name for name in column_names(path, encoding) if name != ""]
+    rows = edge_list(path, encoding)
+    names = rows[0] if rows else [name for name in column_names(path, encoding) if name != ""]
     ends: list[Any] = [options["source"], options["target"]]
     if ends == [None, None] and all(places_of(names, end) for end in ("source", "target")):
         ends = ["source", "target"]
     elif None in ends:
         if len(names) < 2:
-            raise ValueError("A table of edges needs two columns, parted by commas or tabs.")
+            raise ValueError("A table of edges needs two columns.")
         has_header = not any(name.strip().isdigit() for name in names)
-        if has_header and ends == [None, None] and not _is_header(path, names[:2], encoding):
+        if has_header and ends == [None, None] and not _is_header(path, names[:2], rows, encoding):
             has_header = False
         free = (
             [name for name in names if name not in (*ends, options["weight"])]
@@ -138,11 +140,11 @@ def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
     return Edges(path, ends[0], ends[1], weight, options["directed"], encoding=encoding)
 
 
-def _is_header(path: str, names: list[str], encoding: str) -> bool:
+def _is_header(path: str, names: list[str], listed: list[list[str]] | None, encoding: str) -> bool:
     """The names in a header are no nodes."""
-    if inner_suffix(path) not in (".csv", ".tsv", ".txt"):
+    if not listed and inner_suffix(path) not in (".csv", ".tsv", ".txt"):
         return True
-    rows = islice(table_rows(path, [0, 1], encoding), 1, None)
+    rows = islice(listed or table_rows(path, [0, 1], encoding), 1, None)
     return set(names).isdisjoint(cell.strip() for row in rows for cell in row)
 
 
@@ -173,6 +175,7 @@ def _sessions(path: str, options: dict[str, Any], encoding: str, ordered: bool) 
 @click.option("--for", "table", metavar="EVENTS", help="Recommend for each user of this table.")
 @click.option("-o", "--output", metavar="CSV", help="With --for: the file to write.")
 @_table_options
+@common.encoding_option
 @common.force_option
 @common.topn_option
 @common.json_option
@@ -186,6 +189,7 @@ def recommend(
     as_json: bool,
     table: str | None,
     output: str | None,
+    encoding: str,
     **events: Any,
 ) -> None:
     """What comes after some items, given with the latest last, or what else goes with them.
@@ -208,7 +212,7 @@ def recommend(
     if table:
         first = model.info()["reading"]
         events = _as_before(events, first if "by" in first else {}) | {"gap": events["gap"]}
-        sessions = _sessions(table, events, first.get("encoding", "utf-8"), model.ordered)
+        sessions = _sessions(table, events, encoding, model.ordered)
         _write_for_each_user(model, sessions, choice, output)
         return
     found = model.recommend(history, *choice)

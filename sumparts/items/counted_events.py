@@ -6,9 +6,8 @@ import numpy as np
 
 from sumparts.arrays import Array, offsets_of
 from sumparts.items.events import Events, unix_units
-from sumparts.items.ids import hashes_of
 from sumparts.text.hashing import salt_of, salted
-from sumparts.text.keys import plain_id
+from sumparts.text.keys import plain_id, words_of
 
 _MOST_UNEXPLAINED = 0.05  # users whose earlier events have changed, for each new event
 _CLOSE = 3  # events so far apart, or nearer, are the pairs that matter most
@@ -36,7 +35,8 @@ class Comparison:
     def __init__(self, events: Events, counted: CountedEvents) -> None:
         self.events, self.counted = events, counted
         users, items = (
-            hashes_of(map(plain_id, keys), 0) for keys in (events.user_keys, events.item_keys)
+            salted(words_of(map(plain_id, keys)), 0)
+            for keys in (events.user_keys, events.item_keys)
         )
         self.salt = counted.salt if len(counted.users) else salt_of(np.sort(users))
         self.users = salted(users, self.salt)

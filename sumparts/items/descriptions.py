@@ -14,8 +14,8 @@ import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged, offsets_of
 from sumparts.items.columns import MISSING, ungrouped
-from sumparts.items.ids import hashes_of
 from sumparts.runtime.extras import missing_extra
+from sumparts.text.hashing import salted
 from sumparts.text.keys import as_integer, keys_of, plain_id, words_of
 from sumparts.text.readers.headers import places_of
 from sumparts.text.readers.tables import column_names, read_columns
@@ -56,7 +56,7 @@ class Descriptions:
         every = set().union(*sets)
         sizes = [name[1:] for name in every if name[0] == _IF_A_SIZE]
         was_seen = np.isin(
-            hashes_of(sizes, 0), known.hashes.values if known else np.zeros(0, np.uint64)
+            salted(words_of(sizes), 0), known.hashes.values if known else np.zeros(0, np.uint64)
         )
         real = {
             _IF_A_SIZE + n: n for n, seen in zip(sizes, was_seen, strict=True) if seen or n in every
@@ -64,7 +64,7 @@ class Descriptions:
         sets = [
             {real.get(n, n) for n in names if n[0] != _IF_A_SIZE or n in real} for names in sets
         ]
-        hashes = hashes_of((name for names in sets for name in names), 0)
+        hashes = salted(words_of(name for names in sets for name in names), 0)
         lengths = list(map(len, sets))
         order = np.lexsort((hashes, np.repeat(np.arange(len(sets)), lengths)))
         return cls(keys, Ragged(hashes[order], offsets_of(lengths)))

@@ -1,6 +1,7 @@
 """`Edges`: a graph as a corpus."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from typing import Any
 
@@ -9,6 +10,7 @@ from scipy import sparse
 
 from sumparts.arrays import Array, Key
 from sumparts.items.columns import id_codes, usable_rows
+from sumparts.items.edge_lists import edge_list
 from sumparts.items.weights import checked_weights
 from sumparts.runtime.extras import missing_extra
 from sumparts.text.keys import key_to_bytes, keys_of, one_spelling_each, words_of
@@ -22,12 +24,12 @@ class Edges:
     """A graph, from whose edges a model learns a vector for each node. No walks are needed.
 
     The order of the edges changes nothing. An edge that is listed again counts once, or with the
-    sum of its weights.
+    sum of its weights. An undirected one that is listed both ways has the greater of the two.
 
     Args:
         graph: A DataFrame, the path of a table or a list of pairs, with a row for each edge, which
             needs pandas; a networkx graph; or a square SciPy sparse matrix, whose values are the
-            weights and whose rows' numbers are the nodes.
+            weights and whose rows' numbers are the nodes. A file's columns may be parted by spaces.
         source: The table's column of the nodes that edges leave. A table without a header has its
             columns numbered from 0.
         target: Its column of the nodes that they reach.
@@ -118,8 +120,13 @@ def _of_networkx(graph: Any, weight: str | int | None) -> _Links:
             np.append(sources, targets),
             np.append(targets, sources),
         )
-    name = f"The edges' attribute {weight!r}"
-    return nodes, sources, targets, checked_weights([e[2] for e in edges], name) if weight else None
+    if not weight:
+        return nodes, sources, targets, None
+    if edges and all(edge[2] is None for edge in edges):
+        names = sorted({str(name) for *_, own in graph.edges(data=True) for name in own})
+        raise ValueError(f"No edge has the attribute {weight!r}. They have {names or 'none'}.")
+    weights = checked_weights([edge[2] for edge in edges], "The graph", [e[:2] for e in edges])
+    return nodes, sources, targets, weights
 
 
 def _of_table(
@@ -129,10 +136,24 @@ def _of_table(
         raise missing_extra("Reading a table of edges", "pandas", "tables")
     import pandas as pd
 
-    if isinstance(table, list | tuple | np.ndarray):
-        if (table := pd.DataFrame(table)).shape[1] < 2:
-            raise ValueError("A list of edges must hold pairs of nodes.")
+    if rows_of_file := edge_list(table, checked_encoding(encoding)):
+        first = rows_of_file[0]
+        if isinstance(source, str) and not "".join(first[:2]).isdigit():
+            table = pd.DataFrame(rows_of_file[1:], columns=first)
+        else:
+            table = pd.DataFrame(rows_of_file)
+            source, target = (
+                (0, 1) if (source, target) == ("source", "target") else (source, target)
+            )
+    is_table = isinstance(table, str | os.PathLike | dict) or hasattr(table, "columns")
+    if not is_table and isinstance(table, Iterable):
+        table = pd.DataFrame(table if isinstance(table, np.ndarray) else list(table))
         if (source, target) == ("source", "target") and source not in table:
+            if table.shape[1] not in (2, 3):
+                raise ValueError(
+                    f"Each edge must be a pair of nodes, perhaps with a weight, but these rows have "
+                    f"{table.shape[1]} values. Pass an adjacency matrix as scipy.sparse.csr_matrix."
+                )
             source, target = 0, 1
     if source == target:
         raise ValueError(f"source and target must name two columns, but both are {source!r}.")

@@ -46,10 +46,9 @@ def _with_weights(
             "of events, pass Sessions(table, ...)."
         )
     for history in histories:
-        if _is_indexed_by_items(history, wv, item_column):
-            yield history.index.tolist(), checked_weights(history, "The history")
-        elif isinstance(history, Mapping):
-            yield list(history), checked_weights(list(history.values()), "The history")
+        if isinstance(history, Mapping) or _is_indexed_by_items(history, wv, item_column):
+            items, weights = ([pair[side] for pair in history.items()] for side in (0, 1))
+            yield items, checked_weights(weights, "The history", items)
         else:
             yield as_history(history), None
 

@@ -1,15 +1,12 @@
 """A corpus of ids: how one is told from language, and one spelling for each of them."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from sumparts.arrays import BREAK, Array, Key, Ragged
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus
-from sumparts.text.hashing import salted
 from sumparts.text.keys import keys_of, one_spelling_each, plain_id, words_of
 
 _FEWEST_TOKENS, _FEWEST_DISTINCT = 10_000, 500  # below these, nothing can be told
@@ -20,10 +17,6 @@ _LEAST_WITH_DIGITS = 0.9
 
 def has_digit(words: Ragged) -> Array:
     return words.any((words.values >= ord("0")) & (words.values <= ord("9")))
-
-
-def hashes_of(keys: Iterable[Any], salt: int) -> Array:
-    return salted(words_of(keys), salt)
 
 
 def looks_like_ids(text: EncodedCorpus) -> bool:

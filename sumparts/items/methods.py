@@ -144,7 +144,7 @@ class ItemMethods(BaseModel):
             return [ranking for rankings in pool.map(answer, batches) for ranking in rankings]
 
     @changes
-    def add_items(self, attributes: Any) -> None:
+    def add_items(self, attributes: Any, encoding: str = "utf-8") -> None:
         """Describe items. One that has no events yet gets a vector, and can be recommended at once.
 
         An item that the model knows gets these attributes in place of its old ones. If it has
@@ -152,6 +152,7 @@ class ItemMethods(BaseModel):
 
         Args:
             attributes: What `SumModel` takes as `attributes`.
+            encoding: That of a text file.
 
         Raises:
             ValueError: If the model is not of items, or none of its items has attributes.
@@ -168,10 +169,8 @@ class ItemMethods(BaseModel):
         state, wv = self._trained(), self._phrase_vectors()
         if not is_of_items(state):
             raise ValueError("add_items needs a model of items. For words, use add_words.")
-        part, new = (
-            state.part(ItemsPart),
-            Descriptions.of(attributes, state.reading, state.part(ItemsPart).catalogue),
-        )
+        part, reading = state.part(ItemsPart), state.reading | {"encoding": encoding}
+        new = Descriptions.of(attributes, reading, part.catalogue)
         if not new.keys:
             return
         part = replace(part, catalogue=part.catalogue.updated(new))

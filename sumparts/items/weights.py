@@ -3,6 +3,7 @@
 Users give weights in any unit. What is counted is a strength, which is 1 for the typical weight.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,8 +14,8 @@ from sumparts.arrays import Array, Ragged, offsets_of
 MOST_STRENGTH = 4.0
 
 
-def checked_weights(values: Any, name: str) -> Array:
-    """`values` as numbers from zero up. `name` says in an error where they are from."""
+def checked_weights(values: Any, name: str, owners: Sequence[Any] = ()) -> Array:
+    """`values` as numbers from zero up. `name`, and their `owners` if any, are for an error."""
     try:
         weights = np.asarray(values, np.float64)
     except (TypeError, ValueError):
@@ -22,10 +23,11 @@ def checked_weights(values: Any, name: str) -> Array:
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):
         value = np.asarray(values, object)[bad[0]]
         is_missing = str(value) in ("None", "nan", "<NA>", "")
+        place = f"for {owners[bad[0]]!r:.60}" if owners else f"in row {bad[0] + 1:,}"
         raise ValueError(
-            f"{name} has {'a missing weight' if is_missing else f'the weight {value!r:.40}'} in "
-            f"row {bad[0] + 1:,}. A weight must be a plain number, such as 2 or 0.5, and can't be "
-            "negative or missing. Give 0 to leave an event out."
+            f"{name} has {'a missing weight' if is_missing else f'the weight {value!r:.40}'} "
+            f"{place}. A weight must be a plain number, such as 2 or 0.5, and can't be negative or "
+            "missing. Give 0 to leave an event out."
         )
     return weights
 

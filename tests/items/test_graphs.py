@@ -96,3 +96,38 @@ def test_recommend_gives_the_heaviest_edges_first_and_strangers_last():
         answer = model.recommend([node], graph.degree(node))
         weights = [graph[node][other]["weight"] for other, _ in answer]
         assert weights == sorted(weights, reverse=True)
+
+
+@pytest.mark.parametrize(
+    ("top", "line", "ends"),
+    [
+        ("", "{} {}", ()),
+        ("", "{} {} {{'kind': 1}}", ()),
+        ("# A graph\n# From\tTo\n", "{}\t{}", ()),
+        ("a b\n", " {}  {}\r", ("a", "b")),
+    ],
+    ids=["spaces", "networkx", "comments", "header"],
+)
+def test_an_edge_list_as_graph_tools_write_it(tmp_path, top, line, ends):
+    lines = [line.format(*edge) for edge in planted().to_numpy()]
+    (path := tmp_path / "graph.edgelist").write_text(top + "\n".join(lines))
+    assert (Edges(path, *ends).links != Edges(planted().astype(str)).links).nnz == 0
+
+
+def test_what_could_be_misread_as_edges_is_refused(tmp_path):
+    (tmp_path / "cities.txt").write_text("Rome Oslo\nNew York Rome\n")
+    with pytest.raises(ValueError, match="New York Rome"):
+        Edges(tmp_path / "cities.txt", 0, 1)
+    for array in (np.ones((5, 5), int), planted().to_numpy().T):
+        with pytest.raises(ValueError, match="pair of nodes"):
+            Edges(array)
+
+
+def test_any_iterable_of_pairs_is_a_list_of_edges():
+    networkx, table = pytest.importorskip("networkx"), planted()
+    graph = networkx.from_pandas_edgelist(table)
+    for pairs in (graph.edges, set(graph.edges), zip(table.source, table.target, strict=True)):
+        assert (Edges(pairs).links != Edges(table).links).nnz == 0
+    networkx.set_edge_attributes(graph, 2, "weight")
+    with pytest.raises(ValueError, match=r"No edge has the attribute 'wt'.*'weight'"):
+        Edges(graph, weight="wt")

@@ -55,7 +55,10 @@ def test_an_update_reads_its_table_as_the_first_training_did():
     Path("events.csv").write_text(table, "latin-1")
     assert main(["train", *TABLE, "--encoding", "latin-1", *SMALL]) == 0
     Path("events.csv").write_text(table + "a,pâté,3\n", "latin-1")
-    assert main(["train", "events.csv", "--update", "model", "-o", "model"]) == 0
+    assert (
+        main(["train", "events.csv", "--encoding", "latin-1", "--update", "model", "-o", "model"])
+        == 0
+    )
     model = SumModel.load("model")
     assert set(model.wv.index_to_key) == {"jam", "thé", "pâté"} and model.info()["tokens"] == 3
     assert model.info()["reading"]["order"] == "time"
