@@ -17,7 +17,7 @@ from sumparts.runtime.pool import Pool
 
 FEWEST_EVENTS = 30
 _RIVALS = 64
-_PRIOR_SPREAD = 5.0  # how far a weight is expected to lie from its default
+_PRIOR_SPREAD = 2.5  # how far a weight is expected to lie from its usual one
 _SETTLED = 1e-6  # a step that lowers the loss by a smaller share is the last
 _ABSENT = -1e9
 
@@ -34,9 +34,7 @@ def calibrated(scorer: Scorer, endings: HeldOutEvents, pool: Pool) -> tuple[Arra
         events = usable[part]
         evidence = list(scorer.evidence(some := histories.take(events)))
         rivals = search.best(scorer.query(some, evidence), some, None, _RIVALS)
-        parts = zip(scorer.signals, evidence, strict=True)
-        values = (scorer.values(signal.by, part, rivals) for signal, part in parts)
-        signals = np.stack([scorer.popularity[rivals, 0], *values], axis=2)
+        signals = scorer.signal_values(evidence, rivals)
         found, places = np.nonzero(rivals == targets[events, None])
         return events[found], signals[found] - signals[found, places, None], rivals[found] < 0
 

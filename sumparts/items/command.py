@@ -133,6 +133,8 @@ def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
             if has_header
             else [0, 1]
         )
+        if len(free) < ends.count(None):
+            raise ValueError(f"A table of edges needs two columns of nodes, but it has {names}.")
         ends = [free.pop(0) if end is None else end for end in ends]
     weight = options["weight"]
     if isinstance(ends[0], int) and str(weight).isdigit():
@@ -211,7 +213,10 @@ def recommend(
     choice = topn, not include_seen, candidates or None, exclude or None
     if table:
         first = model.info()["reading"]
-        events = _as_before(events, first if "by" in first else {}) | {"gap": events["gap"]}
+        first = {name: first[name] for name in first if "by" in first and name != "gap"}
+        if first.get("weight") and not places_of(column_names(table, encoding), first["weight"]):
+            del first["weight"]  # so each event is a typical one
+        events = _as_before(events, first)
         sessions = _sessions(table, events, encoding, model.ordered)
         _write_for_each_user(model, sessions, choice, output)
         return

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from sumparts.arrays import Array, Key
+from sumparts.files.opening import is_open_file
 from sumparts.items.columns import id_codes, usable_rows
 from sumparts.items.edge_lists import edge_list
 from sumparts.items.weights import checked_weights
@@ -136,23 +137,19 @@ def _of_table(
         raise missing_extra("Reading a table of edges", "pandas", "tables")
     import pandas as pd
 
-    if rows_of_file := edge_list(table, checked_encoding(encoding)):
-        first = rows_of_file[0]
-        if isinstance(source, str) and not "".join(first[:2]).isdigit():
-            table = pd.DataFrame(rows_of_file[1:], columns=first)
-        else:
-            table = pd.DataFrame(rows_of_file)
-            source, target = (
-                (0, 1) if (source, target) == ("source", "target") else (source, target)
-            )
+    are_unnamed = (source, target) == ("source", "target")
+    if lines := edge_list(table, checked_encoding(encoding)):
+        has_header = isinstance(source, str) and not "".join(lines[0][:2]).isdigit()
+        table = pd.DataFrame(lines[has_header:], columns=lines[0] if has_header else None)
+        source, target = (0, 1) if are_unnamed and not has_header else (source, target)
     is_table = isinstance(table, str | os.PathLike | dict) or hasattr(table, "columns")
-    if not is_table and isinstance(table, Iterable):
+    if not is_table and isinstance(table, Iterable) and not is_open_file(table):
         table = pd.DataFrame(table if isinstance(table, np.ndarray) else list(table))
-        if (source, target) == ("source", "target") and source not in table:
-            if table.shape[1] not in (2, 3):
+        if are_unnamed and source not in table:
+            if (width := table.shape[1]) not in (2, 3):
                 raise ValueError(
-                    f"Each edge must be a pair of nodes, perhaps with a weight, but these rows have "
-                    f"{table.shape[1]} values. Pass an adjacency matrix as scipy.sparse.csr_matrix."
+                    "An edge is a pair of nodes, perhaps with a weight, but these rows have "
+                    f"{width} values. Pass an adjacency matrix as a SciPy sparse one."
                 )
             source, target = 0, 1
     if source == target:

@@ -13,7 +13,8 @@ from sumparts.items.attributes import AttributeModel
 from sumparts.items.calibration import FEWEST_EVENTS, calibrated
 from sumparts.items.counting import at_least_zero, packed
 from sumparts.items.held_out import HeldOutEvents
-from sumparts.items.recommender import Recommender, Scorer, default_weights
+from sumparts.items.recommender import Recommender, Scorer
+from sumparts.items.signals import default_weights, usual_weights
 from sumparts.items.top_cooccurrences import TopCooccurrences, cooccurrences_per_item
 from sumparts.learning.fitting import Fit
 from sumparts.recipes import Recipe
@@ -90,6 +91,7 @@ def fitted_recommender(
             held_out.astype(np.float32), statistics.window
         ),
         counts=np.rint(recommender.counts - lost).clip(0).astype(np.int64),
+        weights=usual_weights(recommender.cooccurrences, model is not None),
     )
     scorer = Scorer(earlier, vectors, model, described)
     weights, events = calibrated(scorer, endings, pool)

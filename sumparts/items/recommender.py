@@ -1,8 +1,7 @@
 """What comes next in a sequence, or what else belongs in a basket.
 
-An item's score is a weighted sum of signals: its popularity, its cosines to the history, and the
-strength of its counts with the history's items. `calibration.py` chooses the weights, and
-`search.py` finds the highest scores.
+An item's score is a weighted sum of the signals in `signals.py`. `calibration.py` chooses the
+weights, and `search.py` finds the highest scores.
 """
 
 from collections.abc import Iterator
@@ -13,67 +12,19 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from sumparts.arrays import Array, Ragged
+from sumparts.arrays import Array, Ragged, set_lengths
 from sumparts.items.attributes import AttributeModel
+from sumparts.items.signals import EVEN, Signal, default_weights, signals_for
 from sumparts.items.top_cooccurrences import CANDIDATE_POWER, GIVER_POWER, TopCooccurrences
+from sumparts.items.traits import drift_of, traits_of
 from sumparts.items.weights import Sequences, places_in
 from sumparts.learning.dense import weighted_sums
 from sumparts.queries.histories import owners_of
 
-# A signal looks at the history through a decay, by which each step back counts less.
-RECENT, LASTING, EVEN = 0.5, 0.9, 1.0
 HISTORIES_PER_TASK = 128
 LARGE_CATALOGUE = 100_000  # with more items, an answer does nothing for every one of them
 _BESIDE_EDGES = 0.05  # in a graph the other signals only order equal edges, and then strangers
 _FORGOTTEN = 0.02  # an item that counts less than this, beside the latest, is left out
-
-
-@dataclass(frozen=True)
-class Signal:
-    """`table` names a table of `TopCooccurrences`, and `weight` is what holds without evidence.
-
-    By "vectors" or "attributes", it is the mean cosine to the history's items or, given a table, to
-    its rows of them. By "counts", it is the root of the mean strength in the table. By "kind",
-    it is the log of the count that the item's attributes would lead one to expect.
-    """
-
-    by: str
-    table: str | None
-    decay: float
-    weight: float
-
-
-POPULARITY_WEIGHT = 0.55
-_SEQUENCE_SIGNALS = (
-    Signal("vectors", None, RECENT, 1.0),
-    Signal("vectors", None, LASTING, 3.0),
-    Signal("vectors", "after", RECENT, 5.0),
-    Signal("vectors", "near", LASTING, 1.0),
-    Signal("counts", "after", RECENT, 4.0),
-    Signal("counts", "after", LASTING, 1.0),
-    Signal("counts", "near", LASTING, 2.0),
-    Signal("attributes", None, RECENT, 1.5),
-    Signal("attributes", None, LASTING, 1.5),
-    Signal("kind", None, LASTING, 0.0),
-)
-_BASKET_SIGNALS = (
-    Signal("vectors", None, EVEN, 3.0),
-    Signal("vectors", "near", EVEN, 2.0),
-    Signal("counts", "near", EVEN, 8.0),
-    Signal("attributes", None, EVEN, 3.0),
-    Signal("kind", None, EVEN, 0.0),
-)
-
-
-def signals_for(cooccurrences: TopCooccurrences, has_attributes: bool) -> list[Signal]:
-    signals = _BASKET_SIGNALS if cooccurrences.after is None else _SEQUENCE_SIGNALS
-    return [signal for signal in signals if has_attributes or signal.by in ("vectors", "counts")]
-
-
-def default_weights(cooccurrences: TopCooccurrences, has_attributes: bool = False) -> Array:
-    """Popularity's, and then each signal's."""
-    weights = (signal.weight for signal in signals_for(cooccurrences, has_attributes))
-    return np.array([POPULARITY_WEIGHT, *weights], np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +39,10 @@ class Recommender:
 
 @dataclass(frozen=True, eq=False)
 class Query:
-    """For each history, item i scores popularity · its popularity + vector · its unit vector +
+    """For each history, item i scores traits · its traits + vector · its unit vector +
     boosts[i] + attributes · its attributes."""
 
-    popularity: Array
+    traits: Array
     vectors: Array
     boosts: sparse.csr_matrix
     attributes: sparse.csr_matrix | None
@@ -114,20 +65,25 @@ class Scorer:
         self.weights = default_weights(recommender.cooccurrences, model is not None)
         self.weights[: len(recommender.weights)] = recommender.weights[: len(self.weights)]
         counts = recommender.counts.clip(1).astype(np.float32)
-        self.popularity = np.zeros((len(counts), 2), np.float32)  # its own, and its kind's
-        self.popularity[:, 0] = np.log(counts)
         self._giver_scales, self._candidate_scales = counts**-GIVER_POWER, counts**-CANDIDATE_POWER
         if is_graph:  # an edge is a fact, and no evidence to be weighed against chance
             self._giver_scales = self._candidate_scales = np.ones_like(counts)
             self.weights *= _BESIDE_EDGES
-            self.weights[1:][[(s.by, s.table) == ("counts", "after") for s in self.signals]] = 100
+            kinds = [(signal.by, signal.table, signal.form) for signal in self.signals]
+            self.weights[[kind == ("counts", "after", "") for kind in kinds]] = 100
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        traits = traits_of(recommender.cooccurrences) | {"popularity": np.log(counts)}
         self.attributes: Any = None
         if model is not None and described is not None:
             self.attributes, lengths = model.rows(described), lengths.clip(model.length)
             is_new = (recommender.counts == 0) & (np.diff(self.attributes.indptr) > 0)
-            self.popularity[:, 1] = model.log_counts(self.attributes).clip(0)
-            self.popularity[is_new, 0] = self.popularity[is_new, 1]
+            traits["kind"] = model.log_counts(self.attributes).clip(0)  # what they would predict
+            traits["popularity"][is_new] = traits["kind"][is_new]
+            holders = self.attributes.sign().T @ (recommender.counts > 0)
+            self._rarities = (holders + 1) ** -0.5
+        self._trait_names = [signal.form for signal in self.signals if signal.by == "trait"]
+        self.traits = np.stack([traits[name] for name in self._trait_names], 1, dtype=np.float32)
+        self.trait_weights = self.weights[[signal.by == "trait" for signal in self.signals]]
         self.inverse_lengths = 1 / np.where(lengths > 0, lengths, np.float32(np.inf))
 
     @cached_property
@@ -136,56 +92,97 @@ class Scorer:
         tables = self.recommender.cooccurrences.tables.items()
         return {name: 1 / (table @ ones).clip(1e-6) for name, table in tables}
 
-    def evidence(self, histories: Sequences) -> Iterator[Any]:
-        """For each signal, a vector or a sparse row for each history."""
-        shares = {decay: _shares(histories, decay) for decay in {s.decay for s in self.signals}}
-        for signal in self.signals:
-            rows = shares[signal.decay]
-            if signal.table:
-                table = self.recommender.cooccurrences.tables[signal.table]
-                scales = self._inverse_totals[signal.table]
-                scales = scales if signal.by == "vectors" else self._giver_scales
-                rows = self._product(rows, scales[rows.values], table)
-            if signal.by == "vectors":
-                values = rows.strengths * self.inverse_lengths[rows.values]
-                yield weighted_sums(values, rows.values, rows.offsets, self.vectors)
-            elif signal.by == "kind":
-                yield np.float32(1)
-            elif signal.by == "attributes":
-                yield _as_matrix(self._product(rows, 1, self.attributes), self.attributes.shape[1])
-            else:
-                items = _as_matrix(rows, len(self.vectors), self.is_large)
-                items.data = np.sqrt(items.data * self._candidate_scales[items.indices])
-                yield items
+    @cached_property
+    def _drift(self) -> Array:
+        return drift_of(self.recommender.cooccurrences.after, self.vectors, self.inverse_lengths)
 
-    def _product(self, rows: Sequences, scales: Any, table: sparse.csr_matrix) -> Sequences:
-        """SciPy's product clears a row as wide as the table, so in a large catalogue the table's
-        rows are only gathered, and a column may be repeated."""
+    def evidence(self, histories: Sequences) -> Iterator[Any]:
+        """For each signal, a vector or a sparse row for each history. A trait needs none."""
+        decays = {signal.decay for signal in self.signals if signal.by != "trait"}
+        shares = {decay: _shares(histories, decay) for decay in decays}
+        for signal in self.signals:
+            if signal.by == "trait":
+                yield None
+            elif signal.by == "counts":
+                yield self._by_counts(signal, shares[signal.decay])
+            else:
+                rows = shares[signal.decay]
+                if name := signal.table:
+                    table = self.recommender.cooccurrences.tables[name]
+                    rows = self._product(rows, self._inverse_totals[name][rows.values], table)
+                by = self._by_vectors if signal.by == "vectors" else self._by_attributes
+                yield by(signal.form, rows)
+
+    def _by_counts(self, signal: Signal, rows: Sequences) -> sparse.csr_matrix:
+        table, of_roots = (
+            self.recommender.cooccurrences.tables[signal.table],
+            signal.form == "roots",
+        )
+        scales = self._giver_scales[rows.values]
+        rows = self._product(rows, np.sqrt(scales) if of_roots else scales, table, of_roots)
+        items = _as_matrix(rows, len(self.vectors), self.is_large)
+        scales = self._candidate_scales[items.indices]
+        items.data = items.data * np.sqrt(scales) if of_roots else np.sqrt(items.data * scales)
+        return items
+
+    def _by_vectors(self, form: str, rows: Sequences) -> Array:
+        values = rows.strengths * self.inverse_lengths[rows.values]
+        means = weighted_sums(values, rows.values, rows.offsets, self.vectors)
+        if form == "drift":  # BLAS would round differently for each size of batch
+            return np.einsum("rd,de->re", means, self._drift)
+        return set_lengths(means, 1) if form == "unit" else means
+
+    def _by_attributes(self, form: str, rows: Sequences) -> sparse.csr_matrix:
+        rows = self._product(rows, 1, self.attributes)
+        means = _as_matrix(rows, self.attributes.shape[1], self.is_large)
+        if form == "rare":
+            means.data *= self._rarities[means.indices]
+        elif form == "unit":
+            owners = np.repeat(np.arange(len(rows)), np.diff(means.indptr))
+            means.data /= np.sqrt(np.bincount(owners, means.data**2))[owners].clip(1e-30)
+        return means
+
+    def _product(
+        self, rows: Sequences, scales: Any, table: sparse.csr_matrix, of_roots: bool = False
+    ) -> Sequences:
+        """SciPy's product clears a row as wide as the table. So in a large catalogue, and for its
+        entries' roots, the table's rows are only gathered, and a column may be repeated."""
         scaled = Sequences(rows.values, rows.offsets, rows.strengths * scales)
-        if not self.is_large:
+        if not (self.is_large or of_roots):
             product = _as_matrix(scaled, table.shape[0]) @ table
             return Sequences(product.indices, product.indptr.astype(np.int64), product.data)
         places, offsets = places_in(table.indptr[rows.values], table.indptr[rows.values + 1])
-        values = table.data[places] * np.repeat(scaled.strengths, np.diff(offsets))
+        values = np.sqrt(table.data[places]) if of_roots else table.data[places]
+        values *= np.repeat(scaled.strengths, np.diff(offsets))
         return Sequences(table.indices[places], offsets[rows.offsets], values)
 
     def query(self, histories: Sequences, evidence: list | None = None) -> Query:
-        sums: dict[str, Any] = {"attributes": None, "kind": 0}
+        sums: dict[str, Any] = {}
         parts = evidence or self.evidence(histories)
-        for signal, weight, part in zip(self.signals, self.weights[1:], parts, strict=True):
-            total = sums.get(signal.by)
-            sums[signal.by] = weight * part if total is None else total + weight * part
-        popularity = np.full((len(histories), 2), (self.weights[0], sums["kind"]), np.float32)
-        popularity[~sums["vectors"].any(axis=1)] = 1, 0  # nothing is known of the history
-        return Query(popularity, sums["vectors"], sums["counts"], sums["attributes"])
+        for signal, weight, part in zip(self.signals, self.weights, parts, strict=True):
+            if part is not None:
+                total = sums.get(signal.by)
+                sums[signal.by] = weight * part if total is None else total + weight * part
+        traits = np.tile(self.trait_weights, (len(histories), 1))
+        # Where nothing is known of the history, there is only the first trait, popularity.
+        traits[~sums["vectors"].any(axis=1)] = np.arange(traits.shape[1]) == 0
+        return Query(traits, sums["vectors"], sums["counts"], sums.get("attributes"))
 
-    def values(self, by: str, part: Any, items: Array) -> Array:
+    def signal_values(self, evidence: list, items: Array) -> Array:
+        """For each history, each of items[row], and each signal."""
+        values = [
+            self.traits[items, self._trait_names.index(signal.form)]
+            if part is None
+            else self._values(signal.by, part, items)
+            for signal, part in zip(self.signals, evidence, strict=True)
+        ]
+        return np.stack(values, axis=2)
+
+    def _values(self, by: str, part: Any, items: Array) -> Array:
         """For each row of some evidence, that of items[row], whatever else is in the batch."""
         if by == "vectors":
             products = np.einsum("rid,rd->ri", self.vectors[items], part)
             return products * self.inverse_lengths[items]
-        if by == "kind":
-            return self.popularity[items, 1]
         if by == "counts":
             return _entries_at(part, items)
         rows = self.attributes[items.ravel()]
@@ -194,10 +191,10 @@ class Scorer:
         return np.bincount(owners, products, items.size).reshape(items.shape).astype(np.float32)
 
     def scores(self, query: Query, items: Array) -> Array:
-        scores = self.values("vectors", query.vectors, items) + _entries_at(query.boosts, items)
+        scores = self._values("vectors", query.vectors, items) + _entries_at(query.boosts, items)
         if query.attributes is not None:
-            scores += self.values("attributes", query.attributes, items)
-        return scores + (query.popularity[:, None] * self.popularity[items]).sum(axis=2)
+            scores += self._values("attributes", query.attributes, items)
+        return scores + (query.traits[:, None] * self.traits[items]).sum(axis=2)
 
 
 def _shares(histories: Sequences, decay: float) -> Sequences:

@@ -15,7 +15,7 @@ _MOST_KEPT_IN_ORDER = 512  # beyond this, sorting everything is quicker
 _SPARE = 4  # finalists beyond those wanted, since BLAS rounds differently for each shape
 
 _MOST_FOUND_BY_WALKING = 128
-_BESTSELLERS = 1_024  # and as many items without cooccurrences, which no walk would reach
+_BESTSELLERS = 1_024  # half by count, half by traits, and as many items without cooccurrences
 _HOPS, _LEADERS = 2, 32
 _ATTRIBUTES_FOLLOWED, _ITEMS_PER_ATTRIBUTE = 8, 32
 
@@ -60,7 +60,7 @@ class Search:
             items = block if allowed is None else allowed[block]
             scores = query.vectors @ scorer.vectors[items].T
             scores *= scorer.inverse_lengths[items]
-            scores += query.popularity @ scorer.popularity[items].T
+            scores += query.traits @ scorer.traits[items].T
             if attributes is not None:
                 scores += (scorer.attributes[items] @ attributes).T
             scores[boosts.row[entries], boosts.col[entries] - block.start] += boosts.data[entries]
@@ -75,12 +75,15 @@ class Search:
     def _always_tried(self) -> Array:
         recommender = self.scorer.recommender
         unreached = np.flatnonzero(np.diff(recommender.cooccurrences.near.indptr) == 0)
-        return np.union1d(most_first(recommender.counts)[:_BESTSELLERS], unreached[-_BESTSELLERS:])
+        priors = np.einsum("it,t->i", self.scorer.traits, self.scorer.trait_weights)
+        favoured = _highest(priors, _BESTSELLERS // 2)
+        bestsellers = most_first(recommender.counts)[: _BESTSELLERS // 2]
+        return _distinct(np.concatenate([bestsellers, favoured, unreached[-_BESTSELLERS:]]))
 
     @cached_property
     def _items_by_attribute(self) -> Ragged:
         """For each attribute, its items from the most popular down."""
-        order = np.argsort(-self.scorer.popularity[:, 0], kind="stable")
+        order = np.argsort(-self.scorer.traits[:, 0], kind="stable")
         columns = self.scorer.attributes[order].tocsc()
         return Ragged(order[columns.indices].astype(np.int32), columns.indptr)
 
@@ -99,7 +102,7 @@ class Search:
         def scored(items: Array) -> Array:
             scores = np.einsum("id,d->i", scorer.vectors.take(items, 0), query.vectors[row])
             scores *= scorer.inverse_lengths[items]
-            scores += scorer.popularity.take(items, 0) @ query.popularity[row]
+            scores += scorer.traits.take(items, 0) @ query.traits[row]
             return scores if wanted is None else scores + scorer.attributes[items] @ wanted
 
         items = _distinct(np.concatenate([*tried, banned]))

@@ -10,7 +10,8 @@ from sumparts.files.container import Arrays, Container, check, ragged_arrays
 from sumparts.items.attributes import AttributeModel
 from sumparts.items.counted_events import CountedEvents
 from sumparts.items.descriptions import Descriptions
-from sumparts.items.recommender import Recommender, default_weights
+from sumparts.items.recommender import Recommender
+from sumparts.items.signals import signals_for
 from sumparts.items.top_cooccurrences import TopCooccurrences
 from sumparts.text.keys import keys_of, words_of
 
@@ -41,7 +42,8 @@ def get_recommender(file: Container, words: int, mmap: str | None) -> Recommende
         table("near"), table("after") if "after.counts" in file else None
     )
     weights = file.array("recommender.weights", np.float32, None)
-    sizes = [len(default_weights(cooccurrences, attributes)) for attributes in (False, True)]
+    plain, described = (signals_for(cooccurrences, attributes) for attributes in (False, True))
+    sizes = len(plain), len(described), 1 + sum(not signal.form for signal in plain)  # as in 0.2
     check(len(weights) in sizes, "the recommender has the wrong number of weights")
     return Recommender(cooccurrences, counts, weights, int(header["held_out_events"]))
 

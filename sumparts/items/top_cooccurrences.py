@@ -69,4 +69,5 @@ class TopCooccurrences:
             change.data /= np.float32(unit)
             tables.append(table + change)
             tables[-1].data.clip(0, out=tables[-1].data)
+            tables[-1].eliminate_zeros()
         return TopCooccurrences(*tables)

@@ -17,7 +17,7 @@ MOST_STRENGTH = 4.0
 def checked_weights(values: Any, name: str, owners: Sequence[Any] = ()) -> Array:
     """`values` as numbers from zero up. `name`, and their `owners` if any, are for an error."""
     try:
-        weights = np.asarray(values, np.float64)
+        weights = np.asarray(values, np.float64).reshape(len(values))
     except (TypeError, ValueError):
         weights = np.array([_number(value) for value in values])
     if len(bad := np.flatnonzero(~((weights >= 0) & (weights < np.inf)))):

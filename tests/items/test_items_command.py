@@ -137,3 +137,11 @@ def test_edges_with_or_without_a_header(header, prefix):
     model = SumModel.load("model")
     assert len(model.wv) == 30 and model.info()["tokens"] == 90
     assert main(["train", "edges.csv", "--edges", "--gap", "3", *SMALL]) == 2
+
+
+def test_recommending_for_a_table_without_the_weights_of_training():
+    Path("events.csv").write_text("who,sku,time,n\na,tea,1,2\na,jam,2,1\n")
+    Path("today.csv").write_text("who,sku,time\nb,tea,1\n")
+    assert main(["train", *TABLE, "--weight", "n", *SMALL]) == 0
+    assert main(["recommend", "model", "--for", "today.csv", "-o", "out.csv"]) == 0
+    assert Path("out.csv").read_text().splitlines()[1].startswith("b,1,jam,")
