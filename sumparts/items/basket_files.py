@@ -8,7 +8,7 @@ from itertools import islice
 
 from sumparts.arrays import Key
 from sumparts.files.opening import local_path, open_input, shown_name
-from sumparts.items.columns import ungrouped
+from sumparts.items.columns import MISSING, check_not_rounded, ungrouped
 from sumparts.text.readers.tables import basket_rows
 
 _LINES_CHECKED, _ENOUGH_ROWS = 1_000, 20
@@ -20,11 +20,18 @@ _COLUMN_NAME = re.compile(
 def baskets_in(paths: Sequence[str], encoding: str) -> Iterator[list[str]]:
     """The rows of CSV or TSV files that have no header."""
     for path in paths:
-        rows = (row for row in basket_rows(path, encoding) if row and not _is_remark(row))
-        rows = ([*map(ungrouped, row)] for row in rows)
+        rows = _items_of(basket_rows(path, encoding), shown_name(path))
         _check_holds_only_items(first := list(islice(rows, _LINES_CHECKED)), path)
         yield from first
         yield from rows
+
+
+def _items_of(rows: Iterator[list[str]], name: str) -> Iterator[list[str]]:
+    for row in rows:
+        check_not_rounded(row, name)
+        items = [ungrouped(cell) for cell in row if cell not in MISSING]
+        if items and not _is_remark(row):
+            yield items
 
 
 def _check_holds_only_items(rows: list[list[str]], path: str, has_columns: bool = True) -> None:

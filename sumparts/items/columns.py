@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -32,16 +33,20 @@ def distinct_cells(cells: Any, name: str | int, may_be_named_na: bool = False) -
         return codes.astype(np.int32), values
     found = [v.decode() if isinstance(v, bytes) else v for v in values.tolist()]
     texts = {value.strip() for value in found if isinstance(value, str)} - MISSING
-    if rounded := min(filter(_ROUNDED.fullmatch, texts), default=None):
-        raise ValueError(
-            f"The column {name!r} holds {rounded!r}, a long number that has lost its last digits, "
-            "as in a spreadsheet. Export the table again, with that column as text."
-        )
+    check_not_rounded(texts, f"The column {name!r}")
     if not may_be_named_na or all(isinstance(plain_id(text), int) for text in texts - {"NA"}):
         texts.discard("NA")
     kept = np.array([not isinstance(v, str) or v.strip() in texts for v in found], bool)
     places = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1).astype(np.int32)
     return places[codes], pd.Index(found, dtype=object, tupleize_cols=False)[kept]
+
+
+def check_not_rounded(ids: Iterable[str], where: str) -> None:
+    if rounded := min(filter(_ROUNDED.fullmatch, ids), default=None):
+        raise ValueError(
+            f"{where} holds {rounded!r}, a long number that has lost its last digits, as in a "
+            "spreadsheet. Export the table again, with the ids as text."
+        )
 
 
 def id_codes(cells: Any, name: str | int, may_be_named_na: bool = False) -> tuple[Array, Array]:

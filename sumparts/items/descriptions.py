@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -13,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array, Key, Ragged, offsets_of
-from sumparts.items.columns import MISSING, ungrouped
+from sumparts.items.columns import MISSING, check_not_rounded, ungrouped
 from sumparts.runtime.extras import missing_extra
 from sumparts.text.hashing import salted
 from sumparts.text.keys import as_integer, keys_of, plain_id, words_of
@@ -21,7 +22,11 @@ from sumparts.text.readers.headers import places_of
 from sumparts.text.readers.tables import column_names, read_columns
 from sumparts.text.tokenizer import Tokenizer
 
-_DECIMAL = re.compile(r"-?\d+\.\d+")
+# Such as 3.5, $1,202.50, 1.202,5 € and 1.2E+03. Of two kinds of mark, the last is the decimal one.
+_DECIMAL = re.compile(
+    r"[$€£¥]? ?(-?\d+|-?\d{1,3}([,. '])\d{3}(?:\2\d{3})*(?!\2))[.,](\d+(?:[Ee][-+]\d\d?)?) ?[$€£¥]?"
+)
+_NO_ITEMS = ("total", "grand total", "```")  # below a table
 _MOST_WORDS_IN_A_NAME = 4  # a longer text is seldom shared whole
 _IF_A_SIZE = "\0"
 _TOKENIZER = Tokenizer()
@@ -112,6 +117,9 @@ def _records(table: Any, reading: Mapping[str, Any]) -> Iterator[tuple[Any, dict
     columns = [column.tolist() for column in read_columns(table, names, encoding)]
     cells = dict(zip(names, columns, strict=True))
     ids = table.index.tolist() if has_index else cells.pop(names[place or 0])
+    check_not_rounded((key for key in ids if isinstance(key, str)), "The table of attributes")
+    if not is_frame and ids and str(ids[-1]).lower() in _NO_ITEMS:
+        ids[-1] = None
     for key, *row in zip(ids, *cells.values(), strict=True):
         if str(key) not in MISSING:
             yield (
@@ -136,12 +144,12 @@ def _attributes(column: str, value: Any) -> Iterable[str]:
 @lru_cache(1 << 12)
 def _of_text(column: str, text: str) -> list[str]:
     """A short value counts whole, within its column. Words count in whichever column they are."""
-    if (text := text.strip()) in MISSING:
+    if (text := " ".join(unicodedata.normalize("NFKC", text).split())) in MISSING:
         return []
+    if is_size := _DECIMAL.fullmatch(text := ungrouped(text)):
+        text = re.sub("[,. ']", "", is_size[1]) + "." + is_size[3]
     names = [f"{column}={plain}"] if isinstance(plain := plain_id(text), int) else []
-    if (
-        is_size := _DECIMAL.fullmatch(text)
-    ) or names:  # prices and sizes are alike if they are near
+    if is_size or names:  # prices and sizes are alike if they are near
         size = f"{column}~{round(2 * math.asinh(float(text[:100])))}"
         names.append(size if is_size else _IF_A_SIZE + size)
     if names:
