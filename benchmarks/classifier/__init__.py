@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 import sumparts
-from benchmarks.classifier import peers, tasks
+from benchmarks.classifier import peers, searches, tasks
 from benchmarks.harness import Bench, Job, Run, Table, made_up, sets
 
 SETS = {
@@ -19,23 +19,7 @@ SETS = {
     "cooking": "topics/cooking/{}.txt.xz",
     "languages": "topics/languages/{}.tsv.xz",
 }
-FEW_LABELS, DRAWS, AUTOTUNE_SECONDS = (10, 100), 5, 30
-
-_SHORT_TEXTS: list[dict[str, Any]] = [
-    {"lr": 1, "epoch": 25},
-    {"lr": 1, "epoch": 25, "wordNgrams": 2},
-    {"lr": 0.2, "epoch": 10, "wordNgrams": 2},
-    {"lr": 0.5, "epoch": 50, "wordNgrams": 3},
-]
-_FASTTEXT_GRIDS: dict[str, list[dict[str, Any]]] = {
-    "Ohsumed": [{"lr": 1, "epoch": 100}, {"lr": 2, "epoch": 100, "loss": "ova"}],
-    "20 Newsgroups": [{"lr": 1, "epoch": 50}, {"lr": 1, "epoch": 50, "loss": "ova"}],
-    "TREC": _SHORT_TEXTS,
-    "SST-2": _SHORT_TEXTS,
-    "cooking": [{"lr": 1, "epoch": 25, "wordNgrams": n, "dim": 50} for n in (1, 2)],
-    "languages": [{"lr": 1, "epoch": 15, "dim": 50, "minn": n, "maxn": n + 2} for n in (2, 3)],
-}
-_SVM_GRID = [{"longest": longest, "C": cost} for longest in (1, 2) for cost in (0.5, 4)]
+FEW_LABELS, DRAWS = (10, 100), 5
 
 
 def _files(bench: Bench, name: str) -> dict[str, Any]:
@@ -65,7 +49,7 @@ def _with_few_labels(job: Job, train: Path, test: Path, draws: int) -> dict[str,
         for per_class in FEW_LABELS:
             drawn = (tasks.draw(data, per_class, seed) for seed in range(draws))
             scores = [
-                classifier.fit(*few, unlabelled=rest).score(texts, labels) for few, rest in drawn
+                classifier.fit(*few, unlabelled=rest[0]).score(texts, labels) for few, rest in drawn
             ]
             figures[str(per_class)] = np.mean(scores)
     return figures
@@ -75,28 +59,23 @@ def _peers(bench: Bench, name: str, per_class: int = 0) -> dict[str, Run | None]
     draws = bench.size(DRAWS, 1) if per_class else 1
     data = {**_files(bench, name), "per_class": per_class, "draws": draws}
 
-    def run(peer: str, package: str, work: Any, grid: list[Any], smoke: Any) -> Run | None:
-        return bench.peer(peer, package, partial(work, grid=bench.size(grid, [smoke]), **data))
+    def run(peer: str, package: str, work: Any, values: searches.Values) -> Run | None:
+        choices = [(key, bench.size(own, own[:1])) for key, own in values.items()]
+        return bench.peer(peer, package, partial(work, choices=choices, **data))
 
-    tiny = {"epoch": 1, "dim": 4}
-    runs = {"TF-IDF, SVM": run("svm", "scikit-learn", peers.svm, _SVM_GRID, _SVM_GRID[0])}
-    if per_class:
-        epochs = 5000 // max(per_class, 20)
-        grid = [{"lr": 1, "epoch": epochs, "dim": 50, "loss": loss} for loss in ("softmax", "ova")]
-        return runs | {
-            "fastText, tuned": run("fasttext-few", "fasttext", peers.fasttext, grid, tiny)
-        }
-    if name == "languages":
-        alphas = [{"alpha": 0.01}, {"alpha": 0.1}]
-        runs["naive Bayes on characters"] = run(
-            "naive-bayes", "scikit-learn", peers.naive_bayes, alphas, alphas[0]
-        )
-    searches = {
-        "fastText, tuned": ("fasttext-classifier", _FASTTEXT_GRIDS[name]),
-        "fastText, autotune": ("autotune", [{"autotuneDuration": AUTOTUNE_SECONDS}]),
+    values = bench.size(searches.fasttext(name, per_class), {"epoch": [1], "dim": [4]})
+    runs = {
+        "TF-IDF, SVM": run("svm", "scikit-learn", peers.svm, searches.svm(name, per_class)),
+        "fastText, tuned": run("fasttext-classifier", "fasttext", peers.fasttext, values),
     }
-    for title, (peer, grid) in searches.items():
-        runs[title] = run(peer, "fasttext", peers.fasttext, grid, tiny)
+    if not bench.smoke:  # it runs by the clock, however little text there is
+        seconds = searches.AUTOTUNE_SECONDS_WITH_FEW if per_class else searches.AUTOTUNE_SECONDS
+        work = partial(peers.autotune, seconds=seconds, dim=searches.AUTOTUNE_DIM, **data)
+        runs["fastText, autotune"] = bench.peer("autotune", "fasttext", work)
+    if name == "languages":
+        runs["naive Bayes on characters"] = run(
+            "naive-bayes", "scikit-learn", peers.naive_bayes, searches.NAIVE_BAYES
+        )
     return runs
 
 

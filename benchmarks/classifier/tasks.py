@@ -26,13 +26,13 @@ def pick(data: Labelled, rows: Any) -> Labelled:
     return [data[0][row] for row in rows], [data[1][row] for row in rows]
 
 
-def draw(data: Labelled, per_class: int, seed: int) -> tuple[Labelled, list[str]]:
-    """So many texts of each class, and the rest without their labels. 0 draws them all."""
+def draw(data: Labelled, per_class: int, seed: int) -> tuple[Labelled, Labelled]:
+    """So many texts of each class, and the rest. 0 draws them all."""
     if not per_class:
-        return data, []
+        return data, ([], [])
     order, labels = np.random.default_rng(seed).permutation(len(data[0])), np.array(data[1])
     rows = np.concatenate([order[labels[order] == own][:per_class] for own in np.unique(labels)])
-    return pick(data, np.sort(rows)), pick(data, np.setdiff1d(order, rows))[0]
+    return pick(data, np.sort(rows)), pick(data, np.setdiff1d(order, rows))
 
 
 def validation_split(data: Labelled) -> tuple[Labelled, Labelled]:
