@@ -36,7 +36,9 @@ def _tokenised(path: Path) -> Labelled:
     return [" ".join(tokenize(text)) for text in texts], labels
 
 
-def _search(fit: Callable[..., Predict], choices: Choices, some: Labelled, others: Labelled) -> list[Setting]:
+def _search(
+    fit: Callable[..., Predict], choices: Choices, some: Labelled, others: Labelled
+) -> list[Setting]:
     """From each parameter's first value, try one parameter after another and keep the best."""
 
     def validation(setting: Setting) -> float:

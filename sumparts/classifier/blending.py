@@ -10,7 +10,7 @@ from sumparts.arrays import Array
 from sumparts.classifier.calibration import Curve, fit_curve, log_loss, log_odds_of
 
 _ROBUSTNESS = 0.6  # 0 is the log loss and 1 counts errors; between, a wrong label costs little
-_PULL = 1.0  # towards the shares of `leanings`, which is what decides with very few texts
+_PULL = 3.0  # towards the shares of `leanings`, which is what decides with very few texts
 _LEAST_SHARE = 0.04  # a member with less is not worth training again
 _MANY_LABELS = 10  # from here on, a text's several labels are judged by how they are ranked
 
@@ -74,8 +74,8 @@ def blend(
     own = factors[:-2] / spreads
     curve = fit_curve(blended(factors), truth, weights, exclusive)
     constant = 0.0
-    if not exclusive:  # a label applies where its score is above 0
-        constant = factors[-1] - own @ means.ravel() - curve.even_score
-        curve = replace(curve, knots=curve.knots - curve.even_score)
+    if not exclusive:  # a label is about as likely as not where its score is 0
+        constant = factors[-1] - own @ means.ravel() - curve.inverse(0)
+        curve = replace(curve, knots=curve.knots - curve.inverse(0))
     intercepts = (factors[-2] * prior + constant).astype(np.float32)
     return Blend(own, factors[:-2] / factors[:-2].sum(), intercepts, curve)

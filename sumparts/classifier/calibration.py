@@ -1,11 +1,12 @@
 """From scores to probabilities."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import brentq, minimize
 from scipy.special import expit, softmax
 
 from sumparts.arrays import Array
@@ -13,6 +14,7 @@ from sumparts.arrays import Array
 _KNOTS = 0.1, 0.35, 0.7  # as quantiles of the true labels' scores
 _STEPS = 32
 _LEAST_SLOPE = 0.05
+_GAIN = 0.25  # the power of the number of texts by which the log odds grow
 _PULL = 1.0  # towards leaving the scores alone, which is what decides with very few texts
 
 
@@ -45,6 +47,9 @@ class Curve:
     knots: Array  # the scores at which it bends
     slopes: Array  # before each knot, and after the last
     height: float  # at the first knot
+    # Among labels that don't exclude each other, the best is likelier than its score alone says.
+    best_slope: float = 1.0
+    best_lift: float = 0.0
 
     def stretches(self, scores: Array) -> Iterator[Array]:
         """How far the scores go along each part of the line."""
@@ -57,15 +62,54 @@ class Curve:
         pairs = zip(self.slopes.tolist(), self.stretches(scores), strict=True)
         return np.add(self.height, sum(slope * stretch for slope, stretch in pairs))
 
-    @property
-    def even_score(self) -> float:
-        """The score whose log odds are 0."""
+    def log_odds(self, scores: Array) -> Array:
+        """Of texts by labels."""
+        log_odds = self(scores)
+        if self.best_slope != 1 or self.best_lift:
+            best = np.arange(len(scores)), scores.argmax(axis=1)
+            raised = self.best_slope * log_odds[best] + self.best_lift
+            log_odds[best] = np.maximum(log_odds[best], raised)
+        return log_odds
+
+    def for_more_texts(self, ratio: float, exclusive: bool) -> "Curve":
+        """A fit on `ratio` times as many texts is right more often."""
+        if exclusive:
+            return replace(self, slopes=self.slopes * ratio**_GAIN)
+        return replace(self, best_lift=self.best_lift + 2 * _GAIN * float(np.log(ratio)))
+
+    def inverse(self, log_odds: Any) -> Any:
         scores = np.concatenate([[-1e6], self.knots, [1e6]])
-        return float(np.interp(0, self(scores), scores))
+        return np.interp(log_odds, self(scores), scores)
+
+    def scores_for(self, rates: Array, exclusive: bool) -> Array:
+        """Those whose probabilities are `rates`. If labels exclude each other, their mean is 0."""
+        log_odds = log_odds_of(rates, exclusive).astype(float)
+        if exclusive:
+            level = self(np.zeros(1))[0]
+            log_odds += brentq(lambda up: self.inverse(log_odds + up).mean(), level - 1, level + 30)
+        return self.inverse(log_odds).astype(np.float32)
 
 
 def fit_curve(scores: Array, truth: Array, weights: Array, exclusive: bool) -> Curve:
     """On held-out texts. `truth` has a flag for each of their scores."""
+    curve = _fit_line(scores, truth, weights, exclusive)
+    if exclusive:
+        return curve
+    best = scores.argmax(axis=1)[:, None]
+    alone, right = curve(np.take_along_axis(scores, best, 1)), np.take_along_axis(truth, best, 1)
+
+    def objective(point: Array) -> tuple[float, Array]:
+        loss, slopes = log_loss(point[0] * alone + point[1], right, weights, False)
+        change = point - [1, 0]
+        gradient = np.array([(slopes * alone).sum(), slopes.sum()]) + 2 * _PULL * change
+        return (loss + _PULL * change @ change) / len(best), gradient / len(best)
+
+    bounds = [(_LEAST_SLOPE, None), (None, None)]
+    slope, lift = minimize(objective, [1, 0], jac=True, bounds=bounds).x.tolist()
+    return replace(curve, best_slope=slope, best_lift=lift)
+
+
+def _fit_line(scores: Array, truth: Array, weights: Array, exclusive: bool) -> Curve:
     texts = len(truth)
     doubt = 1 / (texts + 2)  # so that a few texts, all right, don't make it certain
     soft = ((1 - doubt) * truth + doubt * truth.mean()).astype(np.float32)

@@ -15,7 +15,7 @@ from sumparts.arrays import Array, offsets_of, slices
 from sumparts.classifier.features import WORDS_AT_ONCE, Features, Vocabulary, only, stacked, taken
 from sumparts.documents.collection import Block, Collection
 from sumparts.documents.sums import SparseRows
-from sumparts.documents.tokens import split_compounds
+from sumparts.documents.tokens import Texts, split_compounds
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
@@ -54,6 +54,7 @@ class Examples:
     shards: list[_Stored]
     order: Array  # each row's place among the texts as they were given
     squares: Array  # each token's mean square
+    lengths: Array  # of the rows' words, before they were scaled
 
     def __len__(self) -> int:
         return len(self.order)
@@ -73,24 +74,32 @@ class Examples:
         return stacked([taken(rows, np.flatnonzero(flags[texts])) for texts, rows in self])
 
 
+def token_rows(texts: Texts, features: Features) -> tuple[SparseRows, Array]:
+    """With the lengths that their words had."""
+    bag = features.bag(texts)
+    ids = bag.word_rows.take(bag.words.ids)
+    words = SparseRows(bag.words.values, ids, bag.words.offsets, len(features.words))
+    constant = sparse.csr_matrix(np.full((len(words), 1), CONSTANT, np.float32))
+    pairs = as_scipy(bag.pairs) + as_scipy(bag.openings)
+    columns = [as_scipy(only(words, ids >= 0)), pairs, constant]
+    return of_scipy(sparse.hstack(columns, "csr")), bag.lengths
+
+
 def make_examples(
     collection: Collection, features: Features, seed: int, pool: Pool, budget: MemoryBudget
 ) -> Examples:
     """Texts often come sorted by label, which the solver would converge badly on."""
 
-    def rows_of(block: Block) -> SparseRows:
-        bag = features.bag(split_compounds(collection.texts(block)))
-        ids = bag.word_rows.take(bag.words.ids)
-        words = SparseRows(bag.words.values, ids, bag.words.offsets, len(features.words))
-        constant = sparse.csr_matrix(np.full((len(words), 1), CONSTANT, np.float32))
-        columns = [as_scipy(only(words, ids >= 0)), as_scipy(bag.pairs), constant]
-        return of_scipy(sparse.hstack(columns, "csr"))
+    def rows_of(block: Block) -> tuple[SparseRows, Array]:
+        return token_rows(split_compounds(collection.texts(block)), features)
 
     count = min(_MOST_SHARDS, len(collection), -(-collection.tokens // _TOKENS_A_SHARD))
     shard_of = np.random.default_rng([seed, 0]).permutation(len(collection)) % count
     pieces: list[list[_Stored]] = [[] for _ in range(count)]
     squares, done = np.zeros(len(features.words) + len(features.pairs) + 1), 0
-    for rows in pool.map(rows_of, collection.blocks):
+    lengths = np.empty(len(collection), np.float32)
+    for rows, own_lengths in pool.map(rows_of, collection.blocks):
+        lengths[done : done + len(rows)] = own_lengths
         squares += np.bincount(rows.ids, rows.values**2, len(squares))
         for shard, own in enumerate(pieces):
             if len(places := np.flatnonzero(shard_of[done : done + len(rows)] == shard)):
@@ -100,7 +109,7 @@ def make_examples(
         _Stored.of(stacked([piece.read() for piece in pieces.pop(0)]), budget) for _ in range(count)
     ]
     order = np.argsort(shard_of, kind="stable")
-    return Examples(shards, order, (squares / done).astype(np.float32))
+    return Examples(shards, order, (squares / done).astype(np.float32), lengths[order])
 
 
 def token_parts(vocabulary: Vocabulary, pool: Pool) -> SparseRows:

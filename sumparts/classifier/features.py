@@ -20,6 +20,7 @@ _BYTES_READ = 40
 _NGRAM_HASHES = 2**31 - 1
 RARITY_STEPS = 32
 _RARITY_POWER = 0.7
+_OPENING = np.float32(0.75) ** np.arange(1, 6, dtype=np.float32)  # the words after the first
 
 MOST_WORDS, MOST_PAIRS, MOST_NGRAMS = 300_000, 200_000, 400_000
 WORDS_AT_ONCE = 1 << 14
@@ -73,6 +74,18 @@ def pair_keys(rows: Ragged, word_rows: Array) -> Array:
     return keys | before
 
 
+def openings(rows: Ragged, word_rows: Array) -> tuple[Array, SparseRows]:
+    """As a text's first word pairs with its start, so do the next few, less and less.
+
+    The result is those pairs' keys, and their amounts by the batch's own words.
+    """
+    is_there = np.arange(1, len(_OPENING) + 1) < rows.lengths[:, None]
+    texts, places = np.nonzero(is_there)
+    ids, offsets = rows.values[rows.offsets[texts] + places + 1], offsets_of(is_there.sum(axis=1))
+    keys = word_rows.take(ids).astype(np.int64).clip(-1) + 2
+    return keys, SparseRows(_OPENING[places], ids, offsets, len(word_rows))
+
+
 def only(rows: SparseRows, kept: Array) -> SparseRows:
     """With only the entries that are flagged."""
     places = np.flatnonzero(kept)
@@ -92,6 +105,8 @@ class Bag:
     words: SparseRows  # by the batch's own words
     word_rows: Array  # their places among the known words, or negative
     pairs: SparseRows  # by place among the known pairs
+    openings: SparseRows  # the same
+    lengths: Array  # of each text's words, before they were scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +123,11 @@ class Features:
     def unseen(self) -> float:
         return float(rarity(np.ones(1), self.texts)[0])
 
+    @property
+    def is_opening(self) -> Array:
+        """For each pair, whether it is of a word and the text's start."""
+        return self.pairs.keys >> 32 == 0
+
     def rows_of(self, words: Ragged) -> Array:
         return self.words.find(salted(words, self.salt))
 
@@ -115,14 +135,18 @@ class Features:
         word_rows = self.rows_of(texts.words)
         words = SparseRows.of_tokens(texts.rows, len(texts.words))
         words = words.scaled(self.words.rarities_at(word_rows, self.unseen).take(words.ids))
-        scales = row_sums(words.values**2, words.offsets).clip(1e-9) ** -0.5
+        lengths = np.sqrt(row_sums(words.values**2, words.offsets))
+        scales = 1 / lengths.clip(1e-9)
         found = Ragged(self.pairs.find(pair_keys(texts.rows, word_rows)), texts.rows.offsets)
         pairs = SparseRows.of_tokens(found, len(self.pairs))
-        pairs = pairs.scaled(self.pairs.rarities.take(pairs.ids))
-        words, pairs = (
-            rows.scaled(np.repeat(scales, np.diff(rows.offsets))) for rows in (words, pairs)
+        keys, early = openings(texts.rows, word_rows)
+        places = self.pairs.find(keys)
+        early = only(SparseRows(early.values, places, early.offsets, len(self.pairs)), places >= 0)
+        pairs, early = (rows.scaled(self.pairs.rarities.take(rows.ids)) for rows in (pairs, early))
+        words, pairs, early = (
+            rows.scaled(np.repeat(scales, np.diff(rows.offsets))) for rows in (words, pairs, early)
         )
-        return Bag(words, word_rows, pairs)
+        return Bag(words, word_rows, pairs, early, lengths)
 
     def spellings(self, words: Ragged) -> tuple[SparseRows, Array]:
         """Each word's known n-grams, as part of a unit row, and what share of them is known."""
@@ -177,16 +201,16 @@ def _choose_pairs(collection: Collection, words: Index, salt: int, pool: Pool) -
     step, found, texts_seen = -(-collection.tokens // _TOKENS_FOR_PAIRS), [], 0
     for texts in texts_of(collection, pool):
         rows = texts.rows.take(np.arange(0, len(texts.rows), step))
-        keys = pair_keys(rows, words.find(salted(texts.words, salt)))
-        keys, places = np.unique(keys, return_inverse=True)
+        word_rows = words.find(salted(texts.words, salt))
+        keys, places = np.unique(pair_keys(rows, word_rows), return_inverse=True)
         distinct = SparseRows.of_tokens(Ragged(places.astype(np.int32), rows.offsets), len(keys))
-        found.append(keys[distinct.ids])
+        found += [keys[distinct.ids], openings(rows, word_rows)[0]]
         texts_seen += len(rows)
     keys, counts = np.unique(np.concatenate(found), return_counts=True)
     has_unknown = (keys >> 32 == 1) | (keys & 0xFFFFFFFF == 1)
     counts[has_unknown | (counts < 1 + (len(keys) > _FEW_PAIRS))] = 0
     kept = most_first(counts)[: min(MOST_PAIRS, np.count_nonzero(counts))]
-    return Index(keys[kept], rarity(counts[kept], texts_seen))
+    return Index(keys[kept], rarity(counts[kept].clip(max=texts_seen), texts_seen))
 
 
 def _choose_ngrams(

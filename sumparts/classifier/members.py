@@ -8,7 +8,7 @@ import numpy as np
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged
 from sumparts.classifier.examples import CONSTANT, Examples, as_scipy
-from sumparts.classifier.features import Vocabulary, only, taken
+from sumparts.classifier.features import Vocabulary, only
 from sumparts.classifier.labels import Classes
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts, split_compounds
@@ -18,8 +18,6 @@ from sumparts.text.tokenizer import STANDARD
 LANES = 16  # the fewest labels that the solver takes at once, since fewer are no quicker
 _SWEEPS, _SWEEPS_OF_MANY, _MANY_TEXTS = 5, 3, 20_000
 _LEAST_VARIANCE = 0.1
-_RIDGE = 1.0  # beside vectors whose mean square is 1
-_VECTORS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -132,51 +130,6 @@ class NaiveBayes:
         return np.log1p(counts, out=counts)
 
 
-class Ridge:
-    """Least squares on a text's vector, which is a sum of its words' rows. So it weighs words."""
-
-    name = "vectors"
-
-    def __init__(
-        self, table: Array, rows: Array, rarities: Array, examples: Examples, weights: Array,
-        folds: Array,
-    ) -> None:  # fmt: skip
-        """`rows` has each word's row in `table`, or -1. `folds` has each text's, or -1."""
-        self.table, self.words = table, np.flatnonzero(rows >= 0)
-        self.rows, self.scales = rows[self.words], 1 / rarities[self.words, None]
-        row_of = np.full(len(examples.squares), -1, np.int32)
-        row_of[self.words] = self.rows
-        size = table.shape[1] + 1  # with a constant
-        grams = np.zeros((folds.max() + 2, size, size))
-        for texts, tokens in examples:
-            words = only(tokens, row_of.take(tokens.ids) >= 0)
-            values = words.values / rarities.take(words.ids)  # the rows have their own weights
-            words = SparseRows(values, row_of.take(words.ids), words.offsets, len(table))
-            for fold in np.unique(folds[texts]):
-                places = np.flatnonzero(folds[texts] == fold)
-                for some in np.array_split(places, -(-len(places) // _VECTORS_AT_ONCE)):
-                    vectors = np.pad(taken(words, some).times(table), [(0, 0), (0, 1)])
-                    vectors[:, -1] = 1
-                    vectors *= np.sqrt(weights[texts][some, None])
-                    grams[fold] += vectors.T @ vectors
-        whole = grams.sum(axis=0)
-        penalty = max(1e-9, _RIDGE * np.trace(whole[:-1, :-1]) / whole[-1, -1])
-        whole += np.diag(np.append(np.full(size - 1, penalty), 1e-9))
-        grams[-1] = 0
-        self.inverses = np.linalg.inv(whole - grams)
-
-    def fit(self, lesson: Lesson) -> Array:
-        sums = lesson.sums()[0]
-        by_row = np.zeros((len(self.table), sums.shape[1]), np.float32)
-        by_row[self.rows] = sums[self.words] * self.scales
-        moments = np.vstack([self.table.T @ by_row, sums[-1] / CONSTANT])
-        solution = (self.inverses[lesson.fold] @ moments).astype(np.float32)
-        weights = np.zeros_like(sums)
-        weights[self.words] = (self.table @ solution[:-1])[self.rows] * self.scales
-        weights[-1] = solution[-1] / CONSTANT
-        return weights
-
-
 @dataclass(frozen=True, eq=False)
 class Names:
     """A tag such as ``slow-cooking`` favours texts with words like its own."""
@@ -201,7 +154,7 @@ class Names:
 
 
 def sparse_members(vocabulary: Vocabulary, parts: SparseRows, classes: Classes) -> list[Member]:
-    """All but the one on vectors."""
+    """All but those on vectors."""
     tokens, words = len(parts), len(vocabulary.words)
     long = tokens + vocabulary.long_ngrams
 
@@ -209,15 +162,15 @@ def sparse_members(vocabulary: Vocabulary, parts: SparseRows, classes: Classes) 
         some = only(parts, parts.ids < count)
         return SparseRows(some.values, some.ids, some.offsets, count)
 
-    def scales(count: int, of_pairs: float) -> Array:
+    def scales(count: int, of_pairs: float, of_openings: float) -> Array:
         result = np.ones(count, np.float32)
-        result[words : tokens - 1] = of_pairs
+        result[words : tokens - 1] = np.where(vocabulary.features.is_opening, of_openings, of_pairs)
         return result
 
     plain, places = first(tokens), np.arange(parts.columns)
     members: list[Member] = [
-        Svm("SVM on pairs", plain, scales(tokens, 0.8), 0.5, 1),
-        Svm("SVM on n-grams", first(long), scales(long, 0.6), 0.5, 2),
+        Svm("SVM on pairs", plain, scales(tokens, 0.8, 1.5), 0.5, 1),
+        Svm("SVM on n-grams", first(long), scales(long, 0.6, 0.6), 0.5, 2),
     ]
     labels = len(classes)
     if not classes.exclusive:

@@ -34,12 +34,18 @@ from sumparts.text.keys import keys_of
 from sumparts.text.tokenizer import STANDARD, Rule, Tokenizer, default_for
 
 _SCORES_AT_ONCE = 1 << 20
+_BATCHES_AT_ONCE = 4  # much of the work is done once for each distinct word of a batch
 
 
 def _documents(texts: Any) -> Any:
     """In their order, whatever tags or index they have."""
     is_plain = type(texts) is list and set(map(type, texts)) == {str}
     return texts if is_plain else without_tags(_column(texts))
+
+
+def _joined(remaining: Iterator[Batch], count: int) -> Iterator[list[Any]]:
+    while texts := [text for batch in islice(remaining, count) for text in batch.texts]:
+        yield texts
 
 
 class TextClassifier(ClassifierMixin, BaseEstimator):
@@ -196,10 +202,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         scorer, splitter = self._fitted()
         arguments.tokenizer_for(texts, splitter.tokenizer, True, True)
         most = max(1, _SCORES_AT_ONCE // len(scorer.classes))
+        joined = _joined(batches(_documents(texts)), 1 if self.memory_limit else _BATCHES_AT_ONCE)
         remaining = (
-            Batch(batch.texts[start : start + most], [])
-            for batch in batches(_documents(texts))
-            for start in range(0, len(batch.texts), most)
+            Batch(some[start : start + most], [])
+            for some in joined
+            for start in range(0, len(some), most)
         )
 
         def work(batch: Batch) -> Any:
@@ -228,7 +235,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """Return the probabilities, as texts by `classes_`.
 
         A row adds up to 1 unless texts have several labels. A text with nothing known in it gets
-        the labels' rates in training.
+        the labels' rates in training, and one far shorter than those of training stays nearer them.
         """
         return np.concatenate(list(self._map(X, Scores.chances)))
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from sumparts.arrays import Array, offsets_of
+from sumparts.classifier.brevity import Brevity
 from sumparts.classifier.calibration import Curve
 from sumparts.classifier.features import RARITY_STEPS, Features, Index
 from sumparts.classifier.labels import FORMS, Classes, class_array
@@ -28,6 +29,7 @@ def _label_type(classes: int) -> type:
 
 def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: Any) -> None:
     classes, features, table = scorer.classes, scorer.features, scorer.table
+    curve = scorer.curve
     for label in (labels := classes.values.tolist()):
         if type(label) not in (str, int, float, bool):
             raise TypeError(
@@ -46,12 +48,14 @@ def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: A
         "salt": f"{features.salt:016x}",
         "texts": features.texts,
         "whole_words": scorer.whole_words,
-        "curve_height": scorer.curve.height,
+        "full_length": scorer.brevity.full_length,
+        "brevity_power": scorer.brevity.power,
         "shares": scorer.shares,
         "settings": settings,
     }
     arrays = {"intercepts": scorer.intercepts, "rates": scorer.rates}
-    arrays |= {"curve.knots": scorer.curve.knots, "curve.slopes": scorer.curve.slopes}
+    arrays |= {"curve.knots": curve.knots, "curve.slopes": curve.slopes}
+    arrays["curve.levels"] = np.array([curve.height, curve.best_slope, curve.best_lift], np.float64)
     halves = features.pairs.keys.view(np.uint32).reshape(-1, 2)
     pairs: Array = halves.astype(_word_type(features.words))
     keys = features.words.keys, pairs, features.ngrams.keys
@@ -83,14 +87,18 @@ def load(source: Any, mmap: str | None, tokenizer: Any) -> tuple[Scorer, Splitte
         values = class_array(list(header["labels"]), np.dtype(header["label_type"]))
         classes = Classes(values, header["form"], header["exclusive"], header["required"])
         indexes = _indexes(file)
-        knots, height = file.array("curve.knots", np.float64, 3), float(header["curve_height"])
+        sizes = {"knots": 3, "slopes": 4, "levels": 3}
+        knots, slopes, levels = (file.array(f"curve.{n}", np.float64, sizes[n]) for n in sizes)
+        brevity = Brevity(float(header["full_length"]), float(header["brevity_power"]))
+        check(brevity.full_length > 0 and brevity.power >= 0, "its rule for short texts is wrong")
         scorer = Scorer(
             classes,
             Features(int(header["salt"], 16), whole_number("texts", header["texts"], 1), *indexes),
             _table(file, sum(map(len, indexes)), len(classes), mmap),
             whole_number("whole_words", header["whole_words"], 0),
             file.array("intercepts", np.float32, len(classes)),
-            Curve(knots, file.array("curve.slopes", np.float64, len(knots) + 1), height),
+            Curve(knots, slopes, *levels.tolist()),
+            brevity,
             file.array("rates", np.float64, len(classes)),
             dict(header["shares"]),
         )

@@ -10,10 +10,20 @@ from scipy import sparse
 
 from sumparts.arrays import Array
 from sumparts.classifier.blending import Blend, blend
+from sumparts.classifier.brevity import Brevity, Snippets
 from sumparts.classifier.examples import CONSTANT, Examples, as_scipy, make_examples, token_parts
-from sumparts.classifier.features import MOST_WORDS, Vocabulary, choose_features, only
+from sumparts.classifier.features import (
+    MOST_WORDS,
+    Features,
+    Vocabulary,
+    choose_features,
+    only,
+    stacked,
+    taken,
+)
 from sumparts.classifier.labels import Classes
-from sumparts.classifier.members import LANES, Lesson, Member, NaiveBayes, Ridge, sparse_members
+from sumparts.classifier.members import LANES, Lesson, Member, NaiveBayes, sparse_members
+from sumparts.classifier.ridge import MOST_UNLABELLED, Ridge, SelfTaught, Space
 from sumparts.classifier.vectors import WordRows
 from sumparts.classifier.weights import Scorer, WeightTable, pruned
 from sumparts.documents.collection import Collection
@@ -30,9 +40,11 @@ _WORK_FOR_FOLDS = 1_500_000  # entries times groups of labels; one fold is used 
 _WEIGHTS_AT_ONCE = 4_000_000
 _MOST_LANES = 64
 _WHOLE_WORD_WEIGHTS = 1_000_000
-_TOLERANCE = 0.06  # of pruning, in a score
+_TOLERANCE = 0.1  # of pruning, in a score
 _FEW_WEIGHTS = 1_000_000  # a smaller model is pruned less
-_VECTORS_LEANING = 3  # with few labels, they are worth several other members
+_LEANINGS: dict[type, float] = {NaiveBayes: 0.3, Ridge: 2, SelfTaught: 7}  # beside an SVM's share
+_MOST_GUESSED_LABELS = 500
+_FEWEST_UNLABELLED = 10  # for each label
 
 
 def choose_folds(labels: Any, weights: Array, entries: int) -> Array:
@@ -75,11 +87,12 @@ class _Run:
         bounds = np.linspace(0, classes, max(1, classes // most) + 1).astype(int).tolist()
         return [slice(start, stop) for start, stop in pairwise(bounds)]
 
-    def fit(self, member: Member, labels: slice, fold: int) -> Array:
+    def lesson(self, labels: slice, fold: int) -> Lesson:
         weights = self.weights * (self.folds != fold) if fold >= 0 else self.weights
-        return member.fit(
-            Lesson(self.examples, self.labels[:, labels], labels, weights, fold, self.seed)
-        )
+        return Lesson(self.examples, self.labels[:, labels], labels, weights, fold, self.seed)
+
+    def fit(self, member: Member, labels: slice, fold: int) -> Array:
+        return member.fit(self.lesson(labels, fold))
 
     def by_token(self, weights: Array) -> Array:
         if len(weights) == len(self.parts):
@@ -95,27 +108,68 @@ class _Run:
         return self.pool.map(work, tasks, min(at_once, self.pool.workers))
 
 
-def _blend(run: _Run, members: Sequence[Member], rates: Array, exclusive: bool) -> Blend:
-    """With too few texts to hold any out, the members are judged on those that they learnt."""
-    folds = np.unique(run.folds[run.folds >= 0]).tolist() or [-1]
-    is_judged = (run.folds >= 0) if folds != [-1] else run.weights > 0
-    if folds == [-1]:
-        is_judged &= np.cumsum(is_judged) * len(rates) <= _MOST_HELD_OUT_SCORES
-    texts = {fold: run.examples.take(is_judged & (run.folds == fold)) for fold in folds}
-    scores = np.empty((len(members), is_judged.sum(), len(rates)), np.float32)
+def _vector_members(
+    run: _Run, space: Space, more: Sequence[Collection], features: Features, exclusive: bool
+) -> list[Member]:
+    """`more` has the unlabelled texts, if there are any."""
+    labels, size = run.labels.shape[1], space.table.shape[1]
+    unlabelled = np.zeros((0, size), np.float32)
+    if any(map(len, more)):
+        floats = min(MOST_UNLABELLED, len(more[0])) * (size + min(labels, _MOST_GUESSED_LABELS))
+        run.resources.budget.grant(Need(12 * floats), run.pool.workers)
+        unlabelled = space.sample(more[0], features, run.seed)
+    ridge = Ridge(space, run.examples, run.weights, run.folds, unlabelled)
+    if not exclusive or labels > min(_MOST_GUESSED_LABELS, len(unlabelled) / _FEWEST_UNLABELLED):
+        return [ridge]
+    starts = {
+        fold: np.hstack([ridge.solve(run.lesson(some, fold)) for some in run.label_groups])
+        for fold in range(-1, run.folds.max() + 1)
+    }
+    return [ridge, SelfTaught(space, unlabelled, starts)]
+
+
+def _held_out_scores(run: _Run, members: Sequence[Member], rows: SparseRows, folds: Array) -> Array:
+    """Members by rows by labels. Each row is scored by a fit that left out its fold."""
+    by_fold = {fold: taken(rows, np.flatnonzero(folds == fold)) for fold in np.unique(folds)}
+    scores = np.empty((len(members), len(rows), run.labels.shape[1]), np.float32)
 
     def judge(task: tuple[int, int, slice]) -> None:
         member, fold, labels = task
         weights = run.by_token(run.fit(members[member], labels, fold))
-        scores[member, run.folds[is_judged] == fold, labels] = texts[fold].times(weights)
+        scores[member, folds == fold, labels] = by_fold[fold].times(weights)
 
-    tasks = list(product(range(len(members)), folds, run.label_groups))
+    tasks = list(product(range(len(members)), by_fold, run.label_groups))
     with run.pool.bar("choosing", len(tasks), " fits") as bar:
         for _ in run.map(judge, tasks):
             bar.update()
-    truth = run.labels[is_judged].toarray() > 0
-    leanings = np.array([_VECTORS_LEANING if isinstance(own, Ridge) else 1 for own in members])
-    return blend(scores, leanings, truth, run.weights[is_judged], rates, exclusive)
+    return scores
+
+
+def _blend(
+    run: _Run, members: Sequence[Member], collection: Collection, features: Features,
+    rates: Array, exclusive: bool,
+) -> tuple[Blend, Brevity]:  # fmt: skip
+    """With too few texts to hold any out, the members are judged on those that they learnt."""
+    is_judged = run.folds >= 0
+    if not (holds_out := is_judged.any()):
+        is_judged = run.weights > 0
+        is_judged &= np.cumsum(is_judged) * len(rates) <= _MOST_HELD_OUT_SCORES
+    texts = np.flatnonzero(is_judged)
+    snippets = Snippets.cut(collection, features, run.examples, texts, len(rates), run.seed)
+    rows = stacked([run.examples.take(is_judged), snippets.rows])
+    scores = _held_out_scores(run, members, rows, run.folds[np.append(texts, snippets.texts)])
+    whole, short = np.split(scores, [len(texts)], axis=1)
+    leanings = np.array([_LEANINGS.get(type(own), 1) for own in members])
+    truth = run.labels[texts].toarray() > 0
+    found = blend(whole, leanings, truth, run.weights[texts], rates, exclusive)
+    brevity = Brevity.of(run.examples)
+    if holds_out:
+        judged_on = np.mean(run.folds[run.weights > 0] != run.folds.max())
+        found = replace(found, curve=found.curve.for_more_texts(1 / judged_on, exclusive))
+        blended = np.tensordot(found.factors.astype(np.float32), short, 1) + found.intercepts
+        truth, weights = run.labels[snippets.texts].toarray(), run.weights[snippets.texts]
+        brevity = brevity.fitted(blended, snippets, truth, weights, found.curve, rates, exclusive)
+    return found, brevity
 
 
 def _final_weights(
@@ -180,9 +234,9 @@ def train(
         if folds.max() < 0:  # on the texts that it learnt, naive Bayes' noise looks like skill
             members = [own for own in members if not isinstance(own, NaiveBayes)]
         if vectors:
-            rows, rarities = vectors.rows_of(vocabulary.words), features.words.rarities
-            members.append(Ridge(vectors.table, rows, rarities, examples, run.weights, folds))
-        found = _blend(run, members, rates, classes.exclusive)
+            space = Space.of(vectors, vocabulary)
+            members += _vector_members(run, space, collections[1:], features, classes.exclusive)
+        found, brevity = _blend(run, members, collections[0], features, rates, classes.exclusive)
         common = int(np.count_nonzero(vocabulary.frequencies > 1))
         whole_words = min(common, _WHOLE_WORD_WEIGHTS // len(classes))
         matrix, intercepts = _final_weights(run, members, found.factors, vocabulary, whole_words)
@@ -196,4 +250,6 @@ def train(
     features = replace(features, pairs=kept[0], ngrams=kept[1])
     shares = {own.name: float(share) for own, share in zip(members, found.shares, strict=True)}
     intercepts += found.intercepts
-    return Scorer(classes, features, table, whole_words, intercepts, found.curve, rates, shares)
+    return Scorer(
+        classes, features, table, whole_words, intercepts, found.curve, brevity, rates, shares
+    )

@@ -19,6 +19,7 @@ from sumparts.text.tokenizer import Tokenizer
 
 _FEWEST_TOKENS = 10_000  # fewer say nothing of what words mean
 _MOST_TOKENS, _MOST_TEXTS = 5_000_000, 50_000
+_EPOCHS_IF_ALL_LABELLED = 4  # then the labels say what more would teach
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,7 @@ def word_rows(
             return None
         if resources.budget.limit:  # that model has a budget of its own, which can't move these
             resources.budget.grant(Need(resources.budget.limit))
+        settings: dict[str, Any] = {} if collections[1:] else {"epochs": _EPOCHS_IF_ALL_LABELLED}
         model = DocumentModel(
             _sample(collections, seed),
             words=words,
@@ -68,6 +70,7 @@ def word_rows(
             progress=resources.progress,
             memory_limit=resources.memory_limit,
             temp_dir=resources.temp_dir,
+            **settings,
         )
     more = None if words is None else WordList.of(model.wv, tokenizer.lowercase, True).words
     encoder = model._trained()[1]

@@ -1,6 +1,6 @@
 """The trained classifier: a sparse table of 8-bit weights, with a row for each feature."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,8 +9,9 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, offsets_of
-from sumparts.classifier.calibration import Curve, chances_of, log_odds_of
-from sumparts.classifier.features import Bag, Features, pair_keys, row_sums, taken
+from sumparts.classifier.brevity import Brevity
+from sumparts.classifier.calibration import Curve, chances_of
+from sumparts.classifier.features import Bag, Features, openings, pair_keys, row_sums, taken
 from sumparts.classifier.labels import Classes
 from sumparts.documents.sums import SparseRows
 from sumparts.documents.tokens import Texts
@@ -75,8 +76,14 @@ class Scorer:
     whole_words: int  # so many words have their n-grams' weights in their own rows
     intercepts: Array
     curve: Curve
+    brevity: Brevity
     rates: Array  # of the labels in training
     shares: dict[str, float]  # of the members
+
+    @cached_property
+    def _resting(self) -> Array:
+        """The scores of a text that says nothing."""
+        return self.curve.scores_for(self.rates, self.classes.exclusive)
 
     def _sums(self, words: Ragged, bag: Bag) -> tuple[Array, Array]:
         """The scores without the intercepts, and whether each row has anything known."""
@@ -85,7 +92,8 @@ class Scorer:
         is_known, values = bag.word_rows >= 0, bag.words.values
         rows = bag.word_rows.clip(0).take(ids)
         self.table.add(SparseRows(values * is_known.take(ids), rows, offsets, 0), 0, sums)
-        self.table.add(bag.pairs, len(features.words), sums)
+        for pairs in bag.pairs, bag.openings:
+            self.table.add(pairs, len(features.words), sums)
         is_spelt = ~is_known | (bag.word_rows >= self.whole_words)
         if len(features.ngrams) and is_spelt.any():
             ngrams, shares = features.spellings(words.take(np.flatnonzero(is_spelt)))
@@ -98,6 +106,11 @@ class Scorer:
             self.table.add(SparseRows(amounts, found.ids, ends, 0), first, sums)
         return sums, row_sums(is_known.take(ids).astype(np.int32), offsets) > 0
 
+    def _pair_sums(self, pairs: SparseRows) -> Array:
+        sums = np.zeros((len(pairs), len(self.classes)), np.float32)
+        self.table.add(pairs, len(self.features.words), sums)
+        return sums
+
     def _centred(self, scores: Array) -> Array:
         """Where one label excludes the rest, only the differences between scores mean anything."""
         if self.classes.exclusive:
@@ -105,9 +118,11 @@ class Scorer:
         return scores
 
     def score(self, texts: Texts) -> "Scores":
-        scores, has_known = self._sums(texts.words, self.features.bag(texts))
+        scores, has_known = self._sums(texts.words, bag := self.features.bag(texts))
         scores += self.intercepts
-        scores[~has_known] = log_odds_of(self.rates, self.classes.exclusive)
+        trust = self.brevity.trust(bag.lengths) * has_known
+        short = np.flatnonzero(trust < 1)
+        scores[short] = self._resting + trust[short, None] * (scores[short] - self._resting)
         return Scores(self._centred(scores), has_known, self)
 
     def word_shares(self, text: Texts) -> Array:
@@ -116,20 +131,26 @@ class Scorer:
         shares = np.zeros((len(text.words), len(self.classes)), np.float32)
         if not self._sums(text.words, bag)[1][0]:
             return shares
-        words, pairs = (
+        words, pairs, early = (
             SparseRows(rows.values, rows.ids, np.arange(len(rows.ids) + 1), 0)
-            for rows in (bag.words, bag.pairs)
+            for rows in (bag.words, bag.pairs, bag.openings)
         )
-        no_pairs = SparseRows(pairs.values[:0], pairs.ids[:0], 0 * words.offsets, 0)
-        shares[words.ids] = self._sums(text.words, Bag(words, bag.word_rows, no_pairs))[0]
-        of_pairs = np.zeros((len(pairs), len(self.classes)), np.float32)
-        self.table.add(pairs, len(self.features.words), of_pairs)
+        none = SparseRows(pairs.values[:0], pairs.ids[:0], 0 * words.offsets, 0)
+        alone = replace(bag, words=words, pairs=none, openings=none)
+        shares[words.ids] = self._sums(text.words, alone)[0]
         found = self.features.pairs.find(pair_keys(text.rows, bag.word_rows))
         seconds = np.flatnonzero(found >= 0)
         ids, firsts = np.unique(found[seconds], return_index=True)
         seconds = seconds[firsts][np.searchsorted(ids, pairs.ids)]
         for places in (seconds, (seconds - 1).clip(0)):  # the first word is a pair by itself
-            np.add.at(shares, tokens[places], of_pairs / 2)
+            np.add.at(shares, tokens[places], self._pair_sums(pairs) / 2)
+        keys, opening = openings(text.rows, bag.word_rows)
+        np.add.at(shares, opening.ids[self.features.pairs.find(keys) >= 0], self._pair_sums(early))
+        trust = self.brevity.trust(bag.lengths)
+        shares *= trust
+        # A short text's move to the base rates is shared out as its length is.
+        move = (1 - trust) * (self._resting - self.intercepts)
+        shares[words.ids] += np.outer(words.values**2, move)
         return self._centred(shares)
 
 
@@ -143,7 +164,9 @@ class Scores:
 
     def chances(self) -> Array:
         scorer = self.scorer
-        chances = chances_of(scorer.curve(self.values).astype(float), scorer.classes.exclusive)
+        chances = chances_of(
+            scorer.curve.log_odds(self.values).astype(float), scorer.classes.exclusive
+        )
         chances[~self.has_known] = scorer.rates
         return chances
 
@@ -156,7 +179,7 @@ class Scores:
         classes, best = self.scorer.classes, self.values.argmax(axis=1)
         if classes.form == "one":
             return classes.values[best]
-        flags = (self.values > 0) & (not classes.exclusive)
+        flags = np.zeros(self.values.shape, bool) if classes.exclusive else self.chances() > 0.5
         flags[np.arange(len(best)), best] |= classes.required
         if classes.form == "matrix":
             return flags.astype(int)

@@ -122,9 +122,8 @@ def test_several_labels_a_text():
     texts, tags = ["my invoice refund toner paper", TAGGED[1]], [["billing", "printers"], TAGS[1]]
     assert classifier.predict(texts) == tags and classifier.score(texts, tags) == 1
     assert classifier.score(texts, [["billing"], TAGS[1]]) == 0.5
-    assert (
-        (classifier.predict_proba(TAGGED) > 0.5) == (classifier.decision_function(TAGGED) > 0)
-    ).all()
+    likely = [classifier.classes_[own > 0.5].tolist() for own in classifier.predict_proba(TAGGED)]
+    assert likely == classifier.predict(TAGGED) == TAGS
 
 
 @pytest.mark.parametrize("form", [np.array, sparse.csr_matrix])
