@@ -6,13 +6,14 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from sumparts.files.opening import inner_suffix, shown_name
+from sumparts.files.opening import shown_name
 from sumparts.text.rawtext import RawText
-from sumparts.text.readers.folders import PARQUET_SUFFIXES
-from sumparts.text.readers.tables import TABLE_SUFFIXES, table_rows
+from sumparts.text.readers.tables import table_rows
 from sumparts.text.sources import TextFile
 
 PREFIX = "__label__"
+_WHOLE_NUMBER = re.compile(r"(-?\d+)\.0")  # as pandas writes a column that has a gap
+_MISSING = ("NULL", "\\N", "#N/A", "NaN", "<NA>")  # "none" and "n/a" may well be labels
 _LABEL = re.compile(rf"(?<!\S){PREFIX}(\S*)")
 
 Labels = str | list[str]
@@ -26,12 +27,8 @@ def _name(label: str) -> str:
     return sys.intern(unicodedata.normalize("NFC", label.strip()))
 
 
-def _is_table(file: TextFile) -> bool:
-    return inner_suffix(file.path) in (*TABLE_SUFFIXES, *PARQUET_SUFFIXES)
-
-
 def _lines(file: TextFile) -> Iterator[tuple[str, Labels]]:
-    if _is_table(file):
+    if file.is_table:
         raise ValueError(f"{shown_name(file.path)} is a table. Name its --column and its --label.")
     for number, line in enumerate(file.rows(), 1):
         found = _LABEL.findall(line)
@@ -52,8 +49,8 @@ def _lines(file: TextFile) -> Iterator[tuple[str, Labels]]:
 
 def _rows(file: TextFile, column: str, label: str) -> Iterator[tuple[str, Labels]]:
     for number, (text, cell) in enumerate(table_rows(file.path, [column, label], file.encoding), 1):
-        if name := _name(cell):
-            yield text, name
+        if (name := _name(cell)) and name not in _MISSING:
+            yield text, whole[1] if (whole := _WHOLE_NUMBER.fullmatch(name)) else name
         elif text.strip():
             raise ValueError(
                 f"{shown_name(file.path)}, record {number}: {text.strip()!r:.40} has no {label!r}. "
@@ -72,5 +69,5 @@ def labelled_texts(
 def unlabelled_texts(paths: Sequence[str], encoding: str, column: str | None) -> Iterator[str]:
     """`column` is for those of the files that are tables."""
     for file in RawText(paths, encoding).files():
-        rows = replace(file, column=column if _is_table(file) else None).rows()
+        rows = replace(file, column=column if file.is_table else None).rows()
         yield from map(without_labels, rows)

@@ -342,7 +342,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Raises:
             ValueError: If the file is damaged, or holds another kind of model.
         """
-        scorer, splitter, settings = model_file.load(path, mmap, tokenizer)
+        scorer, splitter, settings = model_file.load(
+            path, mmap, tokenizer, resources.get("temp_dir")
+        )
         if (rule := splitter.tokenizer) != STANDARD:
             settings |= {"tokenizer": rule.rule, "lowercase": rule.lowercase}
         classifier = cls(**settings, **resources)

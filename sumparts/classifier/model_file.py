@@ -71,10 +71,12 @@ def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: A
     container.write(target, header, arrays)
 
 
-def load(source: Any, mmap: str | None, tokenizer: Any) -> tuple[Scorer, Splitter, dict[str, Any]]:
+def load(
+    source: Any, mmap: str | None, tokenizer: Any, temp_dir: Any = None
+) -> tuple[Scorer, Splitter, dict[str, Any]]:
     if mmap not in (None, "r"):
         raise ValueError(f"mmap must be None or 'r', not {mmap!r}.")
-    file = Container.open(source)
+    file = Container.open(source, temp_dir)
     header = file.header
     check(
         "text_classifier" in header,
