@@ -2,6 +2,7 @@
 
 import time
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -87,6 +88,10 @@ def _names(bench: Bench) -> list[str]:
     return bench.size(list(SETS), ["TREC", "cooking", "languages"])
 
 
+def _names_with_few(bench: Bench) -> list[str]:
+    return bench.size(list(SETS)[:3], ["TREC"])
+
+
 def accuracy(bench: Bench) -> Table:
     runs: dict[str, dict[str, Run | None]] = {}
     for name in _names(bench):
@@ -97,7 +102,7 @@ def accuracy(bench: Bench) -> Table:
 
 def few_labels(bench: Bench) -> Table:
     rows: dict[str, dict[str, str]] = {}
-    for name in bench.size(list(SETS)[:3], ["TREC"]):
+    for name in _names_with_few(bench):
         work = partial(_with_few_labels, draws=bench.size(DRAWS, 1), **_files(bench, name))
         for per_class in FEW_LABELS:
             figures = {"sumparts": bench.ours(work).figures[str(per_class)]}
@@ -128,9 +133,20 @@ def costs(bench: Bench) -> Table:
             seconds = 1 / theirs.figures["rate"] + tidying.cpu_seconds / tidying.figures["texts"]
             rows[f"{name}, fastText"] = cells(theirs, 1 / seconds) | {
                 "tokenised texts a CPU s": f"{theirs.figures['rate']:,.0f}",
-                "setting": " ".join(f"{k}={v}" for k, v in theirs.figures["setting"].items()),
             }
     return Table(rows)
+
+
+def settings(bench: Bench) -> Table:
+    def cell(run: Run) -> str:
+        pairs = run.figures["setting"].items()
+        chosen = " ".join(f"{k}={round(v, 2) if isinstance(v, float) else v}" for k, v in pairs)
+        return f"{chosen} ({run.figures['search_seconds']:.0f} s)"
+
+    runs = {name: _peers(bench, name) for name in _names(bench)}
+    for name, per_class in product(_names_with_few(bench), FEW_LABELS):
+        runs[f"{name}, {per_class}"] = _peers(bench, name, per_class)
+    return Table.of_runs(runs, cell, "chosen, and the search's CPU time")
 
 
 def _made_up_texts(job: Job, texts: int, labels: int, memory_limit: str | None) -> dict[str, Any]:
@@ -170,4 +186,10 @@ def make_up_data(folder: Path) -> None:
         made_up.write(folder / SETS["languages"].format(part), ((len(t) % 3, t) for t in texts))
 
 
-TABLES = {"accuracy": accuracy, "few-labels": few_labels, "costs": costs, "scale": scale}
+TABLES = {
+    "accuracy": accuracy,
+    "few-labels": few_labels,
+    "costs": costs,
+    "settings": settings,
+    "scale": scale,
+}

@@ -14,7 +14,7 @@ from sumparts.arrays import Array
 _KNOTS = 0.1, 0.35, 0.7  # as quantiles of the true labels' scores
 _STEPS = 32
 _LEAST_SLOPE = 0.05
-_GAIN = 0.25  # the power of the number of texts by which the log odds grow
+_GAIN = 0.2  # the power of the number of texts by which the log odds grow
 _PULL = 1.0  # towards leaving the scores alone, which is what decides with very few texts
 
 

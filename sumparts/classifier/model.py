@@ -283,7 +283,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
         The shares add up to what `decision_function` gives the label, less a constant that is the
         same for all texts. With two classes they make up the lead of `label`. A pair of words
-        gives half of its share to each.
+        gives half of its share to each. In a very short text, the words also share its move
+        towards the labels' rates.
 
         Args:
             text: A string, or a list of tokens.

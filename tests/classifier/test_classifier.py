@@ -80,8 +80,8 @@ def test_nothing_known_gets_the_base_rates(classifier):
 
 
 def test_probabilities_are_those_of_noisy_labels():
-    classifier = TextClassifier().fit(*tickets(1500, noise=0.4))
-    texts, labels = tickets(4000, 1, noise=0.4)
+    classifier = TextClassifier().fit(*tickets(4000, noise=0.4))
+    texts, labels = tickets(10_000, 1, noise=0.4)
     confidence = classifier.predict_proba(texts).max(axis=1).mean()
     assert confidence == pytest.approx(classifier.score(texts, labels), abs=0.03)
     assert 0.7 < confidence < 0.8
