@@ -1,4 +1,4 @@
-"""What release 0.2 pickled. These files must never be written again."""
+"""What release 0.2 pickled or saved. These files must never be written again."""
 
 import json
 import pickle
@@ -8,6 +8,7 @@ import sys
 import pytest
 from conftest import DATA, TINY_TEXT
 from numpy.testing import assert_allclose
+from test_common import KINDS, MORE
 
 from sumparts import PhraseVectors, SumModel
 
@@ -67,6 +68,25 @@ def test_items_are_recommended_as_they_were_and_can_be_updated():
     assert "new" in model.wv
 
 
+def test_baskets_are_completed_as_they_were_and_can_be_updated():
+    model = SumModel.load(FOLDER / "baskets.model")
+    found = dict(model.recommend(["a0", "a1"], topn=3))
+    assert found == pytest.approx(dict(ANSWERS["baskets"]), abs=1e-4)
+    model.train([["a0", "a1", "new"]] * 5)
+    assert model.wv["new"].any()
+
+
+def test_a_model_without_its_counts_spells_unknown_words_as_it_did():
+    wv = SumModel.load(FOLDER / "served.model").wv
+    assert_allclose(wv["The OLD doggy 3.5"], ANSWERS["served"], atol=1e-5)
+
+
+def test_a_model_that_has_only_counted_trains_without_its_text():
+    (model := SumModel.load(FOLDER / "counted.model")).train()
+    assert model.wv.index_to_key == ANSWERS["counted"]
+    assert len(model.history) == 2 and model.wv.vectors.any(axis=1).all()
+
+
 def test_corpora_are_read_as_they_were(monkeypatch):
     monkeypatch.chdir(FOLDER)
     assert list(unpickled("rawtext"))[-1] == ANSWERS["rawtext"]
@@ -93,6 +113,16 @@ def test_a_neural_model_predicts_as_it_did(name):
     pytest.importorskip("torch")
     found = [unpickled(name).predict(word) for word in ("old", "dog")]
     assert json.loads(json.dumps(found)) == ANSWERS[name]
+
+
+@pytest.mark.parametrize("name", ["tagger", "translator", "sentiment"])
+def test_a_neural_model_can_be_fitted_again(name):
+    pytest.importorskip("torch")
+    kind, model = KINDS[name], unpickled(name)
+    for old in (model, type(model).load(DATA / f"nn-1-{name}.safetensors")):
+        before = kind.answer(old).tobytes()
+        kind.change(old, MORE[:9])
+        assert kind.answer(old).tobytes() != before
 
 
 def test_an_embedding_gives_what_it_did():
