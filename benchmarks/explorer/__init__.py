@@ -70,6 +70,11 @@ def in_browser(path: Path, model: SumModel, queries: int, rounds: int) -> Cells:
         found = {key for key, _ in answer}
         agreed += [key in found for key, _ in terms.most_similar(one[:2], one[2:])]
     reasons = [why for answer in answers[:queries] for _, why in answer]
+    leading: list[bool] = []
+    for (key,), answer in zip(sums[: queries // 2], answers, strict=False):
+        neighbour, why = answer[random.integers(len(answer))]
+        contexts = {word for row in model.explain(key, neighbour)[:3] for word in row["contexts"]}
+        leading += [word in contexts for word in why]
     return {
         "seconds to open, median": f"{median(opening):.1f}",
         "CPU seconds to open, main thread": f"{cpu_to_open:.1f}",
@@ -78,6 +83,7 @@ def in_browser(path: Path, model: SumModel, queries: int, rounds: int) -> Cells:
         "milliseconds for a query, 95th percentile": f"{np.quantile(milliseconds, 0.95):.0f}",
         "Python's top ten that the page finds": f"{np.mean(agreed):.1%}",
         "top ten neighbours that have a reason": f"{np.mean(list(map(bool, reasons))):.1%}",
+        "reasons that are in explain's first three groups": f"{np.mean(leading):.1%}",
     }
 
 

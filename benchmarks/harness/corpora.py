@@ -30,6 +30,7 @@ SOURCES = {
     "wiki-large-x10": Source("wiki/part-0?.txt.xz", 200, phrase_min_count=5, repeats=10),
     "biomedical": Source("biomedical/corpus.txt.xz", 5, "standard"),
     "german": Source("german/corpus.txt.xz", 10),
+    "german-captions": Source("multi30k/train.de.xz", 5, "standard"),
     "chinese": Source("chinese/corpus-*.txt.xz", 5, "standard"),
 }
 

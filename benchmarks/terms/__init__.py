@@ -1,17 +1,13 @@
 """Multi-word terms: whether those found are real, and what their vectors know."""
 
 import hashlib
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
-from gensim.models.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
-from gensim.models.word2vec import LineSentence
 
-from benchmarks.harness import NOT_MEASURED, Bench, Cells, Job, Table, made_up, sets, training
-from benchmarks.harness.corpora import write_tokens
+from benchmarks.harness import NOT_MEASURED, Bench, Cells, Table, made_up, sets
 from benchmarks.terms.tasks import System, meaning_tasks
 from sumparts import tokenize
 
@@ -26,13 +22,13 @@ def _terms_of(model: Any) -> list[str]:
 
 def _place_in_sample(term: str) -> bytes:
     """The rules were tuned on samples that other hashes drew."""
-    return hashlib.blake2b(term.encode(), salt=b"held out").digest()
+    return hashlib.blake2b(term.encode(), salt=b"third sample").digest()
 
 
 def precision(bench: Bench) -> Table:
     """The sample is drawn by hash, so that a small change to the terms changes little of it."""
     rows = {}
-    for name in "wiki-small", "wiki-large", "biomedical", "german":
+    for name in "wiki-small", "wiki-large", "biomedical", "german", "german-captions":
         terms = _terms_of(bench.model(name, raw=True))
         sample = sorted(terms, key=_place_in_sample)[:_SAMPLE]
         labels = {row[0]: row[1] for row in sets.rows(LABELS / f"{name}.tsv")}
@@ -41,7 +37,7 @@ def precision(bench: Bench) -> Table:
                 f"Add these to {LABELS / name}.tsv, each with a tab and 1 or 0:", *missing, sep="\n"
             )
         real = NOT_MEASURED if missing else f"{np.mean([labels[t] == '1' for t in sample]):.1%}"
-        rows[name] = {"terms": f"{len(terms):,}", f"real, of {len(sample)} (model-labelled)": real}
+        rows[name] = {"terms": f"{len(terms):,}", "real (model-labelled)": real}
     return Table(rows)
 
 
@@ -68,51 +64,16 @@ def abbreviations(bench: Bench) -> Table:
     return Table(rows, f"{len(listed)} long forms")
 
 
-def _phrases_and_skip_gram(job: Job, tokens: Path, min_count: int, workers: int) -> None:
-    """As gensim's users do it: `Phrases` twice, and then skip-gram on the joined text."""
-    joined = [job.folder / f"joined-{number}.txt" for number in (1, 2)]
-    for source, target in zip([tokens, joined[0]], joined, strict=True):
-        sentences = LineSentence(source)
-        # `Phrases` subtracts its min_count from a pair's count, so half of ours lets rare terms in.
-        phrases = Phrases(sentences, min_count // 2, connector_words=ENGLISH_CONNECTOR_WORDS)
-        write_tokens(target, phrases.freeze()[sentences])
-    training.word2vec(job, joined[1], min_count=min_count, workers=workers, sg=1, sample=1e-4)
-    for path in joined:
-        path.unlink()
-
-
-def _with_spaces(path: Path) -> System:
-    joined = KeyedVectors.load(str(path))
-    vectors = KeyedVectors(joined.vector_size)
-    vectors.add_vectors([key.replace("_", " ") for key in joined.index_to_key], joined.vectors)
-
-    def compositionality(term: str) -> float:
-        """With the mean of unit vectors, as Cordeiro et al. have it."""
-        mean = vectors.get_mean_vector(term.split(), post_normalize=True)
-        return float(mean @ vectors.get_vector(term, norm=True))
-
-    return System(vectors, compositionality)
-
-
 def meaning(bench: Bench) -> Table:
-    corpus, model = bench.corpus("wiki-large"), bench.model("wiki-large")
-    systems, peer = {"sumparts": System(model.terms, model.compositionality)}, "Phrases, skip-gram"
-    same: dict[str, Any] = {
-        "tokens": corpus.tokens,
-        "min_count": corpus.min_count,
-        "workers": bench.workers,
-    }
-    if run := bench.peer("phrases", "gensim", partial(_phrases_and_skip_gram, **same)):
-        systems[peer] = _with_spaces(run.folder / "vectors.kv")
-    rows = {}
+    model, rows = bench.model("wiki-large"), {}
     for task in meaning_tasks(bench.data("terms")):
-        scores = task.scores(list(systems.values()))
-        rows[task.name] = {"items scored": f"{scores[0].used} of {len(task.items):,}"}
-        for label, score in zip(systems, scores, strict=True):
-            margin = (score.interval[1] - score.interval[0]) / 2
-            rows[task.name][label] = f"{score.value:.3f} ± {margin:.3f}"
-        rows[task.name].setdefault(peer, NOT_MEASURED)
-    return Table(rows, corpus.name)
+        score = task.score(System(model.terms, model.compositionality))
+        margin = (score.interval[1] - score.interval[0]) / 2
+        rows[task.name] = {
+            "items scored": f"{score.used} of {len(task.items):,}",
+            "score": f"{score.value:.3f} ± {margin:.3f}",
+        }
+    return Table(rows, "wiki-large")
 
 
 def make_up_data(folder: Path) -> None:

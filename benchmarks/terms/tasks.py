@@ -1,4 +1,4 @@
-"""Tests of terms' vectors. Every system is scored on the items that all of them cover."""
+"""Tests of terms' vectors. Only the items whose keys have vectors are scored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -36,22 +36,17 @@ class Task:
     name: str
     items: list[list[str]]
     needs: Callable[[list[str]], list[str]]  # the keys without which an item can't be tried
-    score: Callable[[System, list[list[str]], set[str], int], Score]
+    scorer: Callable[[System, list[list[str]], int], Score]
 
-    def covered_by(self, *systems: System) -> list[list[str]]:
-        return [item for item in self.items if all(s.has(self.needs(item)) for s in systems)]
-
-    def scores(self, systems: Sequence[System]) -> list[Score]:
-        items = self.covered_by(*systems)
-        shared = set.intersection(*(set(system.vectors.index_to_key) for system in systems))
-        return [self.score(system, items, shared, len(self.items)) for system in systems]
+    def score(self, system: System) -> Score:
+        items = [item for item in self.items if system.has(self.needs(item))]
+        return self.scorer(system, items, len(self.items))
 
 
-def _analogies(system: System, items: list[list[str]], keys: set[str], total: int) -> Score:
-    """The answer is the nearest of `keys` to b − a + c, other than those three."""
-    row_of = {key: row for row, key in enumerate(sorted(keys))}
-    rows = [system.vectors.key_to_index[key] for key in row_of]
-    vectors: Array = system.vectors.get_normed_vectors()[rows]
+def _analogies(system: System, items: list[list[str]], total: int) -> Score:
+    """The answer is the nearest key to b − a + c, other than those three."""
+    row_of = system.vectors.key_to_index
+    vectors: Array = system.vectors.get_normed_vectors()
     questions, right = np.array([[row_of[key] for key in item] for item in items]), []
     for part in slices(len(questions), 256):
         a, b, c, answers = questions[part].T
@@ -61,8 +56,9 @@ def _analogies(system: System, items: list[list[str]], keys: set[str], total: in
     return _accuracy(right, total)
 
 
-def _synonyms(system: System, items: list[list[str]], keys: set[str], total: int) -> Score:
+def _synonyms(system: System, items: list[list[str]], total: int) -> Score:
     """An item is a term, its synonym, and wrong choices. A choice with no vector is skipped."""
+    keys = system.vectors.key_to_index
     right = [
         system.vectors.most_similar_to_given(term, [c for c in wrong if c in keys] + [answer])
         == answer
@@ -71,7 +67,7 @@ def _synonyms(system: System, items: list[list[str]], keys: set[str], total: int
     return _accuracy(right, total)
 
 
-def _compositionality(system: System, items: list[list[str]], _: set[str], total: int) -> Score:
+def _compositionality(system: System, items: list[list[str]], total: int) -> Score:
     predicted = [system.compositionality(term) for term, _ in items]
     return spearman(np.array(predicted), np.array([float(rating) for _, rating in items]), total)
 

@@ -9,10 +9,15 @@ from sumparts.arrays import Array
 _WORDS_JUDGED = 1_000
 # Shares of the text's words that are on a language's list. In running text it is 20% to 60%.
 _PRESENT, _KNOWN = 0.03, 0.15
-# German's list lacks most of the particles that say where to, which close many clauses.
+# German's list lacks some prepositions, and most of the particles that say where to.
+_PREPOSITIONS = (
+    "ans aufs durchs fürs übers ums vors anstatt außerhalb binnen gemäß inmitten innerhalb "
+    "jenseits mittels nebst oberhalb samt trotz unterhalb wider zufolge"
+)
 _DIRECTIONS = "ab an auf aus bei durch ein über um unter vor weg zu"
 _UNLISTED = {
     "de": {
+        *_PREPOSITIONS.split(),
         *(way + place for way in ("hin", "her") for place in _DIRECTIONS.split()),
         *(f"{place}einander" for place in f"{_DIRECTIONS} gegen hinter mit neben".split()),
         *("empor", "entlang", "hinterher", "mehrere", "mehreren", "umher", "vorüber"),

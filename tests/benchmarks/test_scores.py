@@ -47,7 +47,7 @@ def test_segmentation_f1():
     assert segmentation_f1([["ab", "c"]], list) == 2 * 1 / (2 + 3)
 
 
-def test_systems_are_scored_on_what_both_cover(tmp_path):
+def test_terms_are_scored_on_the_items_that_have_vectors(tmp_path):
     (tmp_path / "questions-phrases.txt").write_text(": towns\nA A_Times B B_Times\nA A_Times C B\n")
     (tmp_path / "turney2012.tsv").write_text(
         "a times\tpaper\ta\ttimes\tb\tabsent\tabsent\tabsent\n"
@@ -55,9 +55,9 @@ def test_systems_are_scored_on_what_both_cover(tmp_path):
     (tmp_path / "cordeiro-en.tsv").write_text("a times\t1\nb times\t4\nc times\t2\n")
     a, b, times = np.eye(3)
     rows = {"a": a, "b": b, "times": times, "paper": a - b + times, "a times": a + times}
-    right = System(vectors_of(rows | {"b times": b + times, "c": -a}), lambda term: ord(term[0]))
+    right = System(vectors_of(rows | {"b times": b + times}), lambda term: ord(term[0]))
     wrong = System(vectors_of(rows | {"b times": -b, "paper": -a}), lambda term: -ord(term[0]))
-    scores = [task.scores([right, wrong]) for task in meaning_tasks(tmp_path)]
+    scores = [(task.score(right), task.score(wrong)) for task in meaning_tasks(tmp_path)]
     expected = [[1, 0], [1, 0], [1, 0], [1, -1]]
     assert [[score.value for score in pair] for pair in scores] == expected
     assert [pair[0].used for pair in scores] == [1, 1, 1, 2]

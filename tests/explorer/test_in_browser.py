@@ -97,6 +97,17 @@ def test_a_choice_is_lit_and_explained(visitor, news, model):
     assert reasons and set(reasons) <= near_both
 
 
+def test_the_reasons_are_among_the_leading_groups_of_explain(visitor, news, model):
+    visitor.open(news)
+    leads = []
+    for key in ["cricket", "police", "fire", "prime minister"]:
+        for place, neighbour in enumerate(visitor.ask(key)[:5], 1):
+            groups = model.explain(key, neighbour)[:3]
+            reasons = visitor.texts(f"#neighbours li:nth-child({place}) .why bdi")
+            leads += [any(word in group["contexts"] for group in groups) for word in reasons]
+    assert len(leads) > 60 and np.mean(leads) > 0.7
+
+
 def test_search_completes_and_forgives(visitor, news):
     page = visitor.open(news)
     for typed, wanted in [

@@ -16,7 +16,7 @@ const WORDING = {
   documents: {
     prompt: "Some words, or a document’s tag",
     contexts: "Nearest words",
-    shared: "both about",
+    shared: "both close to",
     absent: "is not among this page’s tags and words",
   },
 };
