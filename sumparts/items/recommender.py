@@ -6,7 +6,8 @@ weights, and `search.py` finds the highest scores.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -109,21 +110,19 @@ class Scorer:
                 rows = shares[signal.decay]
                 if name := signal.table:
                     table = self.recommender.cooccurrences.tables[name]
-                    rows = self._product(rows, self._inverse_totals[name][rows.values], table)
+                    rows = self._product(rows.times(self._inverse_totals[name][rows.values]), table)
                 by = self._by_vectors if signal.by == "vectors" else self._by_attributes
                 yield by(signal.form, rows)
 
-    def _by_counts(self, signal: Signal, rows: Sequences) -> sparse.csr_matrix:
-        table, of_roots = (
-            self.recommender.cooccurrences.tables[signal.table],
-            signal.form == "roots",
-        )
+    def _by_counts(self, signal: Signal, rows: Sequences) -> Sequences:
+        table = self.recommender.cooccurrences.tables[signal.table]
         scales = self._giver_scales[rows.values]
-        rows = self._product(rows, np.sqrt(scales) if of_roots else scales, table, of_roots)
-        items = _as_matrix(rows, len(self.vectors), self.is_large)
-        scales = self._candidate_scales[items.indices]
-        items.data = items.data * np.sqrt(scales) if of_roots else np.sqrt(items.data * scales)
-        return items
+        if signal.form == "roots":
+            rows = _gathered(rows.times(np.sqrt(scales)), table, np.sqrt)
+            return rows.times(np.sqrt(self._candidate_scales[rows.values]))
+        rows = self._product(rows.times(scales), table, merged=True)
+        roots = np.sqrt(rows.strengths * self._candidate_scales[rows.values])
+        return Sequences(rows.values, rows.offsets, roots)
 
     def _by_vectors(self, form: str, rows: Sequences) -> Array:
         values = rows.strengths * self.inverse_lengths[rows.values]
@@ -132,50 +131,53 @@ class Scorer:
             return np.einsum("rd,de->re", means, self._drift)
         return set_lengths(means, 1) if form == "unit" else means
 
-    def _by_attributes(self, form: str, rows: Sequences) -> sparse.csr_matrix:
-        rows = self._product(rows, 1, self.attributes)
-        means = _as_matrix(rows, self.attributes.shape[1], self.is_large)
-        if form == "rare":
-            means.data *= self._rarities[means.indices]
-        elif form == "unit":
-            owners = np.repeat(np.arange(len(rows)), np.diff(means.indptr))
-            means.data /= np.sqrt(np.bincount(owners, means.data**2))[owners].clip(1e-30)
-        return means
+    def _by_attributes(self, form: str, rows: Sequences) -> Sequences:
+        means = self._product(rows, self.attributes, merged=form == "unit")
+        if form == "unit":
+            owners = owners_of(means)
+            lengths = np.sqrt(np.bincount(owners, means.strengths**2)).clip(1e-15)
+            return means.times(1 / lengths[owners])
+        return means.times(self._rarities[means.values]) if form == "rare" else means
 
     def _product(
-        self, rows: Sequences, scales: Any, table: sparse.csr_matrix, of_roots: bool = False
+        self, rows: Sequences, table: sparse.csr_matrix, merged: bool = False
     ) -> Sequences:
-        """SciPy's product clears a row as wide as the table. So in a large catalogue, and for its
-        entries' roots, the table's rows are only gathered, and a column may be repeated."""
-        scaled = Sequences(rows.values, rows.offsets, rows.strengths * scales)
-        if not (self.is_large or of_roots):
-            product = _as_matrix(scaled, table.shape[0]) @ table
-            return Sequences(product.indices, product.indptr.astype(np.int64), product.data)
-        places, offsets = places_in(table.indptr[rows.values], table.indptr[rows.values + 1])
-        values = np.sqrt(table.data[places]) if of_roots else table.data[places]
-        values *= np.repeat(scaled.strengths, np.diff(offsets))
-        return Sequences(table.indices[places], offsets[rows.offsets], values)
+        """SciPy's product clears a row as wide as the table, so in a large catalogue the table's
+        rows are only gathered. Then a column may be repeated, if it is not to be `merged`."""
+        if self.is_large:
+            return _merged([_gathered(rows, table)]) if merged else _gathered(rows, table)
+        product = _as_matrix(rows, table.shape[0]) @ table
+        return Sequences(product.indices, product.indptr.astype(np.int64), product.data)
+
+    def _sum(self, by: str, parts: list[Sequences]) -> sparse.csr_matrix:
+        """A few short rows are added sooner than SciPy makes a matrix of each."""
+        width = len(self.vectors) if by == "counts" else self.attributes.shape[1]
+        parts = [_merged(parts)] if self.is_large else parts
+        return reduce(add, (_as_matrix(part, width) for part in parts))
 
     def query(self, histories: Sequences, evidence: list | None = None) -> Query:
-        sums: dict[str, Any] = {}
+        weighted: dict[str, list] = {}
         parts = evidence or self.evidence(histories)
         for signal, weight, part in zip(self.signals, self.weights, parts, strict=True):
             if part is not None:
-                total = sums.get(signal.by)
-                sums[signal.by] = weight * part if total is None else total + weight * part
+                term = weight * part if signal.by == "vectors" else part.times(weight)
+                weighted.setdefault(signal.by, []).append(term)
+        vectors = sum(weighted.pop("vectors"), np.zeros(1, np.float32))
+        sums = {by: self._sum(by, terms) for by, terms in weighted.items()}
         traits = np.tile(self.trait_weights, (len(histories), 1))
         # Where nothing is known of the history, there is only the first trait, popularity.
-        traits[~sums["vectors"].any(axis=1)] = np.arange(traits.shape[1]) == 0
-        return Query(traits, sums["vectors"], sums["counts"], sums.get("attributes"))
+        traits[~vectors.any(axis=1)] = np.arange(traits.shape[1]) == 0
+        return Query(traits, vectors, sums["counts"], sums.get("attributes"))
 
     def signal_values(self, evidence: list, items: Array) -> Array:
         """For each history, each of items[row], and each signal."""
-        values = [
-            self.traits[items, self._trait_names.index(signal.form)]
-            if part is None
-            else self._values(signal.by, part, items)
-            for signal, part in zip(self.signals, evidence, strict=True)
-        ]
+        values = []
+        for signal, part in zip(self.signals, evidence, strict=True):
+            if signal.by == "trait":
+                values.append(self.traits[items, self._trait_names.index(signal.form)])
+            else:
+                whole = part if signal.by == "vectors" else self._sum(signal.by, [part])
+                values.append(self._values(signal.by, whole, items))
         return np.stack(values, axis=2)
 
     def _values(self, by: str, part: Any, items: Array) -> Array:
@@ -185,9 +187,15 @@ class Scorer:
             return products * self.inverse_lengths[items]
         if by == "counts":
             return _entries_at(part, items)
-        rows = self.attributes[items.ravel()]
-        owners = np.repeat(np.arange(items.size), np.diff(rows.indptr))
-        products = rows.data * part.toarray()[owners // items.shape[1], rows.indices]
+        return self.attribute_scores(part.toarray(), items)
+
+    def attribute_scores(self, wanted: Array, items: Array) -> Array:
+        """For each dense row of `wanted`, its product with the attributes of each of items[row]."""
+        table, flat = self.attributes, items.ravel() % len(self.vectors)
+        places, offsets = places_in(table.indptr[flat], table.indptr[flat + 1])
+        owners = np.arange(items.size).repeat(offsets[1:] - offsets[:-1])
+        rows = 0 if len(items) == 1 else owners // items.shape[1]
+        products = table.data[places] * wanted[rows, table.indices[places]]
         return np.bincount(owners, products, items.size).reshape(items.shape).astype(np.float32)
 
     def scores(self, query: Query, items: Array) -> Array:
@@ -212,12 +220,29 @@ def _shares(histories: Sequences, decay: float) -> Sequences:
     return Sequences(pairs.astype(np.int32), offsets, shares.astype(np.float32))
 
 
-def _as_matrix(rows: Sequences, width: int, merged: bool = False) -> sparse.csr_matrix:
+def _gathered(rows: Sequences, table: sparse.csr_matrix, change: Any = np.asarray) -> Sequences:
+    """rows @ change(table), with a column repeated for each row of the table that has it."""
+    places, offsets = places_in(table.indptr[rows.values], table.indptr[rows.values + 1])
+    values = change(table.data[places]) * rows.strengths.repeat(offsets[1:] - offsets[:-1])
+    return Sequences(table.indices[places], offsets[rows.offsets], values)
+
+
+def _merged(parts: list[Sequences]) -> Sequences:
+    """Their sum, row by row, with each column once and in order."""
+    rows = len(parts[0])
+    keys = [part.values if rows == 1 else owners_of(part) << 32 | part.values for part in parts]
+    pairs = np.concatenate(keys)
+    pairs = pairs[order := pairs.argsort(kind="stable")].astype(np.int64, copy=False)
+    is_first = np.empty(len(pairs), bool)
+    is_first[:1], is_first[1:] = True, pairs[1:] != pairs[:-1]
+    pairs = pairs[firsts := is_first.nonzero()[0]]
+    sums = np.add.reduceat(np.concatenate([part.strengths for part in parts])[order], firsts)
+    return Sequences(pairs.astype(np.int32), pairs.searchsorted(np.arange(rows + 1) << 32), sums)
+
+
+def _as_matrix(rows: Sequences, width: int) -> sparse.csr_matrix:
     arrays = rows.strengths, rows.values, rows.offsets.astype(np.int32)
-    matrix = sparse.csr_matrix(arrays, (len(rows), width))
-    if merged:
-        matrix.sum_duplicates()
-    return matrix
+    return sparse.csr_matrix(arrays, (len(rows), width))
 
 
 def _entries_at(matrix: sparse.csr_matrix, columns: Array) -> Array:

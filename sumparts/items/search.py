@@ -95,15 +95,19 @@ class Search:
         boosted, boosts = query.boosts.indices[own], query.boosts.data[own]
         tried, wanted = [boosted, self._always_tried], None
         if query.attributes is not None:
-            wanted, lists = query.attributes[row].toarray()[0], self._items_by_attribute
-            followed = (present := np.flatnonzero(wanted))[np.argsort(-wanted[present])]
+            own, lists = slice(*query.attributes.indptr[row : row + 2]), self._items_by_attribute
+            present, values = query.attributes.indices[own], query.attributes.data[own]
+            wanted, followed = np.zeros((1, len(lists)), np.float32), present[np.argsort(-values)]
+            wanted[0, present] = values
             tried += [lists[at][:_ITEMS_PER_ATTRIBUTE] for at in followed[:_ATTRIBUTES_FOLLOWED]]
 
         def scored(items: Array) -> Array:
             scores = np.einsum("id,d->i", scorer.vectors.take(items, 0), query.vectors[row])
             scores *= scorer.inverse_lengths[items]
             scores += scorer.traits.take(items, 0) @ query.traits[row]
-            return scores if wanted is None else scores + scorer.attributes[items] @ wanted
+            if wanted is not None:
+                scores += scorer.attribute_scores(wanted, items[None])[0]
+            return scores
 
         items = _distinct(np.concatenate([*tried, banned]))
         scores = scored(items)
@@ -112,7 +116,8 @@ class Search:
         for _ in range(_HOPS):
             leaders = items[_highest(scores, max(k, _LEADERS))]
             found = near.indices[places_in(near.indptr[leaders], near.indptr[leaders + 1])[0]]
-            found = np.setdiff1d(_distinct(found), items, assume_unique=True)
+            found, known = _distinct(found), np.sort(items)
+            found = found[known.take(known.searchsorted(found), mode="clip") != found]
             items, scores = np.append(items, found), np.append(scores, scored(found))
         best = _highest(scores, k)
         return np.append(items[best[scores[best] > -np.inf]], np.full(k, -1))[:k]
@@ -121,7 +126,7 @@ class Search:
 def _distinct(items: Array) -> Array:
     """As `np.unique`, which takes several times as long."""
     items = np.sort(items)
-    return items[np.diff(items, prepend=-1) > 0]
+    return np.concatenate([items[:1], items[1:][items[1:] > items[:-1]]])
 
 
 def _highest(scores: Array, k: int) -> Array:

@@ -55,7 +55,7 @@ def places_in(starts: Array, stops: Array) -> tuple[Array, Array]:
     """Every place from each start to its stop, and the offsets of those runs."""
     lengths = stops - starts
     offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths), offsets
+    return np.arange(offsets[-1]) + (starts - offsets[:-1]).repeat(lengths), offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,10 @@ class Sequences(Ragged):
         """Each row with only its wanted items."""
         offsets = offsets_of(wanted)[self.offsets]
         return Sequences(self.values[wanted], offsets, self.strengths[wanted])
+
+    def times(self, scales: Any) -> "Sequences":
+        strengths = (self.strengths * scales).astype(np.float32, copy=False)
+        return Sequences(self.values, self.offsets, strengths)
 
     def followed_by(self, other: "Sequences") -> "Sequences":
         rows = Ragged.joined([self, other])
