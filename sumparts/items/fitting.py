@@ -70,7 +70,8 @@ def fitted_recommender(
     lookups = np.cumsum(lengths * (recommender.cooccurrences.near.nnz / len(counts)))
     most = min(_MOST_HELD_OUT * counts.sum(), lookups.searchsorted(_MOST_LOOKUPS))
     endings = sample.first(int(most))
-    kept = recommender
+    defaults = default_weights(recommender.cooccurrences, model is not None)
+    kept = replace(recommender, weights=defaults)
     if old:  # its weights stay, unless an update brings nearly as much evidence as they had
         kept = replace(recommender, weights=old.weights, held_out_events=old.held_out_events)
     if len(endings.ids) < (fewest := max(FEWEST_EVENTS, kept.held_out_events // 2)):
