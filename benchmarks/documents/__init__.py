@@ -14,7 +14,7 @@ from scipy.stats import zscore
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from benchmarks.documents import peers
-from benchmarks.documents.tasks import Classification, Search, load_task
+from benchmarks.documents.tasks import Classification, Search, Similarity, load_task
 from benchmarks.harness import Bench, Job, Run, Table, made_up
 from sumparts import DocumentModel, SumModel
 
@@ -30,6 +30,9 @@ TOPICS = {"Ohsumed": "topics/ohsumed", "20 Newsgroups": "topics/20ng", "TREC": "
 # training set.
 _DOC2VEC_SHORT = {"min_count": 1, "sample": 1e-3, "epochs": 50, "hs": 1, "negative": 0}
 _DOC2VEC_LONG = {"min_count": 2, "sample": 1e-4, "epochs": 60}
+# On the other sets, these two would take longer than all the rest together.
+_DOC2VEC_SETS = {*SENTENCES, *COLLECTIONS, "TREC"}
+_MINILM_SETS = {"STS benchmark"}
 
 _EXPORTED = "exported, and loaded by model2vec"
 
@@ -46,6 +49,8 @@ def _ours(job: Job, path: Path, size: int, words: Path | None) -> dict[str, floa
             model.export(folder)
             exported = import_module("model2vec").StaticModel.from_pretrained(folder)
             scores["exported"] = task.score(exported.encode)["score"]
+        if isinstance(task, Similarity):
+            return scores
         for name, trainable in (("megabytes", True), ("small megabytes", False)):
             model.save(file := Path(folder, "model"), trainable)
             scores[name] = file.stat().st_size / 1e6
@@ -94,10 +99,10 @@ def _runs(bench: Bench, names: dict[str, str]) -> Runs:
             "DocumentModel": bench.ours(partial(_ours, path=path, size=size, words=words)),
             "TF-IDF": bench.peer("tf-idf", "scikit-learn", partial(peer, fit="tfidf_words")),
             "LSA": bench.peer("lsa", "scikit-learn", partial(peer, fit="lsa", size=size)),
-            "Doc2Vec": bench.peer(
-                "doc2vec", "gensim", partial(peer, fit="doc2vec", size=size, **doc2vec)
-            ),
         }
+        if title in _DOC2VEC_SETS:
+            work = partial(peer, fit="doc2vec", size=size, **doc2vec)
+            found["Doc2Vec"] = bench.peer("doc2vec", "gensim", work)
         if not bench.smoke:  # it would take longer than all the rest
             found["WordLlama"] = bench.peer(
                 "wordllama", "wordllama", partial(peer, fit="wordllama")
@@ -107,7 +112,7 @@ def _runs(bench: Bench, names: dict[str, str]) -> Runs:
                 found["DocumentModel from WordLlama"] = bench.ours(adapted)
         if title in COLLECTIONS:
             found["BM25"] = bench.peer("bm25", "bm25s", partial(_bm25, path=path))
-        if not bench.smoke:  # it would download the transformer
+        if title in _MINILM_SETS and not bench.smoke:  # it would download the transformer
             found["all-MiniLM-L6-v2"] = bench.peer(
                 "minilm", "onnxruntime", partial(peer, fit="minilm")
             )
@@ -119,8 +124,9 @@ def _runs(bench: Bench, names: dict[str, str]) -> Runs:
 def _with_means(runs: Runs, figure: str, digits: int) -> dict[str, dict[str, str]]:
     table = Table.of_runs(runs, lambda run: f"{run.figures[figure]:.{digits}f}", "")
     rows = {label: dict(cells or {}) for label, cells in table.rows.items()}
+    sets = max(map(len, runs.values()))
     for label, own in runs.items():
-        if len(scores := [run.figures[figure] for run in own.values() if run]) == len(own):
+        if len(scores := [run.figures[figure] for run in own.values() if run]) == sets:
             rows[label]["mean"] = f"{np.mean(scores):.{digits}f}"
     return rows
 

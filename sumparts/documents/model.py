@@ -21,13 +21,20 @@ from sumparts.documents.rows import allocate
 from sumparts.documents.state import Settings, State
 from sumparts.documents.static import StaticModel
 from sumparts.documents.vectors import DocumentVectors
-from sumparts.documents.words import checked_words, no_words, static_words, train_words
+from sumparts.documents.words import (
+    checked_words,
+    common_words,
+    no_words,
+    static_words,
+    train_words,
+)
 from sumparts.pipeline.gensim_arguments import checked_callbacks, checked_rule
 from sumparts.queries import export, model2vec
 from sumparts.resources import Resources
 from sumparts.runtime.budget import Need
 from sumparts.runtime.guard import changes, publishing, reads
 from sumparts.runtime.pool import Pool
+from sumparts.text.keys import words_of
 from sumparts.text.tokenizer import Rule, Tokenizer, default_for
 
 
@@ -208,15 +215,18 @@ class DocumentModel(DocumentQueries):
         read = self._read(documents, splitter := Splitter(tokenizer, True), tags)
         arguments.check_words(read)
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
+        jargon: list[Key] = []
         if old.static:
             wv = static_words(old.static, read, tokenizer, old.settings, rule)
-        elif not old.words_given:
+        elif old.words_given:
+            jargon = common_words(read, old.settings, rule)
+        else:
             wv = train_words(read, tokenizer, old.settings, rule, self._resources)
         ordered = [read.tags[row] for row in read.row_order().tolist()]
         zeros = allocate(len(ordered), self.vector_size, self._resources.budget)
         dv, counts = DocumentVectors.of(ordered, zeros, {}, 0), (len(read), read.tokens)
         new = State(old.settings, splitter, wv, old.words_given, dv, *counts, static=old.static)
-        self._publish(new, read)
+        self._publish(replace(new, jargon=words_of(jargon)), read)
 
     @changes
     def train(
@@ -333,8 +343,8 @@ class DocumentModel(DocumentQueries):
     def save(self, path: Any, trainable: bool = True, **pickle_settings: Any) -> None:
         """Write one file, which holds no pickle, to a path, a URL or an open binary file.
 
-        It spells out only the tags and the words of `wv`. Rarer tokens are salted hashes. A local
-        file is replaced atomically. gensim's settings for pickles are accepted, and not needed.
+        It spells out only the tags, `wv` and words that reach `min_count`. Rarer tokens are salted
+        hashes. A local file is replaced atomically. gensim's settings for pickles are not needed.
 
         With `trainable=False` the file is about half as large. Its vectors are rounded, and it
         can take and lose documents, but can't go on learning.
@@ -347,7 +357,7 @@ class DocumentModel(DocumentQueries):
     def export(self, folder: PathLike, format: str = "model2vec") -> None:
         """Write an encoder that model2vec and sentence-transformers load without sumparts.
 
-        It holds no document and no tag, and only those words of `wv` that several documents have.
+        It holds no document and no tag, and no word that is rare or that only one document has.
         Its vectors are close to those of `encode`, but compare them only with each other.
 
         Args:

@@ -64,6 +64,7 @@ def save(state: State, target: Any, trainable: bool, budget: MemoryBudget) -> No
     arrays |= {"owned.tokens": owned.tokens, "owned.tags": tags, "owned.holders": holders}
     arrays["owned.is_sample"] = owned.is_sample
     arrays |= ragged_arrays("tags", words_of(dv.index_to_key))
+    arrays |= ragged_arrays("jargon", state.jargon)
     arrays |= {f"tags.{name}": dv.attribute(name) for name in ATTRIBUTES}
     words = put_word_vectors(state.wv, arrays, "words.")
     precisions = packing.WORDS, packing.SMALL_WORDS
@@ -116,6 +117,7 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
             State(settings, splitter, wv, bool(header["words_given"]), dv, *counts, encoder),
             progress=_progress(file, encoder),
             ownership=_ownership(file),
+            jargon=file.ragged("jargon", np.uint8) if "jargon.values" in file else words_of([]),
             fingerprint=int(header["fingerprint"], 16),
             loss=float(header.get("loss", 0)),
         )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors
 
-from sumparts.arrays import Array, Key
+from sumparts.arrays import Array, Key, Ragged
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import DocumentEncoder
 from sumparts.documents.meaning import WordList
@@ -16,7 +16,7 @@ from sumparts.documents.ownership import Ownership
 from sumparts.documents.ranking import Progress
 from sumparts.documents.reading import Splitter
 from sumparts.documents.static import StaticModel
-from sumparts.documents.tokens import parts_of
+from sumparts.documents.tokens import parts_of, places_without
 from sumparts.documents.vectors import DocumentVectors
 from sumparts.documents.words import only_rows
 from sumparts.limits import MAX_EPOCHS, MAX_VECTOR_SIZE, whole_number
@@ -57,6 +57,8 @@ class State:
     fingerprint: int = 0  # of the documents last trained on, in a file whose rows have no checksums
     loss: float = 0.0
     static: StaticModel | None = None  # which `wv` comes from. A file does without it.
+    # The documents' common words, if `wv` was given. Training keeps only those that it lacks.
+    jargon: Ragged = field(default=words_of([]))
 
     def __post_init__(self) -> None:
         self.dv.words = weakref.ref(self.wv)
@@ -68,10 +70,11 @@ class State:
     def public_tokens(self) -> tuple[list[Key], Array]:
         """The tokens that may be spelt out, commonest first, and their rows of the table.
 
-        They are those of `wv`, but for any that only one document has.
+        They are those of `wv` and the jargon, but for any that only one document has.
         """
         assert self.encoder is not None
-        tokens = parts_of(WordList.of(self.wv, self.splitter.tokenizer.lowercase).words).words
+        words = WordList.of(self.wv, self.splitter.tokenizer.lowercase).words
+        tokens = parts_of(Ragged.joined([words, self.jargon])).words
         rows = self.encoder.rows_of(tokens)
         is_private = np.isin(salted(tokens, self.encoder.salt), self.ownership.private)
         kept = np.flatnonzero((rows >= 0) & ~is_private)
@@ -90,8 +93,7 @@ class State:
         ownership, lost = self.ownership.after(removed, read, tags, salt, pool)
         if not len(lost.tokens):
             return replace(self, ownership=ownership)
-        parts = parts_of(words_of(wv.index_to_key))
-        is_gone = np.isin(salted(parts.words, salt), lost.tokens)
-        wv = only_rows(wv, np.flatnonzero(~parts.rows.any(is_gone[parts.rows.values])))
+        wv = only_rows(wv, places_without(words_of(wv.index_to_key), lost.tokens, salt))
+        jargon = self.jargon.take(places_without(self.jargon, lost.tokens, salt))
         encoder = self.encoder.forgetting(lost.tokens, lost.tokens[~lost.is_sample])
-        return replace(self, wv=wv, encoder=encoder, ownership=ownership)
+        return replace(self, wv=wv, jargon=jargon, encoder=encoder, ownership=ownership)

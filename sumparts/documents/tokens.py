@@ -7,6 +7,7 @@ import numpy as np
 
 from sumparts import _fast
 from sumparts.arrays import Array, Ragged, offsets_of
+from sumparts.text.hashing import salted
 
 IS_DIGIT, IS_PUNCTUATION, _JOINS_WORDS = (
     np.isin(np.arange(256), list(characters.encode()))
@@ -29,6 +30,13 @@ class Texts:
 def parts_of(words: Ragged) -> Texts:
     """Each word as a text of its own, whose tokens are those that the encoder sees."""
     return split_compounds(Texts(words, one_each(np.arange(len(words), dtype=np.int32))))
+
+
+def places_without(words: Ragged, hashes: Array, salt: int) -> Array:
+    """The places of the words that have none of some hashed tokens."""
+    parts = parts_of(words)
+    is_listed = np.isin(salted(parts.words, salt), hashes)
+    return np.flatnonzero(~parts.rows.any(is_listed[parts.rows.values]))
 
 
 def split_compounds(texts: Texts) -> Texts:

@@ -57,13 +57,16 @@ def _first_start(
     with serial_blas(), resources.pool(need) as pool:
         resources.budget.grant(need, pool.workers)
         ownership = Ownership.of(np.setdiff1d(np.append(hashes, in_wv), in_given), read, salt, pool)
-        public = np.isin(hashes, in_wv) & ~np.isin(hashes, ownership.private)
+        in_words = np.isin(hashes, in_wv)
+        is_common = np.isin(hashes, salted(parts_of(state.jargon).words, salt))
+        public = (in_words | is_common) & ~np.isin(hashes, ownership.private)
+        jargon = found.tokens.take(np.flatnonzero(public & ~in_words))
         heads = find_heads(found.tokens, state.wv.vectors, words.rows_at(ranks))
         found = by_family(found, heads)
         encoder = first_encoder(found, heads, public, salt, words, size, state.settings.seed, pool)
     resources.budget.trim()
     members, progress = Members(encoder.table, heads, OWN_SHARE), Progress.of(encoder.table, heads)
-    state = replace(state, encoder=encoder, progress=progress, ownership=ownership)
+    state = replace(state, encoder=encoder, progress=progress, ownership=ownership, jargon=jargon)
     return replace(state, dv=DocumentVectors(size)), members, found.sample
 
 

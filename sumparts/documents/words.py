@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 from gensim.utils import keep_vocab_item
 
-from sumparts.arrays import Array, most_first
+from sumparts.arrays import Array, Key, most_first
 from sumparts.documents.collection import Collection
 from sumparts.documents.static import StaticModel
 from sumparts.limits import MAX_WINDOW
@@ -63,13 +63,19 @@ def _min_count(read: Collection, settings: Any) -> int:
     return _USUAL_MIN_COUNT if enough else _LEAST_MIN_COUNT
 
 
+def common_words(read: Collection, settings: Any, trim_rule: Any) -> list[Key]:
+    """The documents' words that a `wv` of their own would have."""
+    order, least = most_first(read.counts), _min_count(read, settings)
+    counted = zip(keys_of(read.words.take(order)), read.counts[order].tolist(), strict=True)
+    common = [word for word, count in counted if keep_vocab_item(word, count, least, trim_rule)]
+    return common[: settings.max_final_vocab]
+
+
 def static_words(
     static: StaticModel, read: Collection, tokenizer: Tokenizer, settings: Any, trim_rule: Any
 ) -> KeyedVectors:
     """Its own whole words, and then the documents' words that aren't rare."""
-    order, least = most_first(read.counts), _min_count(read, settings)
-    counted = zip(keys_of(read.words.take(order)), read.counts[order].tolist(), strict=True)
-    common = [word for word, count in counted if keep_vocab_item(word, count, least, trim_rule)]
+    common = common_words(read, settings, trim_rule)
     known = [word.lower() if tokenizer.lowercase else word for word in static.whole_words]
     keys = list(dict.fromkeys([*known, *common]))[: settings.max_final_vocab]
     fill(wv := PhraseVectors(static.table.shape[1]), keys, static.vectors(keys), {})

@@ -149,3 +149,16 @@ def test_bertopic_uses_our_vectors(docs):
         topics = bertopic.BERTopic(embedding_model=model, **steps).fit(TEXTS[:40])
         assert topics.topic_embeddings_.shape == (3, len(expected))
         assert_allclose(topics.embedding_model.embed([text])[0], expected, atol=1e-6)
+
+
+def test_common_words_that_the_given_vectors_lack_are_exported_until_they_are_removed(docs, tmp_path):
+    pumps = [f"The zorblax pump leaks again, said {name}." for name in ("Ann", "Bo", "Cy")]
+    model = DocumentModel([*pumps, "vexmoor " * 4, *TEXTS], words=docs.wv, vector_size=64, epochs=1)
+    model.save(file := io.BytesIO())
+    assert b"vexmoor" not in file.getvalue()
+    (model := DocumentModel.load(file.getvalue())).export(tmp_path)
+    assert cosines(loaded(tmp_path).encode(["zorblax"]), model.encode(["zorblax"])) > 0.999
+    assert "zorblax" in dict(model.keywords(tags=[0, 1, 2]))
+    model.remove_documents([0, 1, 2])
+    model.save(file := io.BytesIO())
+    assert b"zorblax" not in file.getvalue()
