@@ -1,5 +1,6 @@
 """`DocumentModel`: Doc2Vec's life cycle around the steps."""
 
+import copy
 import io
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, replace
@@ -204,7 +205,8 @@ class DocumentModel(DocumentQueries):
         """Start afresh: read the documents, and train `wv` on them unless `words` was given.
 
         The arguments are Doc2Vec's. With `update` nothing is done, since `train` takes any
-        documents. `progress_per` and `keep_raw_vocab` are not used.
+        documents. Without it, a trained model refuses to lose a document. `progress_per` and
+        `keep_raw_vocab` are not used.
         """
         if update:
             self._trained()
@@ -214,6 +216,11 @@ class DocumentModel(DocumentQueries):
         tokenizer = arguments.tokenizer_for(documents, ours, *self._tokenizer_arguments)
         read = self._read(documents, splitter := Splitter(tokenizer, True), tags)
         arguments.check_words(read)
+        if old.encoder and not store.has_all(read, old.dv, old.encoder.salt):
+            raise RuntimeError(
+                "build_vocab would drop the documents that the model has. To add to them, call "
+                "train or add_documents. To start afresh, make a new model."
+            )
         wv, rule = old.wv, checked_rule(trim_rule) or self.trim_rule
         jargon: list[Key] = []
         if old.static:
@@ -351,7 +358,9 @@ class DocumentModel(DocumentQueries):
         """
         arguments.ignore(pickle_settings, "save")
         self._trained()
-        model_file.save(self._state, path, trainable, self._resources.budget)
+        left_out = {*vars(DocumentModel()), *pickle_settings.get("ignore", ())}
+        own = {n: value for n, value in vars(self).items() if n not in left_out and n[0] != "_"}
+        model_file.save(self._state, path, trainable, self._resources.budget, own)
 
     @reads
     def export(self, folder: PathLike, format: str = "model2vec") -> None:
@@ -412,7 +421,8 @@ class DocumentModel(DocumentQueries):
         """
         model = cls()
         model._resources = Resources(**resources)
-        model._state = model_file.load(path, mmap, tokenizer, model._resources.budget)
+        model._state, own = model_file.load(path, mmap, tokenizer, model._resources.budget)
+        vars(model).update({n: own[n] for n in own if not hasattr(model, n)})
         return model
 
     @reads
@@ -420,15 +430,27 @@ class DocumentModel(DocumentQueries):
         resources = {name: getattr(self, name) for name in ("workers", "progress", "memory_limit")}
         held: Any = self._state
         if held.encoder is not None:  # as the file's bytes, which no later change of code can break
-            model_file.save(held, content := io.BytesIO(), True, self._resources.budget)
+            model_file.save(held, content := io.BytesIO(), True, self._resources.budget, {})
             held = content.getvalue(), held.splitter.tokenizer
         return {**vars(self), "_state": held, "_resources": resources, "callbacks": []}
+
+    def __copy__(self) -> "DocumentModel":
+        return self._copy(self.__getstate__())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "DocumentModel":
+        return self._copy(copy.deepcopy(self.__getstate__(), memo))
+
+    def _copy(self, values: dict[str, Any]) -> "DocumentModel":
+        """Unlike a pickle, it stays on this machine, and so keeps `temp_dir`."""
+        values["_resources"]["temp_dir"] = self.temp_dir
+        (twin := object.__new__(type(self))).__setstate__(values)
+        return twin
 
     def __setstate__(self, values: dict[str, Any]) -> None:
         vars(self).update(values, _resources=Resources(**values["_resources"]))
         if isinstance(values["_state"], tuple):
             content, tokenizer = values["_state"]
             function = None if tokenizer.is_missing else tokenizer
-            self._state = model_file.load(content, None, function, self._resources.budget)
+            self._state = model_file.load(content, None, function, self._resources.budget)[0]
         else:
             self._state = replace(self._state, dv=self._state.dv.draft())

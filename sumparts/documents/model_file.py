@@ -20,6 +20,7 @@ from sumparts.limits import whole_number
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.spillable import OnDisk, OpenFile, SpillableArray
 from sumparts.storage import packing
+from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.storage.word_vectors import put_word_vectors, words_of_document_model
 from sumparts.text.hashing import salt_of
 from sumparts.text.keys import keys_of, words_of
@@ -48,7 +49,10 @@ def _known(rows: Array, encoder: DocumentEncoder) -> Array:
     return rows
 
 
-def save(state: State, target: Any, trainable: bool, budget: MemoryBudget) -> None:
+def save(
+    state: State, target: Any, trainable: bool, budget: MemoryBudget, attributes: dict[str, Any]
+) -> None:
+    """`attributes` are those that the user set on the model."""
     encoder, progress, dv = state.encoder, state.progress if trainable else None, state.dv
     assert encoder is not None
     table, precisions = _known(encoder.table, encoder), (packing.TABLE, packing.SMALL_TABLE)
@@ -75,7 +79,9 @@ def save(state: State, target: Any, trainable: bool, budget: MemoryBudget) -> No
             arrays |= packed | {f"{name}.codes": budget.keep(packed[f"{name}.codes"])}
         else:
             arrays[name] = _BlockOfRows.of(block.reshape(-1))
+    of_tags = {f"dv.{name}": dv.attribute(name) for name in dv.expandos if name not in ATTRIBUTES}
     header = {
+        "attributes": put_attributes(attributes | of_tags, arrays),
         "document_model": FORMAT,
         "settings": asdict(state.settings),
         "tokenizer": state.splitter.tokenizer.to_json(),
@@ -95,7 +101,9 @@ def save(state: State, target: Any, trainable: bool, budget: MemoryBudget) -> No
     release(dv.vectors)
 
 
-def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) -> State:
+def load(
+    source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget
+) -> tuple[State, dict[str, Any]]:
     if mmap not in (None, "r"):
         raise ValueError(f"mmap must be None or 'r', not {mmap!r}.")
     file = Container.open(source, budget.folder)
@@ -112,6 +120,9 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
         encoder = _encoder(file, settings.vector_size, mmap)
         splitter = Splitter(Tokenizer.from_json(header["tokenizer"]), False)
         dv = _documents(file, settings.vector_size, mmap, budget)
+        attributes = get_attributes(file)
+        for name in [name for name in attributes if name.startswith("dv.")]:
+            dv.expandos[name.removeprefix("dv.")] = attributes.pop(name).reshape(len(dv))
         counts = int(header["corpus_count"]), int(header["corpus_total_words"])
         state = replace(
             State(settings, splitter, wv, bool(header["words_given"]), dv, *counts, encoder),
@@ -124,7 +135,8 @@ def load(source: Any, mmap: str | None, tokenizer: Any, budget: MemoryBudget) ->
     chosen = Tokenizer.from_json(header["tokenizer"], tokenizer)
     if wv.tokenizer and wv.tokenizer.to_json() == splitter.tokenizer.to_json():
         wv.tokenizer = chosen
-    return replace(state, splitter=Splitter(chosen, bool(header.get("skips_attachments"))))
+    splitter = Splitter(chosen, bool(header.get("skips_attachments")))
+    return replace(state, splitter=splitter), attributes
 
 
 def _encoder(file: Container, size: int, mmap: str | None) -> DocumentEncoder:

@@ -17,6 +17,7 @@ from sumparts.documents.vectors import ATTRIBUTES, DocumentVectors
 from sumparts.runtime.budget import MemoryBudget, Need
 from sumparts.runtime.guard import publishing
 from sumparts.runtime.pool import Pool
+from sumparts.text.counted_lines import is_earlier_text
 
 _SCATTERED_ROWS = 256  # at a time, since each may bring many pages of a file into memory
 
@@ -77,7 +78,15 @@ def encode_by_tag(
     return TaggedRows([tags[row] for row in order.tolist()], out, attributes)
 
 
-def recognise(dv: DocumentVectors, checksums: Array) -> list[Key]:
+def has_all(read: Collection, dv: DocumentVectors, salt: int) -> bool:
+    """Whether each stored document is among those read. Older files have no checksums."""
+    stored = dv.attribute("checksum")
+    return (
+        len(read.tags) >= len(dv) and np.isin(stored[stored > 0], read.checksums(salt)).all().item()
+    )
+
+
+def recognise(dv: DocumentVectors, checksums: Array, tokens: int) -> list[Key]:
     """Tags for documents that have none: those that they are stored under, or else new ones."""
     stored, waiting = dv.attribute("checksum"), defaultdict[int, list[Key]](list)
     for row in np.flatnonzero(np.isin(stored, checksums))[::-1].tolist():
@@ -85,7 +94,10 @@ def recognise(dv: DocumentVectors, checksums: Array) -> list[Key]:
     found = [waiting[c].pop() if waiting.get(c) else None for c in checksums.tolist()]
     new = iter(dv.new_numbers(len(found)))
     # A few that repeat earlier ones, as blank ones do, are new documents all the same.
-    if 2 * (len(found) - found.count(None)) <= min(len(found), len(stored)):
+    are_most = 2 * (len(found) - found.count(None)) > min(len(found), len(stored))
+    distinct, counts = np.unique(stored, return_counts=True)
+    again, size = np.isin(distinct[counts == 1], checksums).sum(), np.array(len(found))
+    if not (are_most or is_earlier_text(again, size, counts, tokens / len(found))):
         return list(new)
     return [next(new) if tag is None else tag for tag in found]
 

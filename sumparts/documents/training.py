@@ -94,7 +94,7 @@ def _with_documents(state: State, read: Collection, resources: Resources, is_new
     if read.is_tagged:
         tags = dv.as_stored(tags)
     elif dv.next_tag and not is_repeat:
-        tags = store.recognise(dv, read.checksums(salt))
+        tags = store.recognise(dv, read.checksums(salt), read.tokens)
     with resources.pool(ENCODING) as pool:
         rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
         edited = [] if is_repeat else store.blend(dv, rows)

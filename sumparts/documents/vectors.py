@@ -58,7 +58,7 @@ class DocumentVectors(CosineVectors, StorableVectors):
 
     def get_index(self, key: Any, default: int | None = None) -> int:
         """gensim takes an unknown integer as a position, which would be another document."""
-        if key in self.key_to_index or not self.next_tag:
+        if key in self.key_to_index or not (self.next_tag or str(key) in self.key_to_index):
             return super().get_index(key, default)
         return self.row_of(key) if default is None else default
 
