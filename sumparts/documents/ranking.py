@@ -10,7 +10,7 @@ from sumparts.documents.sums import SparseRows, matmul, row_lengths
 from sumparts.runtime.pool import Pool
 
 BATCH = 512  # passages, each of which is a wrong answer for the others
-SHORTEST_PASSAGE = 12  # tokens; in a shorter one, a span says too little about the rest
+SHORTEST_PASSAGE = 6  # tokens; in a shorter one, a span says too little about the rest
 LONGEST_SENTENCE = 23
 SPAN = 6, 30
 AT_THE_START = 0.3  # the share of spans that open their passage, as a title does
@@ -18,6 +18,7 @@ LEFT_IN = 0.15  # the share of spans that stay in their passage, which rewards e
 TEMPERATURE = 0.1  # lower favours exact matches, and higher favours topics
 RATE = 0.25  # a row's first step, beside its length
 MOST_STEPS_AN_EPOCH = 20
+LENGTH_PRIOR = 0.7  # the power of its length by which a passage is likelier to be wanted
 
 
 def spans_and_passages(passages: Ragged, random: np.random.Generator) -> Ragged:
@@ -34,13 +35,17 @@ def spans_and_passages(passages: Ragged, random: np.random.Generator) -> Ragged:
     return Ragged.joined([Ragged(passages.values[places], offsets), Ragged(rest, passages.offsets)])
 
 
-def loss_and_gradient(sums: Array, temperature: float, pool: Pool) -> tuple[float, Array]:
-    """The cross-entropy of picking passage i for span i by cosine, and its gradient in `sums`."""
+def loss_and_gradient(sums: Array, handicaps: Array, pool: Pool) -> tuple[float, Array]:
+    """The cross-entropy of picking passage i for span i by cosine, and its gradient in `sums`.
+
+    A passage's odds are divided by its handicap, so its cosines learn to make up for that.
+    """
     size, inverse_lengths = len(sums) // 2, 1 / row_lengths(sums)[:, None].clip(1e-9)
     units = sums * inverse_lengths
     spans, passages = units[:size], units[size:]
-    errors = matmul(spans / np.float32(temperature), passages.T, pool)
+    errors = matmul(spans / np.float32(TEMPERATURE), passages.T, pool)
     np.exp(errors, out=errors)
+    errors /= handicaps
     errors /= errors.sum(axis=1, keepdims=True)
     loss = -float(np.log(errors.diagonal()).sum())
     errors[np.diag_indices(size)] -= 1
@@ -49,7 +54,7 @@ def loss_and_gradient(sums: Array, temperature: float, pool: Pool) -> tuple[floa
     matmul(errors.T, spans, pool, gradient[size:])
     units *= np.einsum("ij,ij->i", gradient, units)[:, None]
     gradient -= units
-    gradient *= inverse_lengths / np.float32(temperature)
+    gradient *= inverse_lengths / np.float32(TEMPERATURE)
     return loss, gradient
 
 
@@ -91,7 +96,8 @@ class Ranker:
         texts = spans_and_passages(self.sample.take(chosen), self.random)
         rows = SparseRows.of_tokens(texts, len(self.table))
         sums = rows.times(self.table, self.pool)
-        loss, gradient = loss_and_gradient(sums, TEMPERATURE, self.pool)
+        handicaps = texts.lengths[len(chosen) :].astype(np.float32) ** LENGTH_PRIOR
+        loss, gradient = loss_and_gradient(sums, handicaps, self.pool)
         by_token = rows.transposed()
 
         def update(tokens: slice) -> None:

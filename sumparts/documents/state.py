@@ -15,6 +15,7 @@ from sumparts.documents.meaning import WordList
 from sumparts.documents.ownership import Ownership
 from sumparts.documents.ranking import Progress
 from sumparts.documents.reading import Splitter
+from sumparts.documents.small_words import small_words
 from sumparts.documents.static import StaticModel
 from sumparts.documents.tokens import parts_of, places_without
 from sumparts.documents.vectors import DocumentVectors
@@ -70,11 +71,12 @@ class State:
     def public_tokens(self) -> tuple[list[Key], Array]:
         """The tokens that may be spelt out, commonest first, and their rows of the table.
 
-        They are those of `wv` and the jargon, but for any that only one document has.
+        They are those of `wv`, the jargon and the small words, but for any that one document owns.
         """
         assert self.encoder is not None
-        words = WordList.of(self.wv, self.splitter.tokenizer.lowercase).words
-        tokens = parts_of(Ragged.joined([words, self.jargon])).words
+        lowercase = self.splitter.tokenizer.lowercase
+        words = WordList.of(self.wv, lowercase).words, self.jargon, small_words(lowercase)
+        tokens = parts_of(Ragged.joined(words)).words
         rows = self.encoder.rows_of(tokens)
         is_private = np.isin(salted(tokens, self.encoder.salt), self.ownership.private)
         kept = np.flatnonzero((rows >= 0) & ~is_private)

@@ -34,6 +34,11 @@ class SparseRows:
         """The row of each entry."""
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
+    def part(self, rows: slice) -> "SparseRows":
+        """Some rows, only to be multiplied, since they keep all the entries."""
+        offsets = self.offsets[rows.start : rows.stop + 1]
+        return SparseRows(self.values, self.ids, offsets, self.columns)
+
     def scaled(self, factors: Array) -> "SparseRows":
         """With a factor for each entry."""
         values = (self.values * factors).astype(np.float32, copy=False)

@@ -11,9 +11,11 @@ from sumparts.documents import store
 from sumparts.documents.collection import Collection
 from sumparts.documents.encoder import ENCODING
 from sumparts.documents.families import OWN_SHARE, Members, by_family, find_heads
+from sumparts.documents.leaning import PASSAGES_AT_A_TIME, lean_to_passages
 from sumparts.documents.meaning import WordList
 from sumparts.documents.ownership import Ownership
 from sumparts.documents.ranking import BATCH, Progress, Ranker
+from sumparts.documents.small_words import small_words
 from sumparts.documents.start import first_encoder, memory_need
 from sumparts.documents.state import State
 from sumparts.documents.survey import survey
@@ -37,7 +39,9 @@ def _first_start(
     given, size = state.words_given, state.settings.vector_size
     words = WordList.of(state.wv, state.splitter.tokenizer.lowercase, given)
     words, static = replace(words, static=state.static), state.static
-    found = survey(read, words.words if given else _NO_TOKENS, state.settings.seed, resources)
+    small = small_words(state.splitter.tokenizer.lowercase)
+    more = Ragged.joined([small, words.words]) if given else small
+    found = survey(read, more, state.settings.seed, resources)
     ranks = words.ranks(found.tokens)
     share = found.frequencies[ranks >= 0].sum() / found.frequencies.sum()
     if given and not static and share < 0.5:
@@ -53,6 +57,7 @@ def _first_start(
     if static:
         whole = static.whole_words
         in_given = salted(words_of([*whole, *map(str.lower, whole)]), salt)
+    in_given = np.append(in_given, salted(small, salt))
     need = memory_need(found, size, state.wv.vector_size)
     with serial_blas(), resources.pool(need) as pool:
         resources.budget.grant(need, pool.workers)
@@ -62,8 +67,10 @@ def _first_start(
         public = (in_words | is_common) & ~np.isin(hashes, ownership.private)
         jargon = found.tokens.take(np.flatnonzero(public & ~in_words))
         heads = find_heads(found.tokens, state.wv.vectors, words.rows_at(ranks))
-        found = by_family(found, heads)
-        encoder = first_encoder(found, heads, public, salt, words, size, state.settings.seed, pool)
+        is_small = np.isin(hashes, salted(small, salt))
+        heads = np.where(is_small | is_small[heads], np.arange(len(heads), dtype=np.int32), heads)
+        found, seed = by_family(found, heads), state.settings.seed
+        encoder = first_encoder(found, heads, public, is_small, salt, words, size, seed, pool)
     resources.budget.trim()
     members, progress = Members(encoder.table, heads, OWN_SHARE), Progress.of(encoder.table, heads)
     state = replace(state, encoder=encoder, progress=progress, ownership=ownership, jargon=jargon)
@@ -151,7 +158,8 @@ def train(
             current[ranker.steps] = whole_model()
         return current[ranker.steps]
 
-    need = Need(0, 32 * BATCH * settings.vector_size, "to train on the passages")
+    leaning = 8 * min(len(sample), PASSAGES_AT_A_TIME) * settings.vector_size
+    need = Need(leaning, 32 * BATCH * settings.vector_size, "to train on the passages")
     with serial_blas(), resources.pool(need) as pool:
         ranker = Ranker(members.table, sample, state.progress, pace, settings.seed, pool)
         notify("on_train_begin", as_it_stands)
@@ -162,6 +170,8 @@ def train(
                     ranker.step()
                     bar.update()
                 notify("on_epoch_end", as_it_stands)
+        if first is not None and ranker.steps:  # a second time would be too much
+            lean_to_passages(members.table, sample, settings.seed, pool)
     current.clear()
     members.follow_heads()
     packing.TABLE.round(members.table)

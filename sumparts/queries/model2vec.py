@@ -38,7 +38,7 @@ _MARKING = [
     (f"(?<={_LETTER})(?<!{_UNSPACED})(?:(?!{_LETTER})|(?={_UNSPACED}))", _END),
     (rf"(?<={_END})[-/.:,=&+|\\@]+(?={_START})", ""),  # an unknown compound is its parts
 ]
-MOST_PIECES = 16_000
+MOST_PIECES, MOST_STEMS = 32_000, 16_000
 _LONGEST_STEM, _LONGEST_PIECE, _USUAL_WORD = 9, 4, 8  # characters, with the marks
 _SIF_A = 1e-3
 _MODULES = [
@@ -89,19 +89,24 @@ def _entries(words: Sequence[Key], steps: list[Any]) -> dict[str, int]:
     return entries
 
 
+def _stem_of(entry: str) -> list[str]:
+    """A word without its end mark, which the longer words that start with it can use."""
+    return [entry[:-1]] * (entry.endswith(_END) and entry[1:-1].isalpha() and len(entry) > 5)
+
+
 def _pieces_of(entry: str) -> list[str]:
     if entry.count(_START) > 1:
         return []
     ends = range(2, min(_LONGEST_STEM, len(entry) - 1) + 1)
     inner = product(range(len(entry)), range(1, _LONGEST_PIECE + 1))
     pieces = [*(entry[:end] for end in ends), *(entry[i : i + n] for i, n in inner)]
-    return list(dict.fromkeys(pieces))
+    return list(dict.fromkeys(pieces + _stem_of(entry)))
 
 
 def _pieces(entries: list[str], rows: Array, own: float) -> tuple[list[str], Array]:
     """A piece's row is the mean of the words that have it, and a random part of weight `own`.
 
-    By that part, two texts with the same unknown word are alike.
+    By that part, two texts with the same unknown word are alike. A number is little else.
     """
     of_entries = list(map(_pieces_of, entries))
     common = Counter(piece for pieces in of_entries for piece in pieces).most_common(MOST_PIECES)
@@ -110,17 +115,22 @@ def _pieces(entries: list[str], rows: Array, own: float) -> tuple[list[str], Arr
         *(f"{n:0{size}}" for size in (1, 2, 3) for n in range(10**size)),
     ]
     taken = {*entries, _START, _END, "[UNK]"}
-    pieces = [p for p in dict.fromkeys([*always, *dict(common)]) if p not in taken]
+    stems = [stem for entry in entries[:MOST_STEMS] for stem in _stem_of(entry)]
+    pieces = [p for p in dict.fromkeys([*always, *dict(common), *stems]) if p not in taken]
     pieces += [f"<0x{byte:02X}>" for byte in range(256)]
     place_of = {piece: place for place, piece in enumerate(pieces)}
     places = [[place_of[p] for p in some if p in place_of] for some in of_entries]
     ids, offsets = [place for some in places for place in some], offsets_of([*map(len, places)])
     has = sparse.csr_matrix((np.ones(len(ids), np.float32), ids, offsets), (len(rows), len(pieces)))
     lengths = np.linalg.norm(rows, axis=1)
-    means = has.T @ set_lengths(rows.copy(), 1) / (1 + np.bincount(ids, None, len(pieces)))[:, None]
+    # A few words say little of a piece, unless it is the whole of one.
+    counts = np.bincount(ids, None, len(pieces)) + [piece + _END not in taken for piece in pieces]
+    means = has.T @ set_lengths(rows.copy(), 1) / counts.clip(1)[:, None]
     shares = np.array([1 if piece[:3] == "<0x" else len(piece) for piece in pieces]) / _USUAL_WORD
     noise = np.random.default_rng(0).standard_normal(means.shape, np.float32)
-    means = means * (3 * shares).clip(max=1.5)[:, None] + set_lengths(noise, own * shares**0.5)
+    is_number = [any(map(str.isdigit, piece)) for piece in pieces]
+    set_lengths(noise, np.where(is_number, 1, own) * shares.clip(max=0.75) ** 0.5)
+    means = means * (2.4 * shares).clip(max=1.2)[:, None] + noise
     rare_length = np.median(lengths[len(lengths) // 2 :]) if len(lengths) else 1
     return pieces, (rare_length * means).astype(np.float32)
 

@@ -80,9 +80,10 @@ def test_ngrams_are_weighed_and_matched_as_their_twins_say():
 
 def test_the_gradient_is_that_of_the_loss():
     sums, direction = np.random.default_rng(0).standard_normal((2, 12, 20), np.float32)
+    handicaps = np.arange(1, 7, dtype=np.float32)
 
     def loss(step):
-        return ranking.loss_and_gradient(sums + np.float32(step) * direction, 0.1, Pool())
+        return ranking.loss_and_gradient(sums + np.float32(step) * direction, handicaps, Pool())
 
     slope = (loss(1e-2)[0] - loss(-1e-2)[0]) / 2e-2
     assert (loss(0)[1] * direction).sum() == pytest.approx(slope, rel=1e-2)

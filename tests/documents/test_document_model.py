@@ -3,6 +3,7 @@ import io
 import json
 import pickle
 import warnings
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -313,3 +314,17 @@ def test_embed_and_search(tmp_path, monkeypatch, capsys):
     assert "leave out --seed" in run("embed t.txt -m m -o v.npy --seed 2", 2)
     assert "is an input too" in run("embed t.txt --save t.txt", 1)
     assert ".npy or .parquet" in run("embed t.txt -o v.csv", 2)
+
+
+def test_the_words_that_frame_a_request_do_not_pass_for_rare_terms(trained):
+    request = "Please, can anyone do something about my"
+    assert cosine(trained, f"{request} bushfires", "bushfires") > cosine(trained, request, "please")
+    assert cosine(trained, "please bushfires", "bushfires") > 0.9
+
+
+def test_a_word_of_one_document_finds_it(trained):
+    sets = [set(tokenize(text)) for text in TEXTS]
+    holders = Counter(word for words in sets for word in words)
+    rare = [(row, w) for row, ws in enumerate(sets) for w in sorted(ws) if holders[w] == 1][::20]
+    found = trained.search([word for _, word in rare], 1)
+    assert np.mean([row == best[0][0] for (row, _), best in zip(rare, found, strict=True)]) > 0.6

@@ -151,7 +151,9 @@ def test_bertopic_uses_our_vectors(docs):
         assert_allclose(topics.embedding_model.embed([text])[0], expected, atol=1e-6)
 
 
-def test_common_words_that_the_given_vectors_lack_are_exported_until_they_are_removed(docs, tmp_path):
+def test_common_words_that_the_given_vectors_lack_are_exported_until_they_are_removed(
+    docs, tmp_path
+):
     pumps = [f"The zorblax pump leaks again, said {name}." for name in ("Ann", "Bo", "Cy")]
     model = DocumentModel([*pumps, "vexmoor " * 4, *TEXTS], words=docs.wv, vector_size=64, epochs=1)
     model.save(file := io.BytesIO())
