@@ -23,6 +23,7 @@ _WIDE_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
 _PLAIN_LETTER = regex.compile(r"(?![\u1100-\u11ff])\p{L}")
 _PLAIN_SYMBOL = regex.compile(r"[\p{P}\p{S}\p{No}]")
 _SIGMA = "\N{GREEK CAPITAL LETTER SIGMA}"
+_PARTING = "\N{LINE SEPARATOR}"  # white space that, unlike a line feed, outlasts normalising
 _AFTER_SPACING = Tokenizer("technical", lowercase=False)
 
 
@@ -72,14 +73,16 @@ def _split_lines(pieces: Ragged, tokenizer: Tokenizer) -> tuple[bytes, Array]:
         respellings[code] = _respelling(chr(code), tokenizer)
     data, offsets, left = _fast.respell(pieces.values, pieces.offsets, respellings, technical)
     lines = _fast.tokenize_plain(data, offsets, technical, tokenizer.lowercase).tobytes()
-    others = [piece.decode() for piece in pieces.take(left).strings()]
+    others = _as_lines(pieces.take(left)).decode()
     line_of[left] = len(pieces) + np.arange(len(left))
     if tokenizer.rule == "standard" and others:  # with spaces in them, most are plain too
-        spaced = (rules.with_spaces(piece, tokenizer.lowercase).encode() for piece in others)
-        more_lines, more_line_of = _split_lines(Ragged.of_bytes(spaced), _AFTER_SPACING)
+        joined = others.replace(_PARTING, " ").replace("\n", _PARTING)
+        spaced = rules.with_spaces(joined, tokenizer.lowercase).encode().split(_PARTING.encode())
+        more_lines, more_line_of = _split_lines(Ragged.of_bytes(spaced[:-1]), _AFTER_SPACING)
         lines, line_of[left] = lines + more_lines, len(pieces) + more_line_of
     else:
-        lines += "".join(" ".join(tokenizer(piece)) + "\n" for piece in others).encode()
+        split = map(tokenizer, others.split("\n")[:-1])
+        lines += "".join(" ".join(tokens) + "\n" for tokens in split).encode()
     return rules.split_elisions(lines) if tokenizer.rule == "standard" else lines, line_of
 
 
