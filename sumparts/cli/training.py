@@ -109,8 +109,6 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
     settings = {name: value for name, value in options.items() if value is not None}
     if not update and (wrong := [name for name in _OF_A_RUN[1:] if name in settings]):
         raise click.UsageError(f"--{wrong[0].replace('_', '-')} is only for use with --update.")
-    if "pretrained" in settings:
-        common.check_output(output, [settings["pretrained"]])
     if settings.get("phrases", "auto") not in METHODS:
         common.check_output(output, [settings["phrases"]])
         settings["phrases"] = read_phrase_list(
@@ -118,7 +116,8 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
         )
     if "terms" in settings:
         settings["terms"] = terms_argument(settings["terms"], reading["encoding"], output)
-    common.check_output(output, inputs)
+    others = [settings[name] for name in ("pretrained", "attributes") if name in settings]
+    common.check_output(output, [*inputs, *others])
     began = time.perf_counter()
     with ExitStack() as stack:
         if address := settings.pop("scheduler", None):
@@ -130,7 +129,7 @@ def train(inputs: tuple[str, ...], output: str, as_json: bool, **options: Any) -
                 raise click.UsageError(f"An update keeps the model's settings. Drop --{fixed[0]}.")
             model = common.load_model(update, SumModel, **resources)
             if attributes:
-                model.add_items(attributes)
+                model.add_items(attributes, reading["encoding"])
             reading = _read_as_before(model, inputs, reading, events)
             model.train(items.corpus_of(inputs, reading, events, settings, model), **settings)
         else:
