@@ -25,8 +25,6 @@ cdef extern from "kernels/dispatch.h" nogil:
         TILE_BITS
         LEVEL_BITS
         LEVELS
-        LEVEL_SHIFT
-        LOWEST_LEVEL
     const uint32_t INDEX_MASK
 
     ctypedef struct CTable "Table":
@@ -56,6 +54,7 @@ cdef extern from "kernels/dispatch.h" nogil:
         const int32_t *contexts
         const float *weights
         const float *entry_weights
+        const float *centre
         int64_t n_contexts, weight_stride
 
     Rows some_rows(Rows rows, int64_t first, int64_t count)
@@ -71,7 +70,8 @@ cdef extern from "kernels/dispatch.h" nogil:
                               int, uint64_t, uint64_t *, uint8_t *, uint8_t *) noexcept nogil
         int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *) noexcept nogil
         uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *) noexcept nogil
-        int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
+        int64_t (*unpack_row)(const uint16_t *, const uint16_t *, uint64_t, int32_t *, float *) noexcept nogil
+        int64_t (*weigh_row)(int32_t *, float *, int64_t, const int32_t *, const float *, const float *, float,
                              float, int) noexcept nogil
         void (*multiply_tiles)(const void *, int, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows) noexcept nogil
         void (*rows_to_bfloat16)(Rows, const float *, uint32_t *) noexcept nogil

@@ -144,6 +144,9 @@ def test_packed_counts_are_checked(isa, groups):
         lambda: hellinger(10).rows([packed])[1],
         lambda: _fast.unpack_rows(*window.count(*nothing, [packed]), 10)[1],
         lambda: _fast.unpack_rows(*_fast.move_columns(*packed, hellinger(10).columns), 10)[1],
+        lambda: _fast.unpack_rows(*_fast.merge_rows(*packed, hellinger(10).columns, *packed), 10)[
+            1
+        ],
     ]
     refusals = 0
     for read in readers:
@@ -152,7 +155,7 @@ def test_packed_counts_are_checked(isa, groups):
         except ValueError as error:
             assert "damaged" in str(error)
             refusals += 1
-    assert refusals in (0, 4)
+    assert refusals in (0, 5)
 
 
 @pytest.mark.parametrize(("shift", "least"), [(0, 0), (2, 1.01)])
@@ -187,6 +190,21 @@ def test_move_columns_and_unused_shares(columns):
     assert_allclose(shares, twins.unused_shares(counts, used), rtol=1e-6)
 
 
+@pytest.mark.parametrize("columns", [1, 17, 203])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_merge_rows(columns, sign):
+    counts, random = random_counts(1, 9, columns, 0.5), np.random.default_rng(0)
+    places = (random.choice([1, 1, 1, 2, 3, 40_000], columns).cumsum() - 1).astype(np.int32)
+    added = np.zeros((12, places[-1] + 1), np.uint64)
+    for some in places, random.integers(0, places[-1] + 1, columns):
+        more = random_counts(int(some.sum()), 12, columns, 0.3)
+        added[:, some] = (more.view(np.int64) * sign).view(np.uint64)
+    merged = _fast.merge_rows(*twins.pack(counts), places, *twins.pack(added))
+    expected = twins.pack(twins.merge_rows(counts, places, added))
+    for found, wanted in zip(merged, expected, strict=True):
+        assert_array_equal(found, wanted)
+
+
 def test_environment_forces_an_instruction_set():
     def chosen(name):
         code = "from sumparts import _fast; print(_fast.instruction_set())"
@@ -197,3 +215,32 @@ def test_environment_forces_an_instruction_set():
 
     assert chosen("baseline").stdout == "baseline\n"
     assert "SUMPARTS_ISA is 'mmx'" in chosen("mmx").stderr
+
+
+@pytest.mark.parametrize("columns", [1, 17, 203, 70_000])
+@pytest.mark.parametrize(("least", "share"), [(0, 0), (2.5, 0), (0, 1e-6)])
+def test_large_counts(isa, columns, least, share):
+    counts = random_counts(2, 9, columns, min(0.5, 40 / columns))
+    scales = np.random.default_rng(0).choice(np.float32([0, 0.5, 1]), columns)
+    found = _fast.large_counts(*twins.pack(counts), scales, least, share)
+    expected = twins.large_counts(counts, scales, least, share)
+    assert_array_equal(sparse.csr_matrix(found, counts.shape).toarray(), expected)
+    assert len(found[0]) == np.count_nonzero(expected)
+
+
+@given(
+    groups=st.lists(st.sampled_from([0, 0, 0, 0, 1, 1, 3, 9, 0x7FFF, 0x8001]), max_size=70),
+    columns=st.sampled_from([10, 60, 200, 100_000]),
+)
+def test_long_rows_are_read_and_refused_alike_eight_entries_at_a_time(isa, groups, columns):
+    packed = np.array(groups, np.uint16), np.array([0, len(groups)])
+    try:
+        counts, places, _ = _fast.unpack_rows(*packed, columns)
+    except ValueError:
+        with pytest.raises(ValueError, match="damaged"):
+            _fast.large_counts(*packed, np.ones(columns, np.float32), 0, 0)
+    else:
+        found = _fast.large_counts(*packed, np.ones(columns, np.float32), 0, 0)
+        is_kept = counts.view(np.int64) > 0
+        assert_array_equal(found[0], counts[is_kept].astype(np.float32))
+        assert_array_equal(found[1], places[is_kept])

@@ -12,6 +12,7 @@ from sumparts import _fast
 from sumparts.arrays import Array, offsets_of, slices
 from sumparts.counts.layout import Index, Layout, batches
 from sumparts.runtime.budget import BYTES_PER_WORKER, MemoryBudget, Need
+from sumparts.runtime.memory import release_freed
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
 from sumparts.text.encoded import EncodedCorpus
@@ -120,23 +121,31 @@ def row_reader(count_blocks: Sequence[CountBlock]) -> Callable[[slice], tuple[Ar
             offsets = block.offsets[max(0, rows.start - start) : rows.stop - start + 1]
             groups.append(block.groups.read(int(offsets[0]), int(offsets[-1])))
             lengths.append(np.diff(offsets))
-        return np.concatenate(groups), offsets_of(np.concatenate(lengths))
+        whole = groups[1] if len(groups) == 2 else np.concatenate(groups)
+        return whole, offsets_of(np.concatenate(lengths))
 
     return read
 
 
-def widen_counts(
-    count_blocks: list[CountBlock], old: Window, new: Window, pool: Pool, budget: MemoryBudget
+def with_earlier(
+    added: list[CountBlock],
+    window: Window,
+    earlier: list[CountBlock],
+    earlier_window: Window | None,
+    pool: Pool,
+    budget: MemoryBudget,
 ) -> list[CountBlock]:
-    """Counts made with the `old` window, as columns of the `new`, and cut as `block_rows` says."""
-    read, new_columns = row_reader(count_blocks), old.places_in(new)
+    """An update's counts plus the `earlier` ones, which may have fewer rows and columns."""
+    if earlier_window is None:
+        return added
+    read, new_columns = row_reader(earlier), earlier_window.places_in(window)
 
-    def widen(rows: slice) -> CountBlock:
-        groups, offsets = _fast.move_columns(*read(rows), new_columns)
+    def merge(task: tuple[slice, CountBlock]) -> CountBlock:
+        groups, offsets = _fast.merge_rows(*read(task[0]), new_columns, *task[1].read())
         return CountBlock(budget.set_aside(groups), offsets)
 
-    all_rows = block_rows(sum(block.rows for block in count_blocks))
-    return budget.run(block_need([count_blocks]), pool, widen, all_rows)
+    tasks = zip(block_rows(sum(block.rows for block in added)), added, strict=True)
+    return budget.run(block_need([earlier, added]), pool, merge, tasks)
 
 
 def block_need(addends: list[list[CountBlock]], beside: int = 0) -> Need:
@@ -157,12 +166,11 @@ def count_text(
     word_ids: Array,
     words: int,
     window: Window,
-    previous: list[CountBlock],
     pool: Pool,
     budget: MemoryBudget,
     strides: Array | None = None,
 ) -> list[CountBlock]:
-    """The counts of `text` plus the `previous` ones. Unknown words go before windowing.
+    """The counts of `text`. Unknown words go before windowing.
 
     One in strides[w] of a word's occurrences is visited, and counts for as many.
     """
@@ -182,25 +190,24 @@ def count_text(
         layout = Layout(text.blocks, batch, word_ids, words, window.size, budget)
         return replace(layout.index(write, pool), strides=strides)
 
-    return count_in_batches(text, index, window, previous, pool, budget)
+    return count_in_batches(text, index, window, pool, budget)
 
 
 def count_in_batches(
     text: EncodedCorpus,
     index: Callable[[slice], Index],
     window: Window,
-    previous: list[CountBlock],
     pool: Pool,
     budget: MemoryBudget,
     beside: int = 0,
 ) -> list[CountBlock]:
-    """`previous` plus the windows around the occurrences that `index` finds in the text's blocks,
-    for which it needs `beside` bytes."""
+    """The windows around the occurrences that `index` finds in the text's blocks, for which it
+    needs `beside` bytes."""
     total = sum(len(block.ids) for block in text.blocks)
     capacity = budget.spare(Need(beside), pool.workers) // 2 // BYTES_PER_TOKEN
     capacity = min(max(capacity, LEAST_BATCH_TOKENS), MOST_BATCH_TOKENS, total)
     budget.grant(Need(beside + capacity * BYTES_PER_TOKEN), pool.workers)
-    waiting = [previous] if previous else []
+    waiting: list[list[CountBlock]] = []
     with pool.bar("counting", total) as bar:
         for batch in batches(text.blocks, capacity):
             if batch.stop == len(text.blocks) or len(waiting) == _BATCHES_ADDED_AT_ONCE:
@@ -208,6 +215,7 @@ def count_in_batches(
             else:
                 waiting.append(count_index(index(batch), window, [], pool, budget))
             bar.update(sum(len(block.ids) for block in text.blocks[batch]))
+    release_freed()  # the index, which threads made
     return waiting[0]
 
 

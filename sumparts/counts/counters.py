@@ -33,6 +33,8 @@ class Request:
 class CorpusCounter:
     """Reads once, and keeps the ids."""
 
+    replaces_counts = False  # if so, what it counts includes all that was counted before
+
     def __init__(self, source: Corpus | EncodedCorpus, pool: Pool, budget: MemoryBudget) -> None:
         self.pool, self.budget = pool, budget
         self.arriving = 0  # bytes, of results on their way from other processes
@@ -42,28 +44,17 @@ class CorpusCounter:
         """Make `text` hold its ids, and count what `arrange` makes of them."""
         self.text = arrange(self.text)
 
-    def count(
-        self, request: Request, previous: list[CountBlock]
-    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
-        text, pool, budget = self.text, self.pool, self.budget
-        ids = text.ids_among(request.words, pool)
+    def count(self, request: Request) -> tuple[list[CountBlock], list[PhraseCounts]]:
+        text, pool, budget, blocks = self.text, self.pool, self.budget, []
+        ids, words = text.ids_among(request.words, pool), len(request.words)
         if request.window:
-            previous = count_text(
-                text,
-                ids,
-                len(request.words),
-                request.window,
-                previous,
-                pool,
-                budget,
-                request.strides,
-            )
+            blocks = count_text(text, ids, words, request.window, pool, budget, request.strides)
         if request.phrase_words is not None:
             ids = text.ids_among(request.phrase_words, pool)
         if request.finder is None:
-            return previous, []
+            return blocks, []
         sample = sample_of(text, request.text_stride, pool, budget)
-        return previous, request.finder(sample, ids, pool, budget)
+        return blocks, request.finder(sample, ids, pool, budget)
 
     def map_shards(
         self, job: Job[Result], total: Sum[Result], result_bytes: int = 0

@@ -18,6 +18,7 @@ from sumparts.phrases.counting import (
 )
 from sumparts.phrases.english import is_english
 from sumparts.runtime.budget import Need
+from sumparts.runtime.pool import Pool
 from sumparts.text.encoded import EncodedCorpus
 from sumparts.text.hashing import HashedCounts, salted_phrases
 from sumparts.text.vocabulary import Vocabulary
@@ -40,14 +41,16 @@ class PhraseStatistics:
     pending_words: Ragged = field(default_factory=lambda: Ragged.of_bytes([]))
     held_out: Array | None = None  # the salted hashes of holdout_phrases
 
-    def all_hashed(self, salt: int) -> HashedCounts:
-        word_hashes, hashes, counts = self.pending_words.hashes(), [], []
-        for part in self.pending:
-            phrases, seen = part.listed(len(word_hashes))
-            hashes.append(salted_phrases(phrases, word_hashes, salt))
-            counts.append(seen)
-        if not hashes:
+    def all_hashed(self, salt: int, pool: Pool | None = None) -> HashedCounts:
+        if not self.pending:
             return self.hashed
+        word_hashes = self.pending_words.hashes()
+
+        def hashed(part: PendingPhrases) -> tuple[Array, Array]:
+            phrases, seen = part.listed(len(word_hashes))
+            return salted_phrases(phrases, word_hashes, salt), seen
+
+        hashes, counts = zip(*(pool or Pool()).run(hashed, self.pending), strict=True)
         return self.hashed.plus(np.concatenate(hashes), np.concatenate(counts))
 
     def least_useful(self, least_kept: int, text: EncodedCorpus) -> int:
@@ -104,7 +107,7 @@ def add_phrases(
     sorting = SORTING_COPIES * (phrases.nbytes + counts.nbytes)
     budget.grant(Need(sorting + waiting * _BYTES_PER_PENDING, 0))
 
-    all_words, hashed = vocabulary.all_words, old.all_hashed(vocabulary.salt)
+    all_words, hashed = vocabulary.all_words, old.all_hashed(vocabulary.salt, counter.pool)
     word_hashes, unclaimed = all_words.hashes(), np.append(hashed.counts, 0)
     pending: list[PendingPhrases] = []
 
@@ -132,7 +135,7 @@ def add_phrases(
         pairs, pair_counts = _where(kept, pairs, pair_counts)
         chains, useful = finders.FindChains(pairs), old.least_useful(least, counter.text)
         _, found = counter.count(
-            Request(vocabulary.words, None, chains, None, useful, text_stride=stride), []
+            Request(vocabulary.words, None, chains, None, useful, text_stride=stride)
         )
         found.append(PhraseCounts.of(pairs, pair_counts, budget))
         phrases, counts = _where(phrases.lengths != 2, phrases, counts)

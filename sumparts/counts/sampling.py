@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import BREAK, Array, Ragged, byte_spans
+from sumparts.arrays import BREAK, Array, Ragged
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.runtime.spillable import SpillableArray
@@ -70,13 +70,4 @@ def _chosen_ids(ids: Array, first: int, stop: int, stride: int) -> tuple[Array, 
     stretches = np.arange(first // _STRETCH_TOKENS, -(-stop // _STRETCH_TOKENS))
     hashes = Ragged(stretches, np.arange(len(stretches) + 1)).hashes()
     starts = stretches[hashes % np.uint64(stride) == 0] * _STRETCH_TOKENS - first
-    tokens = np.stack([starts, starts + _STRETCH_TOKENS], axis=1)
-    size, ids = len(ids), np.append(ids, np.array(BREAK).astype(ids.dtype))
-    breaks = np.flatnonzero(ids == ids[-1])[:-1]
-    spans = np.full((len(starts), 2, 2), size)  # for each stretch, that last BREAK and then itself
-    spans[:, 0, 1] += starts >= 0  # unless it began in an earlier block
-    spans[:, 1] = (tokens + (breaks - np.arange(len(breaks))).searchsorted(tokens, "right")).clip(
-        0, size
-    )
-    data, _ = _fast.gather(*byte_spans(ids, spans[..., 0].ravel(), spans[..., 1].ravel()))
-    return data.view(ids.dtype), int(np.diff(tokens.clip(0, stop - first)).sum())
+    return _fast.copy_stretches(ids, starts, _STRETCH_TOKENS)

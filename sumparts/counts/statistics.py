@@ -7,7 +7,7 @@ import numpy as np
 
 from sumparts.arrays import Array, offsets_of
 from sumparts.counts.contexts import choose_contexts
-from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
+from sumparts.counts.cooccurrence import CountBlock, Window, with_earlier
 from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.phrases import PhraseStatistics, add_phrases, chosen_source, first_request
 from sumparts.counts.repeats import CountedText
@@ -82,7 +82,9 @@ def add_text(
     useful = old.phrase_statistics.least_useful(least, text)
     request = replace(first_request(source, vocabulary, window, text), least_phrase_count=useful)
     request = replace(request, strides=_strides(counter, vocabulary, recipe), text_stride=stride)
-    count_blocks, found = counter.count(request, _widened(old, window, counter))
+    count_blocks, found = counter.count(request)
+    if not counter.replaces_counts:
+        count_blocks = _with_old_counts(count_blocks, window, old, counter)
 
     phrases = add_phrases(old.phrase_statistics, found, source, vocabulary, least, stride, counter)
     collection = phrases.collection
@@ -106,14 +108,13 @@ def admit_words(
     """`old` with rows for the new words of `vocabulary`, from text that is counted already."""
     window, first_new = _grown_window(old, recipe, len(vocabulary)), old.counted_words
     request = Request(vocabulary.words, window, None, strides=_strides(counter, vocabulary, recipe))
-    count_blocks, _ = counter.count(request, [])
+    count_blocks, _ = counter.count(request)
     starts, new_rows = offsets_of([block.rows for block in count_blocks]), []
     for start, block in zip(starts, count_blocks, strict=False):
         cut = int(block.offsets[min(max(0, first_new - start), block.rows)])
         groups = SpillableArray.of(block.groups.read(cut).copy()) if cut else block.groups
         new_rows.append(CountBlock(groups, (block.offsets - cut).clip(0)))
-    parts = [_widened(old, window, counter), new_rows]
-    count_blocks = add_counts(parts, len(vocabulary), window, counter.pool, counter.budget, 0)
+    count_blocks = _with_old_counts(new_rows, window, old, counter)
     phrases = replace(old.phrase_statistics, collection=replace(old.phrases, keys=vocabulary.keys))
     new = _with_counts(old, vocabulary, window, count_blocks, recipe, counter)
     return replace(new, phrase_statistics=phrases)
@@ -140,11 +141,11 @@ def _grown_window(old: Statistics, recipe: Recipe, words: int) -> Window:
     return replace(old.window, contexts=np.maximum(old.window.contexts, window.contexts))
 
 
-def _widened(old: Statistics, window: Window, counter: CorpusCounter) -> list[CountBlock]:
+def _with_old_counts(
+    added: list[CountBlock], window: Window, old: Statistics, counter: CorpusCounter
+) -> list[CountBlock]:
     assert old.count_blocks is not None
-    if old.window is None:
-        return []
-    return widen_counts(old.count_blocks, old.window, window, counter.pool, counter.budget)
+    return with_earlier(added, window, old.count_blocks, old.window, counter.pool, counter.budget)
 
 
 def _with_counts(

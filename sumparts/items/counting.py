@@ -8,7 +8,7 @@ from scipy import sparse
 
 from sumparts import _fast
 from sumparts.arrays import BREAK, Array, Ragged, offsets_of, slices
-from sumparts.counts.cooccurrence import CountBlock, Window, block_need, block_rows
+from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, block_rows
 from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.items.baskets import as_baskets, in_piles, whole_sentences
 from sumparts.items.weights import Sequences, places_in
@@ -75,19 +75,12 @@ def pair_counter(sequences: Sequences, window: Window, items: int) -> RowCounter
     return count
 
 
-def with_rows_added(
-    count: RowCounter, request: Request, previous: list[CountBlock], counter: CorpusCounter
-) -> list[CountBlock]:
-    all_rows, window, budget = block_rows(len(request.words)), request.window, counter.budget
-    assert window is not None
+def blocks_of(count: RowCounter, request: Request, counter: CorpusCounter) -> list[CountBlock]:
+    def pack(rows: slice) -> CountBlock:
+        groups, offsets = packed(count(rows))
+        return CountBlock(counter.budget.set_aside(groups), offsets)
 
-    def add(number: int) -> CountBlock:
-        old = [block.read() for block in previous[number : number + 1]]
-        new = packed(count(all_rows[number]))
-        groups, offsets = window.add([new, *old]) if old else new
-        return CountBlock(budget.set_aside(groups), offsets)
-
-    return budget.run(block_need([previous] * 2), counter.pool, add, range(len(all_rows)))
+    return counter.budget.run(Need(), counter.pool, pack, block_rows(len(request.words)))
 
 
 @dataclass(frozen=True)
@@ -134,23 +127,18 @@ class EventCounter(CorpusCounter):
         super().__init__(now, pool, budget)
         self._before = None if before is None else EventCounter(before, None, pool, budget)
 
-    def count(
-        self, request: Request, previous: list[CountBlock]
-    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
-        if (window := request.window) and isinstance(self.text, WeightedText):
-            pairs = pair_counter(self.text.among(request.words), window, len(request.words))
-            previous = with_rows_added(pairs, request, previous, self)
-            request = replace(request, window=None)
-        blocks, phrases = super().count(request, previous)
+    def count(self, request: Request) -> tuple[list[CountBlock], list[PhraseCounts]]:
+        window, words = request.window, len(request.words)
+        if window and isinstance(self.text, WeightedText):
+            pairs = pair_counter(self.text.among(request.words), window, words)
+            blocks = blocks_of(pairs, request, self)
+            _, phrases = super().count(replace(request, window=None))
+        else:
+            blocks, phrases = super().count(request)
         if window is None or self._before is None:
             return blocks, phrases
-        blocks, _ = self._before.count(Request(request.words, negative_of(window), None), blocks)
-
-        def mended(block: CountBlock) -> CountBlock:
-            groups, offsets = at_least_zero(block.read(), window)
-            return CountBlock(self.budget.set_aside(groups), offsets)
-
-        return self.budget.run(block_need([blocks] * 3), self.pool, mended, blocks), phrases
+        undone, _ = self._before.count(Request(request.words, negative_of(window), None))
+        return add_counts([blocks, undone], words, window, self.pool, self.budget, 0), phrases
 
     def surplus(self, words: Ragged) -> Array:
         """For each of `words`, the strengths of the events that it gains, less their number."""

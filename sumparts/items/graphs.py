@@ -12,7 +12,7 @@ from sumparts.arrays import Array, offsets_of, set_lengths, slices
 from sumparts.counts.cooccurrence import CountBlock, to_csr
 from sumparts.counts.counters import CorpusCounter, Request
 from sumparts.counts.statistics import Statistics
-from sumparts.items.counting import whole_counts, with_rows_added
+from sumparts.items.counting import blocks_of, whole_counts
 from sumparts.items.edges import Edges
 from sumparts.items.ids import with_one_spelling
 from sumparts.items.weights import strengths_of
@@ -43,6 +43,8 @@ class EdgeCounter(CorpusCounter):
     """Gives each listed edge its strength, in place of any that it had. A node's count is its
     number of edges, and one more."""
 
+    replaces_counts = True
+
     def __init__(
         self, edges: Edges, typical: float, old: Statistics, counter: CorpusCounter
     ) -> None:
@@ -68,11 +70,9 @@ class EdgeCounter(CorpusCounter):
         text = replace(nodes, counts=counts, sentences=len(ends) // 2, fingerprint=fingerprint)
         super().__init__(text, counter.pool, counter.budget)
 
-    def count(
-        self, request: Request, previous: list[CountBlock]
-    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
+    def count(self, request: Request) -> tuple[list[CountBlock], list[PhraseCounts]]:
         if (window := request.window) is None:
-            return previous, []
+            return [], []
         ids, shape = self.text.ids_among(request.words), (len(request.words),) * 2
         ends, unit = np.array([ids[self.sources], ids[self.targets]]), float(window.weights.max())
         kept = (ends >= 0).all(axis=0)
@@ -89,7 +89,7 @@ class EdgeCounter(CorpusCounter):
         ]
         spare = sparse.csr_matrix((shape[0], 1))
         rows = sparse.hstack([views[0], spare, views[1], spare], "csr").astype(np.int64)
-        return with_rows_added(rows.__getitem__, request, [], self), []
+        return blocks_of(rows.__getitem__, request, self), []
 
 
 def draw_to_neighbours(

@@ -69,7 +69,7 @@ def check_is_not_counted(counter: CorpusCounter, old: Statistics) -> None:
     entries = np.cumsum([block.entries for block in old.count_blocks[::-1]])
     last = slice(-1 - int(entries[:-1].searchsorted(_ENTRIES_COMPARED)), len(old.count_blocks))
     words = known.words.part(slice(0, old.counted_words))
-    blocks = counter.count(Request(words, old.window, None), [])[0]
+    blocks = counter.count(Request(words, old.window, None))[0]
     rows = sum(block.rows for block in old.count_blocks[last])
     before, now = (_last_rows(b, rows, old) for b in (old.count_blocks, blocks))
     missing = before.nnz - before.multiply(now > 0).nnz

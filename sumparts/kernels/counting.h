@@ -89,20 +89,77 @@ TARGET static uint16_t *FOR_ISA(drain_row)(uint64_t *row, uint8_t *touched, uint
     return out;
 }
 
+/* Writes a packed row's columns and counts, and returns how many they are, or -1 if it is damaged. */
+TARGET static int64_t FOR_ISA(unpack_row)(const uint16_t *packed, const uint16_t *end, uint64_t columns,
+                                          int32_t *restrict indices, float *restrict values) {
+    uint64_t next = 0, count;
+    int64_t n = 0;
+    while (packed < end) {
+#if INTRINSICS == X86_INTRINSICS && LANES > 4
+        /* Eight entries at once, of which those before the first long number are right. */
+        while (end - packed >= 16) {
+            const __m256i pairs = _mm256_loadu_si256((const __m256i *)packed);
+            const uint32_t long_groups = (uint32_t)_mm256_movemask_epi8(pairs) & 0xAAAAAAAAu;
+            __m256i places = _mm256_add_epi32(_mm256_and_si256(pairs, _mm256_set1_epi32(0xFFFF)), _mm256_set1_epi32(1));
+            places = _mm256_add_epi32(places, _mm256_slli_si256(places, 4));
+            places = _mm256_add_epi32(places, _mm256_slli_si256(places, 8));
+            places = _mm256_add_epi32(places, _mm256_shuffle_epi32(_mm256_permute2x128_si256(places, places, 8), 0xFF));
+            const uint32_t passed = (uint32_t)_mm256_extract_epi32(places, 7);
+            if (next + passed > columns && !long_groups) return -1;
+            _mm256_storeu_si256((__m256i *)(indices + n), _mm256_add_epi32(places, _mm256_set1_epi32((int)next - 1)));
+            _mm256_storeu_ps(values + n, _mm256_cvtepi32_ps(_mm256_srli_epi32(pairs, 16)));
+            if (long_groups) {
+                const int right = lowest_bit(long_groups) / 4;
+                n += right, packed += 2 * right;
+                if (right && (next = (uint32_t)indices[n - 1] + 1u) > columns) return -1;
+                break;
+            }
+            n += 8, packed += 16, next += passed;
+        }
+        if (packed == end) break;
+#endif
+        do {
+            if (!(packed = get_entry(packed, end, columns, &next, &count))) return -1;
+            indices[n] = (int32_t)(next - 1), values[n++] = (float)(int64_t)count;
+        } while (end - packed > 1 && packed[1] >= 0x8000);
+    }
+    return n;
+}
+
 /* Turns a row of counts into the encoder's input, in place, and returns its new length.
-   With r = scales[c] * P(c|w), an entry is weights[c] * (sqrt(shift + r) - sqrt(shift)).
-   Those with r under `least` are dropped, and the row is scaled to unit length, and then perhaps
-   rounded to levels. */
-TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n, float total,
-                                     const float *scales, const float *weights, float shift, float least,
-                                     int to_levels) {
+   With r = scales[c] * P(c|w), an entry is weights[c] * (sqrt(shift + r) - sqrt(shift)), in column
+   new_columns[c]. A negative one drops it, as does an r under `least`. The row is scaled to unit length,
+   and then perhaps rounded to levels. */
+TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restrict values, int64_t n,
+                                         const int32_t *new_columns, const float *scales, const float *weights,
+                                         float shift, float least, int to_levels) {
     const float base = sqrtf(shift);
-    int64_t kept = 0;
-    int64_t first = 0;
+    double total = 0;
+    int64_t kept = 0, first = 0;
+#if LANES == 16
+    __m512d totals = _mm512_setzero_pd();
+    for (; first + LANES <= n; first += LANES) {
+        const __m512i moved = _mm512_i32gather_epi32(_mm512_loadu_si512(columns + first), new_columns, 4);
+        const __m512i are_unused = _mm512_srai_epi32(moved, 31), counts = LOAD_WORDS(values + first);
+        const floats used = AS_FLOATS(_mm512_andnot_si512(are_unused, counts));
+        STORE(values + first, AS_FLOATS(_mm512_or_si512(are_unused, counts)));
+        totals = _mm512_add_pd(totals, _mm512_add_pd(_mm512_cvtps_pd(_mm512_castps512_ps256(used)),
+                                                     _mm512_cvtps_pd(_mm512_extractf32x8_ps(used, 1))));
+    }
+    total = _mm512_reduce_add_pd(totals);
+#endif
+    int64_t rest = 0;
+    for (int64_t i = first; i < n; i++) {
+        const int32_t is_unused = new_columns[columns[i]] >> 31;
+        rest += (int64_t)values[i] & ~(int64_t)is_unused;
+        values[i] = float_of(bits_of(values[i]) | (uint32_t)is_unused); /* NaN, which passes no test */
+    }
+    const float share = 1 / (float)(total + (double)rest > 0 ? total + (double)rest : 1);
+    first = 0;
 #if LANES == 16
     for (; first + LANES <= n; first += LANES) {
         const __m512i own = _mm512_loadu_si512(columns + first);
-        const floats ratios = MULTIPLY(MULTIPLY(LOAD(values + first), SPLAT(1 / total)), _mm512_i32gather_ps(own, scales, 4));
+        const floats ratios = MULTIPLY(MULTIPLY(LOAD(values + first), SPLAT(share)), _mm512_i32gather_ps(own, scales, 4));
         const __mmask16 mask = _mm512_cmp_ps_mask(ratios, SPLAT(least), _CMP_GE_OQ);
         _mm512_storeu_si512(columns + kept, _mm512_mask_compress_epi32(own, mask, own));
         STORE(values + kept, _mm512_mask_compress_ps(ratios, mask, ratios));
@@ -111,14 +168,14 @@ TARGET static int64_t FOR_ISA(weigh_row)(int32_t *restrict columns, float *restr
 #endif
     for (int64_t i = first; i < n; i++) {
         const int32_t column = columns[i];
-        const float ratio = values[i] * (1 / total) * scales[column];
+        const float ratio = values[i] * share * scales[column];
         columns[kept] = column;
         values[kept] = ratio;
         kept += ratio >= least;
     }
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < kept; i++) values[i] = sqrtf(shift + values[i]) - base;
-    for (int64_t i = 0; i < kept; i++) values[i] *= weights[columns[i]];
+    for (int64_t i = 0; i < kept; i++) values[i] *= weights[columns[i]], columns[i] = new_columns[columns[i]];
     const float square = FOR_ISA(dot)(values, values, kept), factor = square > 0 ? 1 / sqrtf(square) : 0;
 #pragma omp simd simdlen(LANES)
     for (int64_t i = 0; i < kept; i++) values[i] *= factor;

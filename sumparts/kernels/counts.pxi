@@ -168,33 +168,51 @@ def weigh_rows(list count_blocks, const float[::1] scales, const float[::1] weig
     cdef int64_t[::1] bounds = np.zeros(sum([len(block[1]) - 1 for block in count_blocks]) + 1, np.int64)
     cdef const uint16_t[::1] groups
     cdef const int64_t[::1] offsets
-    cdef const uint16_t *packed
-    cdef const uint16_t *end
-    cdef uint64_t next_column, count, total
-    cdef int64_t r, n, i, row = 0
-    cdef bint used
+    cdef int64_t r, n, row = 0
     for groups, offsets in count_blocks:
         with nogil:
             for r in range(offsets.shape[0] - 1):
-                packed = <uint16_t *>DATA(groups) + offsets[r]
-                end = <uint16_t *>DATA(groups) + offsets[r + 1]
-                n, next_column, total = bounds[row], 0, 0
-                while packed < end:
-                    packed = get_entry(packed, end, scales.shape[0], &next_column, &count)
-                    if packed == NULL:
-                        with gil:
-                            raise ValueError(_DAMAGED)
-                    indices[n], values[n] = next_column - 1, <int64_t>count
-                    used = new_columns[next_column - 1] >= 0
-                    total += count * used
-                    n += used
+                n = kernels.unpack_row(<uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1],
+                                       scales.shape[0], &indices[bounds[row]], &values[bounds[row]])
+                if n < 0:
+                    with gil:
+                        raise ValueError(_DAMAGED)
                 bounds[row + 1] = bounds[row] + kernels.weigh_row(
-                    &indices[bounds[row]], &values[bounds[row]], n - bounds[row], total or 1,
-                    &scales[0], &weights[0], shift, least, to_levels)
-                for i in range(bounds[row], bounds[row + 1]):
-                    indices[i] = new_columns[indices[i]]
+                    &indices[bounds[row]], &values[bounds[row]], n, &new_columns[0], &scales[0], &weights[0],
+                    shift, least, to_levels)
                 row += 1
     return values.base[:bounds[row]], indices.base[:bounds[row]], bounds.base
+
+
+def large_counts(const uint16_t[::1] groups, const int64_t[::1] offsets, const float[::1] scales, float least,
+                 float share):
+    """Packed rows times their columns' `scales`, as CSR arrays. It keeps the values that exceed both
+    `least` and that `share` of their row's largest."""
+    cdef int64_t rows = offsets.shape[0] - 1, r, i, n, kept, room = (offsets[rows] - offsets[0]) // 2 + 1
+    cdef float[::1] all_values = np.empty(room, np.float32)
+    cdef int32_t[::1] all_columns = np.empty(room, np.int32)
+    cdef int64_t[::1] bounds = np.zeros(rows + 1, np.int64)
+    cdef const float *factors = &scales[0]
+    cdef float *values
+    cdef int32_t *columns
+    cdef float bar
+    with nogil:
+        for r in range(rows):
+            values, columns, bar, kept = &all_values[bounds[r]], &all_columns[bounds[r]], 0, 0
+            n = kernels.unpack_row(<uint16_t *>DATA(groups) + offsets[r], <uint16_t *>DATA(groups) + offsets[r + 1],
+                                   scales.shape[0], columns, values)
+            if n < 0:
+                with gil:
+                    raise ValueError(_DAMAGED)
+            for i in range(n):
+                values[i] *= factors[columns[i]]
+                bar = max(bar, values[i])
+            bar = max(least, share * bar)
+            for i in range(n):
+                values[kept], columns[kept] = values[i], columns[i]
+                kept += values[i] > bar
+            bounds[r + 1] = bounds[r] + kept
+    return all_values.base[:bounds[rows]], all_columns.base[:bounds[rows]], bounds.base
 
 
 def move_columns(const uint16_t[::1] groups, const int64_t[::1] offsets, const int32_t[::1] new_columns):
@@ -219,6 +237,53 @@ def move_columns(const uint16_t[::1] groups, const int64_t[::1] offsets, const i
                 next_new = new_columns[next_column - 1] + 1
             bounds[r + 1] = written - &out[0]
     return copy_of(&out[0], written - &out[0], np.uint16), bounds.base
+
+
+def merge_rows(const uint16_t[::1] groups, const int64_t[::1] offsets, const int32_t[::1] new_columns,
+               const uint16_t[::1] added, const int64_t[::1] added_offsets):
+    """`move_columns` of packed rows plus the `added` ones, which may be more. An added count may be
+    negative, by wrapping around, and a sum that is not above zero is left out."""
+    cdef int64_t rows = added_offsets.shape[0] - 1, r, old_rows = offsets.shape[0] - 1
+    cdef uint16_t[::1] out = np.empty(2 * (groups.shape[0] + added.shape[0] + MOST_GROUPS), np.uint16)
+    cdef int64_t[::1] bounds = np.zeros(rows + 1, np.int64)
+    cdef uint16_t *written = &out[0]
+    cdef const uint16_t *old = <uint16_t *>DATA(groups) + offsets[0]
+    cdef const uint16_t *new = <uint16_t *>DATA(added) + added_offsets[0]
+    cdef const uint16_t *old_end
+    cdef const uint16_t *new_end
+    cdef const int32_t *places = &new_columns[0]
+    cdef uint64_t old_columns = new_columns.shape[0], columns = places[old_columns - 1] + 1
+    # Each of these is one past its column, and past `columns` once its row has ended.
+    cdef uint64_t after_old, after_moved, after_new, after_written, old_count, new_count
+    with nogil:
+        for r in range(rows):
+            old_end = <uint16_t *>DATA(groups) + offsets[min(r + 1, old_rows)]
+            new_end = <uint16_t *>DATA(added) + added_offsets[r + 1]
+            after_old = after_moved = after_new = after_written = old_count = new_count = 0
+            while after_new <= columns:
+                if new == new_end:
+                    after_new = columns + 1
+                else:
+                    new = get_entry(new, new_end, columns, &after_new, &new_count)
+                while after_moved < after_new and new != NULL and old != NULL:
+                    if old_count:
+                        written = put_number(put_number(written, after_moved - 1 - after_written), old_count)
+                        after_written = after_moved
+                    if old == old_end:
+                        after_moved, old_count = columns + 2, 0
+                    else:
+                        old = get_entry(old, old_end, old_columns, &after_old, &old_count)
+                        after_moved = places[after_old - 1] + 1 if old != NULL else 0
+                if new == NULL or old == NULL:
+                    with gil:
+                        raise ValueError(_DAMAGED)
+                if after_moved == after_new:
+                    new_count, old_count = new_count + old_count, 0
+                if after_new <= columns and <int64_t>new_count > 0:
+                    written = put_number(put_number(written, after_new - 1 - after_written), new_count)
+                    after_written = after_new
+            bounds[r + 1] = written - &out[0]
+    return copy_of(&out[0], bounds[rows], np.uint16), bounds.base
 
 
 def unused_shares(const uint16_t[::1] groups, const int64_t[::1] offsets, const uint8_t[::1] used):

@@ -12,7 +12,8 @@ typedef struct {
                           uint64_t *, uint8_t *, uint8_t *);
     int64_t (*list_columns)(const uint32_t *, int64_t, uint32_t *);
     uint16_t *(*drain_row)(uint64_t *, uint8_t *, uint8_t *, int64_t, uint16_t *);
-    int64_t (*weigh_row)(int32_t *, float *, int64_t, float, const float *, const float *, float,
+    int64_t (*unpack_row)(const uint16_t *, const uint16_t *, uint64_t, int32_t *, float *);
+    int64_t (*weigh_row)(int32_t *, float *, int64_t, const int32_t *, const float *, const float *, float,
                          float, int);
     void (*multiply_tiles)(const void *, int, const uint32_t *, int64_t, const uint32_t *, int64_t, Rows);
     void (*rows_to_bfloat16)(Rows, const float *, uint32_t *);

@@ -82,7 +82,7 @@ TARGET INLINE void FOR_ISA(add_scaled)(float *restrict out, float scale, const f
 const Kernels FOR_ISA(kernels) = {
     FOR_ISA(weighted_sum), FOR_ISA(adagrad_row),
     FOR_ISA(split_text), FOR_ISA(count_windows), FOR_ISA(list_columns),
-    FOR_ISA(drain_row), FOR_ISA(weigh_row),
+    FOR_ISA(drain_row), FOR_ISA(unpack_row), FOR_ISA(weigh_row),
     FOR_ISA(multiply_tiles), FOR_ISA(rows_to_bfloat16), FOR_ISA(mean_rows), FOR_ISA(scale_rows),
     FOR_ISA(row_cosines),
     FOR_ISA(unscale_gradient), FOR_ISA(add_rows), FOR_ISA(rank_phrases), FOR_ISA(keep_best),

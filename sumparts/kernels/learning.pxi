@@ -40,17 +40,19 @@ def softmax_blocks(const float[:, ::view.contiguous] vectors, int64_t size,
                    const float[:, ::1] decoder, const int32_t[:, ::1] contexts,
                    const float[:, ::1] weights, float scale, int64_t first,
                    const float[:, ::1] observed, float[:, ::1] gradient, float[:, :, ::1] expected,
-                   double[::1] losses):
+                   double[::1] losses, const float[::1] centre=None):
     """So many blocks as there are `losses`, from `first`.
 
     Block b has the words b::len(contexts), and the sample contexts[b]. A row of `weights` has a
     word's weight, and that of its entries. `observed` and `gradient`, or `expected`, may be None.
+    A `centre` is for `expected` alone.
     """
     cdef int64_t blocks = contexts.shape[0], i, block
     cdef Sample sample
     cdef Rows seen, out
     cdef bint has_gradient = gradient is not None, has_expected = expected is not None
     seen.data = out.data = NULL
+    sample.centre = NULL if centre is None else <float *>DATA(centre)
     cdef void *allocated
     cdef float *scratch = new_scratch(
         softmax_scratch(vectors.shape[0] // blocks + 1, vectors.shape[1], contexts.shape[1]), &allocated)

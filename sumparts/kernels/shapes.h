@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     Rows decoder;
     const int32_t *contexts;
-    const float *weights, *entry_weights;
+    const float *weights, *entry_weights, *centre;
     int64_t n_contexts, weight_stride;
 } Sample;
 
@@ -70,7 +70,7 @@ INLINE int64_t ranking_scratch(int64_t width, const Batch *batch) {
 }
 
 INLINE int64_t softmax_scratch(int64_t words, int64_t width, int64_t contexts) {
-    return (width + words) * spread_stride(contexts) + (2 * words + contexts) * spread_stride(width);
+    return (width + words + 1) * spread_stride(contexts) + (2 * words + contexts) * spread_stride(width);
 }
 
 #endif

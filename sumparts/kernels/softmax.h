@@ -38,13 +38,15 @@ TARGET INLINE float FOR_ISA(exponentiate)(float *restrict values, int64_t n, flo
 /* Returns the words' loss, less that of the base rates. `observed` holds their rows of X @ decoder,
    and `gradient` gets `scale` times the loss's gradient in the words. `expected` gets a row for each
    sampled context: the gradient in it of the log of the softmax's sum. Columns from `size` on are
-   zeros. Either result is skipped if it is NULL, and without a `gradient` the loss means nothing. */
+   zeros. Either result is skipped if it is NULL, and without a `gradient` the loss means nothing.
+   With the sample's `centre`, `expected` leaves out the part of each odds that is linear in the word. */
 TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sample *sample, float scale,
                                             float *scratch, Rows observed, Rows gradient, float *expected) {
     const int64_t n = vectors.count, width = vectors.width, n_contexts = sample->n_contexts;
     const Rows columns = take_rows(&scratch, size, n_contexts), odds = take_rows(&scratch, n, n_contexts);
     const Rows contexts = take_rows(&scratch, n_contexts, width);
     const Rows block = take_rows(&scratch, n, width), predicted = take_rows(&scratch, n, width);
+    float *restrict logits = scratch;
     double loss = 0;
     FOR_ISA(gather_columns)(sample->decoder, sample->contexts, n_contexts, columns);
     for (int64_t i = 0; i < n_contexts && gradient.data; i++)
@@ -60,6 +62,7 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
             PREFETCH(row_of(observed, i) + j);
             PREFETCH(row_of(gradient, i) + j);
         }
+        if (sample->centre) memcpy(logits, row, n_contexts * sizeof(float));
         for (int64_t j = n_contexts; j < odds.width; j++) row[j] = -INFINITY;
         const float highest = FOR_ISA(highest_of)(row, odds.width);
         const float total = FOR_ISA(exponentiate)(row, n_contexts, highest);
@@ -67,6 +70,11 @@ TARGET static double FOR_ISA(softmax_block)(Rows vectors, int64_t size, const Sa
         loss += weight * (logf(total / (float)n_contexts) + highest);
 #pragma omp simd simdlen(LANES)
         for (int64_t j = 0; j < n_contexts; j++) row[j] *= factor;
+        if (sample->centre) {
+            const float offset = 1 - FOR_ISA(dot)(row_of(block, i), sample->centre, width), each = weight / (float)n_contexts;
+#pragma omp simd simdlen(LANES)
+            for (int64_t j = 0; j < n_contexts; j++) row[j] -= each * (logits[j] + offset);
+        }
     }
     if (expected) FOR_ISA(dense_product)(odds.data, 1, odds.stride, block, rows_at(expected, n_contexts, width, width), 0);
     if (!gradient.data) return 0;

@@ -45,13 +45,20 @@ INLINE Slot *next_slot(const Table *table, Slot *slot) {
     return slot + 1 == table->slots + 2 * table->capacity ? table->slots : slot + 1;
 }
 
+/* For a `length` of eight or more. A call of memcmp would cost more than the comparison. */
+INLINE int are_same(const uint8_t *a, const uint8_t *b, int64_t length) {
+    uint64_t differences = load64(a + length - 8) ^ load64(b + length - 8);
+    for (int64_t i = 0; i + 8 < length; i += 8) differences |= load64(a + i) ^ load64(b + i);
+    return !differences;
+}
+
 /* The slot that holds the string, or the empty one where it belongs. */
 INLINE Slot *find_slot(const Table *table, const uint8_t *string, int64_t length, uint64_t tag) {
     for (Slot *slot = home_slot(table, tag);; slot = next_slot(table, slot)) {
         if (slot->tag == tag) {
             if (length < 8) return slot;
             const int64_t *offset = table->offsets + slot->id;
-            if (offset[1] - offset[0] == length && !memcmp(table->bytes + *offset, string, length))
+            if (offset[1] - offset[0] == length && are_same(table->bytes + *offset, string, length))
                 return slot;
         } else if (!slot->tag) {
             return slot;

@@ -217,6 +217,52 @@ def choose_occurrences(ids, const int32_t[::1] word_ids, const int32_t[::1] new_
     return kept, found.base[0, :chosen], found.base[1, :chosen]
 
 
+cdef int64_t pass_tokens(const BlockId *ids, int64_t at, int64_t n, int64_t *tokens) noexcept nogil:
+    """The place of the token that is tokens[0] after ids[at]'s, or n. That is left as how many were lacking."""
+    cdef int64_t i, size
+    cdef uint32_t breaks
+    while at < n and (tokens[0] > 0 or ids[at] == <BlockId>BREAK):
+        size, breaks = min(max(tokens[0], 1), n - at), 0
+        for i in range(at, at + size):
+            breaks += ids[i] == <BlockId>BREAK
+        at, tokens[0] = at + size, tokens[0] - size + breaks
+    return at
+
+
+cdef int64_t copy_stretches_as(const BlockId *ids, int64_t n, const int64_t *starts, int64_t stretches,
+                               int64_t length, BlockId *out, int64_t *copied) noexcept nogil:
+    cdef int64_t i, at = 0, stop, passed = 0, written = 0, left
+    for i in range(stretches):
+        if starts[i] >= 0:  # or it began in an earlier block
+            left, out[written] = starts[i] - passed, <BlockId>BREAK
+            at, written = pass_tokens(ids, at, n, &left), written + 1
+        passed = starts[i] + length
+        left = passed - max(starts[i], 0)
+        copied[0] += left
+        stop = pass_tokens(ids, at, n, &left)
+        memcpy(out + written, ids + at, (stop - at) * sizeof(BlockId))
+        at, written, copied[0] = stop, written + stop - at, copied[0] - left
+    return written
+
+
+def copy_stretches(ids, const int64_t[::1] starts, int64_t length):
+    """The ids of so many tokens from each of the rising `starts`, after a BREAK, and the number of those
+    tokens. BREAKs take up no position. `ids` are as in `renumber`."""
+    out = np.empty(len(ids) + starts.shape[0], ids.dtype)
+    cdef const uint8_t[::1] source = ids.view(np.uint8)
+    cdef uint8_t[::1] target = out.view(np.uint8)
+    cdef int64_t n = len(ids), tokens = 0
+    cdef bint is_short = ids.itemsize == 2
+    with nogil:
+        if is_short:
+            n = copy_stretches_as(<const uint16_t *>DATA(source), n, <int64_t *>DATA(starts), starts.shape[0],
+                                  length, <uint16_t *>DATA(target), &tokens)
+        else:
+            n = copy_stretches_as(<const uint32_t *>DATA(source), n, <int64_t *>DATA(starts), starts.shape[0],
+                                  length, <uint32_t *>DATA(target), &tokens)
+    return copy_of(DATA(target), n, ids.dtype), tokens
+
+
 def sort_places(const int32_t[::1] rows, const int32_t[::1] places, uint32_t[::1] positions,
                 uint32_t[::1] starts):
     """Fill positions[starts[r]:starts[r + 1]] with the `places` at which `rows` has r."""

@@ -47,7 +47,7 @@ def extract_phrases(
             return Counter()
         vocabulary = Vocabulary.empty().grown(counter.text, min_count, None, None)
         method = chosen_source(source, counter.text)
-        _, counts = counter.count(first_request(method, vocabulary, None, counter.text), [])
+        _, counts = counter.count(first_request(method, vocabulary, None, counter.text))
         found = add_phrases(PhraseStatistics(), counts, method, vocabulary, min_count, 1, counter)
     return Counter(
         dict(zip(found.collection.tuples, found.collection.counts.tolist(), strict=True))

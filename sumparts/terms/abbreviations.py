@@ -43,13 +43,12 @@ class AbbreviationFinder:
         short = np.flatnonzero((words.lengths > 1) & (words.lengths <= _LONGEST_BYTES))
         short = short[short < contexts]
         self.initials[short] = _initials(words)[short]
-        self.words = words
+        self.words, self.is_short = words, (self.initials != NONE).astype(np.float32)
 
     def find(self, packed: tuple[Array, Array], spellings: Ragged, counts: Array) -> Array:
         """For some terms' rows of counts, each one's abbreviation as a word's id, or NONE."""
-        near, words, offsets = _fast.unpack_rows(*packed, len(self.initials))
-        places = np.flatnonzero(near >= self.least)
-        rows, near, words = offsets.searchsorted(places, "right") - 1, near[places], words[places]
+        near, words, offsets = _fast.large_counts(*packed, self.is_short, self.least, 0)
+        rows = np.repeat(np.arange(len(counts)), np.diff(offsets))
         hits = np.flatnonzero(self.initials[words] == _initials(spellings)[rows])
         by_chance = counts[rows[hits]] * self.by_chance[words[hits]]
         hits = hits[near[hits] >= self.least + _LEAST_LIFT * by_chance]

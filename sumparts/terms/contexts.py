@@ -48,7 +48,7 @@ def count_term_contexts(
         return replace(found, widths=widths, strides=np.full(len(terms), text.stride))
 
     beside = _BYTES_PER_TERM * len(terms)
-    return counts, count_in_batches(text, index, window, [], pool, budget, beside)
+    return counts, count_in_batches(text, index, window, pool, budget, beside)
 
 
 def _numbered(

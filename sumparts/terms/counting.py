@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sumparts.arrays import Array
-from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, widen_counts
+from sumparts.counts.cooccurrence import CountBlock, Window, add_counts, with_earlier
 from sumparts.counts.counters import CorpusCounter, Job
 from sumparts.counts.sampling import sample_of, text_stride
 from sumparts.counts.sums import ArraySum, RowSum, Sum, Sums, rows_by_range
@@ -122,7 +122,7 @@ def add_terms(
     if not len(terms):
         return old
     counts = np.append(old.counts, np.zeros(len(new_terms), np.int64))
-    total = widen_counts(old.count_blocks, old.window, window, pool, budget) if old.window else []
+    total: list[CountBlock] = []
     job = partial(count_term_contexts, terms, vocabulary.words, window)
     job = partial(_in_sample, _sampling(counter.text.tokens, recipe)[2], job)
     for more, count_blocks in counter.map_shards(job, Sums(ArraySum(), RowSum(window))):
@@ -132,5 +132,6 @@ def add_terms(
                 [total, count_blocks], len(terms), window, pool, budget, counter.arriving
             )
         total = count_blocks
+    total = with_earlier(total, window, old.count_blocks, old.window, pool, budget)
     logger.info("%d terms.", np.count_nonzero(counts))
     return TermStatistics(terms, counts, window, total)

@@ -19,6 +19,7 @@ _NEIGHBOURS_SHARE = 1.0  # beside the encoder's 1
 _ABBREVIATION_SHARE = 1.5
 _COMMON_WORD = 7e-4  # an abbreviation that is so frequent, as "no" is, has half of that share
 _RARE_WORD = 1e-4  # a word with this share of the text counts half as much as the rarest
+_FAINT_NEIGHBOUR = 0.04  # of the strongest; once squared, one below it would add nothing but time
 _OCCURRENCES_FOR_MEAN = 2.0  # the mean's share is this over the term's count
 
 
@@ -36,11 +37,8 @@ class TermEncoder:
     def neighbours(self, rows: tuple[Array, Array]) -> tuple[Array, Array, Array]:
         """For packed rows of counts, how much of each word's vector their neighbours hold, as the
         arrays of a CSR matrix."""
-        counts, columns, offsets = _fast.unpack_rows(*rows, len(self.rarities))
-        weights = np.square(counts.astype(np.float32) * self.rarities[columns])
-        words = columns.clip(max=len(self.word_vectors) - 1)
-        weights /= self.word_lengths[words].clip(1e-9)
-        return weights, words, offsets
+        weights, words, offsets = _fast.large_counts(*rows, self.rarities, 0, _FAINT_NEIGHBOUR)
+        return np.square(weights) / self.word_lengths[words].clip(1e-9), words, offsets
 
     def encode(
         self, rows: tuple[Array, Array], words: Ragged, counts: Array, abbreviations: Array

@@ -142,7 +142,7 @@ def test_counts_are_exact_wherever_a_line_is_cut(tmp_path_factory, random, size,
     ):
         read = read_text(Corpus.of(None, path), pool, budget := MemoryBudget())
         ids = read.ids_among(words_of(map(str, range(words))))
-        found = to_csr(count_text(read, ids, words, window, [], pool, budget), window.columns)
+        found = to_csr(count_text(read, ids, words, window, pool, budget), window.columns)
     known = [[word for word in line if word < words] for line in text]
     expected = twins.count(known, words, window.weights, window.contexts)
     assert_array_equal(found.toarray(), expected)
@@ -164,3 +164,17 @@ def test_scaled_counts_match_their_twin(seed, kept, most):
     expected = twins.pack((counts * kept * 256).astype(np.uint64) + draws >> np.uint64(8))
     found = _fast.scale_counts(*twins.pack(counts), 9, kept, seed)
     assert all(map(np.array_equal, found, expected))
+
+
+@given(
+    ids=st.lists(st.integers(-1, 2), max_size=60),
+    chosen=st.sets(st.integers(0, 12)),
+    passed=st.integers(0, 4),
+    dtype=st.sampled_from([np.uint16, np.int32]),
+)
+def test_copy_stretches(ids, chosen, passed, dtype):
+    ids, starts = np.array(ids, np.int32), 5 * np.array(sorted(chosen), np.int64) - passed
+    found, tokens = _fast.copy_stretches(ids.astype(dtype), starts, 5)
+    expected, expected_tokens = twins_counting.copy_stretches(ids, starts, 5)
+    assert_array_equal(found, expected.astype(dtype))
+    assert tokens == expected_tokens

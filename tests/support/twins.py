@@ -99,6 +99,12 @@ def move_columns(counts, new_columns):
     return moved
 
 
+def merge_rows(counts, new_columns, added):
+    total = added.copy()
+    total[: len(counts)] += move_columns(counts, new_columns)
+    return total * (total.view(np.int64) > 0)
+
+
 def unused_shares(counts, used):
     counts = counts[:, : len(used)]
     return (counts * (used == 0)).sum(axis=1) / counts.sum(axis=1).clip(1)
@@ -166,6 +172,11 @@ def softmax_block(words, contexts, weights, entry_weights, observed):
     return loss, probabilities @ contexts - observed, probabilities.T @ words
 
 
+def linear_part(words, contexts, weights, centre):
+    """What a `centre` takes from `softmax_block`'s gradient in the contexts."""
+    return (weights[:, None] * (1 + words @ (contexts - centre).T)).T @ words / len(contexts)
+
+
 def best(scores, k):
     """keep_best"""
     return np.argsort(-scores, axis=1, kind="stable")[:, :k]
@@ -204,3 +215,8 @@ def optimiser_step(state, settings, number, gradient, scarcity):
     mean, scale = adam(state.length_momentum, state.length_squares, along, along**2, 0.7)
     floor = 1e-3 * np.sqrt(0.1 / (1 - 0.9**taken))
     state.log_lengths -= settings["length_rate"] * schedule * shorter**0.5 * mean / (scale + floor)
+
+
+def large_counts(counts, scales, least, share):
+    values = counts.astype(np.float32) * scales
+    return values * (values > np.maximum(least, share * values.max(axis=1, keepdims=True)))

@@ -81,3 +81,13 @@ def join_slices(arrays, starts, stops):
     """ArrayList.join"""
     parts = zip(arrays, starts, stops, strict=True)
     return [item for array, start, stop in parts for item in array[start:stop].tolist()]
+
+
+def copy_stretches(ids, starts, length):
+    positions = np.cumsum(ids != -1) - 1  # a BREAK belongs to the token before it
+    pieces, tokens = [ids[:0]], 0
+    for start in starts:
+        is_inside = (positions >= start) & (positions < start + length)
+        pieces += [np.full(int(start >= 0), -1), ids[is_inside]]
+        tokens += np.count_nonzero(ids[is_inside] != -1)
+    return np.concatenate(pieces), tokens

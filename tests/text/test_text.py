@@ -239,9 +239,9 @@ def test_counts_are_exact_across_blocks_batches_and_shards(
         )
         vocabulary = Vocabulary.empty().grown(whole.text, 2, None, None)
         request = Request(vocabulary.words, window, None)
-        count_blocks = whole.count(request, [])[0]
+        count_blocks = whole.count(request)[0]
         shards = [
-            CorpusCounter(Corpus.of(part), pool, budget).count(request, [])[0]
+            CorpusCounter(Corpus.of(part), pool, budget).count(request)[0]
             for part in (sentences[:3], sentences[3:])
         ]
         added = cooccurrence.add_counts(shards, len(vocabulary), window, pool, budget, 0)

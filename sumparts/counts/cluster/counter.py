@@ -53,7 +53,7 @@ def run_job(
 def _count(
     request: Request, text: EncodedCorpus, pool: Pool, budget: MemoryBudget
 ) -> tuple[list[CountBlock], list[PhraseCounts]]:
-    count_blocks, phrase_counts = CorpusCounter(text, pool, budget).count(request, [])
+    count_blocks, phrase_counts = CorpusCounter(text, pool, budget).count(request)
     return count_blocks, distinct_phrases(phrase_counts, 1, pool, budget)
 
 
@@ -126,15 +126,14 @@ class ClusterCounter(CorpusCounter):
                 yield result
                 bar.update()
 
-    def count(
-        self, request: Request, previous: list[CountBlock]
-    ) -> tuple[list[CountBlock], list[PhraseCounts]]:
+    def count(self, request: Request) -> tuple[list[CountBlock], list[PhraseCounts]]:
         pool, budget = self.pool, self.budget
+        previous: list[CountBlock] = []
         phrase_counts: list[PhraseCounts] = []
         if isinstance(request.finder, FindByFunction):  # it may not pickle, so it runs here
             here = CorpusCounter(self.text if self.text.blocks else self.corpus, pool, budget)
             self._check_unchanged(here.text.fingerprint)
-            phrase_counts = here.count(replace(request, window=None), [])[1]
+            phrase_counts = here.count(replace(request, window=None))[1]
             request = replace(request, finder=None)
         total = Sums(RowSum(request.window), PhraseSum(request.least_phrase_count))
         for count_blocks, found in self.map_shards(partial(_count, request), total):
