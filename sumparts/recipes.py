@@ -242,9 +242,9 @@ RECIPES = {
         reconstruction=ReconstructionSettings(
             decoder="softmax",
             decoder_rate=2.5,
-            decoder_moves=2,
+            decoder_moves=3,
             decoder_momentum=0.4,
-            decoder_decay=0.016,
+            decoder_decay=0.012,
             row_power=0.33,
             reconstruction_weight=30.0,
         ),

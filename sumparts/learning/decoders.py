@@ -62,6 +62,7 @@ class CrossEntropy:
         self.base = matrix.column_sums(self.entry_weights).astype(np.float64)
         rates = self.base[self.base > 0] / self.base.sum()
         self.base_loss = float(-(rates * np.log(rates)).sum() * self.weights.sum())
+        self._rates = (self.base / (self.base.sum() or 1)).astype(np.float32)
         self._both_weights = np.stack([self.weights, self.entry_weights], 1).astype(np.float32)
         self.sampler = Sampler(self.base if len(rates) else self.base + 1)
         self._expected = aligned(0, padded(size))
@@ -87,6 +88,44 @@ class CrossEntropy:
         blocks = -(-self.matrix.words // _WORDS_PER_SAMPLE)
         return self.sampler.draw(random, blocks, samples)
 
+    def moments(self, vectors: Array) -> tuple[Array, Array]:
+        """The words' weighted mean, and their weighted Gram matrix."""
+
+        def both(rows: slice) -> Array:
+            weighted = self._both_weights[rows, :1] * vectors[rows]
+            return np.vstack([weighted.sum(axis=0), weighted.T @ vectors[rows]])
+
+        sums = sum_by_rows(self.matrix.pool, len(vectors), both).astype(np.float32)
+        return sums[0], sums[1:]
+
+    def decoder_gradient(
+        self,
+        vectors: Array,
+        moments: tuple[Array, Array],
+        decoder: Array,
+        sampled: Array,
+        observed_by_context: Array,
+        out: Array,
+    ) -> None:
+        """The gradient in G, from far fewer samples than `gradient` needs.
+
+        Most contexts are sampled once or never, which is noisy. But the odds are near
+        1 + z·(g − ḡ), whose gradient the `moments` give exactly. So only the rest is sampled.
+        """
+        pool, (mean, gram), rates = self.matrix.pool, moments, self._rates
+        centre = sum_by_rows(pool, len(decoder), lambda rows: rates[rows] @ decoder[rows])
+        centre = centre.astype(np.float32)
+        offset = mean - centre @ gram
+
+        def linear_part(rows: slice) -> None:
+            own = np.matmul(decoder[rows], gram, out=out[rows])
+            own += offset
+            own *= rates[rows, None]
+            own += observed_by_context[rows]
+
+        by_rows(pool, len(out), linear_part)
+        self.gradient(vectors, decoder, sampled, decoder_out=out, centre=centre)
+
     def gradient(
         self,
         vectors: Array,
@@ -96,10 +135,11 @@ class CrossEntropy:
         observed: Array | None = None,
         out: Array | None = None,
         decoder_out: Array | None = None,
+        centre: Array | None = None,
     ) -> float:
         """Given X @ G as `observed`, it returns the loss as `sampled` estimates it, and `out` gets
         scale × its gradient in the vectors. Given `observed_by_context` as `decoder_out`, it makes
-        that the gradient in G."""
+        that the gradient in G. A `centre` is for `decoder_gradient`."""
         pool, weights = self.matrix.pool, self._both_weights
         (blocks, samples), width = sampled.shape, vectors.shape[1]
         at_once = min(blocks, max(pool.workers, SAMPLED_BYTES // (4 * samples * width)))
@@ -107,7 +147,8 @@ class CrossEntropy:
             at_once = blocks
         elif len(self._expected) < at_once * samples:
             self._expected = aligned(at_once * samples, width)
-        expected = self._expected.reshape(-1, samples, width)
+        expected = self._expected[: len(self._expected) // samples * samples]
+        expected = expected.reshape(-1, samples, width)
         losses = np.empty(blocks)
 
         def block_gradients(task: tuple[int, slice]) -> None:
@@ -119,6 +160,7 @@ class CrossEntropy:
                     out,
                     None if decoder_out is None else expected[own],
                     losses[first:][own],
+                    centre,
                 ),
             )
 

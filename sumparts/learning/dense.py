@@ -11,6 +11,7 @@ from sumparts.runtime.pool import Pool
 LINE = 16  # floats in a cache line, as in kernels/shapes.h
 _BLAS_ROWS = 1_024
 _LEAST_TASK_ROWS = 512  # fewer would spend longer in handing over than in working
+_LEAST_TASKS = 12
 _MOST_CHUNKS = 64
 _CHUNK_SUMS_BYTES = 1 << 24
 
@@ -43,8 +44,10 @@ def rounded(dense: Array) -> Array:
 
 
 def shares(pool: Pool, length: int, least: int = _LEAST_TASK_ROWS) -> list[slice]:
-    """A few tasks for each thread, for a kernel whose bits don't depend on where rows are cut."""
-    return slices(length, max(least, -(-length // (2 * pool.workers))))
+    """Tasks for a kernel whose bits don't depend on where rows are cut. Few threads get several
+    each, so that they end together, and many get one, since they would queue for the GIL."""
+    tasks = round_up(_LEAST_TASKS, pool.workers) if pool.workers > 1 else 1
+    return slices(length, max(least, -(-length // tasks)))
 
 
 def by_rows(pool: Pool, rows: int, work: Callable[[slice], object]) -> None:
@@ -98,4 +101,4 @@ def add_rows(pool: Pool, rows: Array, places: Array, out: Array) -> None:
     def add(own: slice) -> None:
         _fast.add_rows(rows, places, own.start, out[own])
 
-    pool.run(add, shares(pool, len(out)))
+    pool.run(add, shares(pool, len(out), len(out) // (2 * pool.workers) + _LEAST_TASK_ROWS))

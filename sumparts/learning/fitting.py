@@ -95,9 +95,11 @@ class Fit:
         logger.info("X keeps %(entries)d entries of about %(counts)d counts", sizes)
         old_encoder = previous.start_for(matrix, self.window, self.weighting) if previous else None
         old_vectors = previous.vectors if previous else None
-        state = state or warm_start(recipe, matrix, vocabulary.counts, old_vectors, old_encoder)
-        recipe = _with_gentler_steps(recipe, int(vocabulary.counts.sum()), old_encoder is not None)
-        self.trainer = training.Trainer(recipe, matrix, vocabulary.counts, trained, state, run)
+        counts, encoded = vocabulary.counts, None
+        if state is None:
+            state, encoded = warm_start(recipe, matrix, counts, old_vectors, old_encoder)
+        recipe = _with_gentler_steps(recipe, int(counts.sum()), old_encoder is not None)
+        self.trainer = training.Trainer(recipe, matrix, counts, trained, state, run, encoded)
         budget.release()
         self.validation = Validation(held, recipe.vector_size, pool)
 

@@ -88,7 +88,7 @@ class SoftmaxLoss:
 
 class SoftmaxLossInBursts(SoftmaxLoss):
     """The decoder makes several moves before every other step. So a product with Xᵀ serves them
-    all, and one with X serves two steps."""
+    all, and one with X serves two steps. It rests in the last two, which are small."""
 
     def __init__(
         self, decoder: CrossEntropy, scale: float, tokens: int, state: TrainingState, scratch: Array
@@ -98,7 +98,8 @@ class SoftmaxLossInBursts(SoftmaxLoss):
         self.is_by_word = False  # if so, the product is X @ G
 
     def __call__(self, vectors: Array, step: Step, gradient: Array) -> float:
-        if step.number % _STEPS_PER_BURST == 0:
+        is_late = step.number >= max(1, step.recipe.optimiser.steps - _STEPS_PER_BURST)
+        if step.number % _STEPS_PER_BURST == 0 and not is_late:
             self._move_decoder(vectors, step)
         by_word, sampled = self.product[: len(vectors)], self._sample(step, 0)
         if not self.is_by_word:
@@ -108,21 +109,14 @@ class SoftmaxLossInBursts(SoftmaxLoss):
         return self.decoder.gradient(*arrays, self.scale, by_word, gradient)
 
     def _move_decoder(self, vectors: Array, step: Step) -> None:
-        """The first burst has one move more."""
         moves, bursts = step.recipe.reconstruction.decoder_moves, step.number // _STEPS_PER_BURST
-        observed, gradient, self.is_by_word = (
-            self._observed_by_context(vectors),
-            self.scratch,
-            False,
-        )
-        for move in range(moves + (not bursts)):
-            by_rows(
-                step.pool, len(gradient), lambda rows: np.copyto(gradient[rows], observed[rows])
-            )
+        observed, gradient = self._observed_by_context(vectors), self.scratch
+        moments, self.is_by_word = self.decoder.moments(vectors), False
+        for move in range(moves):
             sampled = self._sample(step, 2 + move)
-            self.decoder.gradient(vectors, self.state.decoder, sampled, decoder_out=gradient)
-            taken = bursts * moves + bool(bursts) + move + 1
-            step.move_decoder(self.state, gradient, self.scarcity, taken)
+            arrays = self.state.decoder, sampled, observed, gradient
+            self.decoder.decoder_gradient(vectors, moments, *arrays)
+            step.move_decoder(self.state, gradient, self.scarcity, bursts * moves + move + 1)
 
 
 class SquaredErrorLoss:

@@ -19,7 +19,7 @@ TILE = 2_048  # as in kernels/common.h
 ROW_BLOCK_ENTRIES = 1 << 21
 _MOST_TASK_ENTRIES = 1 << 25  # tens of milliseconds, so that Ctrl-C is prompt
 _LEAST_TASK_ENTRIES = 1 << 15
-_COLUMN_COST = 5  # of going through a column of a block, in entries
+_COLUMN_COST = 12  # of going through a column of a block, in entries
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,8 +8,8 @@ from sumparts.learning.dense import add_rows
 from sumparts.runtime.pool import Pool
 
 PHRASES_PER_BLOCK = 512  # they share their negatives, so their scores are one matrix product
-PHRASES_PER_TASK = 256
-TASKS_AT_ONCE = 8  # or two for each thread; their gradients wait to be added up
+PHRASES_PER_TASK = PHRASES_PER_BLOCK
+TASKS_AT_ONCE = 12  # or one for each thread; their gradients wait to be added up
 
 
 def phrase_means(vectors: Array, phrases: Ragged, weights: Array | None = None) -> Array:
@@ -33,7 +33,7 @@ def add_ranking_gradient(
     """
     tasks = slices(len(phrases), PHRASES_PER_TASK)
     tokens = np.diff(phrases.offsets[[0, *(task.stop for task in tasks)]])
-    at_once = min(len(tasks), round_up(TASKS_AT_ONCE, 2 * pool.workers))
+    at_once = min(len(tasks), round_up(TASKS_AT_ONCE, pool.workers))
     room = int(tokens.max()) + negatives.shape[1]
     rows = np.empty((at_once, room, vectors.shape[1]), np.float32)
     targets = np.empty((at_once, room), np.int32)

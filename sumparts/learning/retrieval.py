@@ -13,7 +13,7 @@ MOST_KEPT = 256  # of the best so far; for more, a sort is quicker
 
 _QUERIES_PER_TASK = 128
 _WORDS_PER_PRODUCT = 1_024  # so that the scores stay in cache
-_SCORES_IN_A_GLANCE = 1e7
+_SCORES_IN_A_GLANCE = 5e6
 _LEAST_PHRASES_IN_A_GLANCE = _QUERIES_PER_TASK
 
 

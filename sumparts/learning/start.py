@@ -52,7 +52,8 @@ def warm_start(
     word_counts: Array,
     previous_vectors: Array | None,
     previous_encoder: Array | None,
-) -> TrainingState:
+) -> tuple[TrainingState, Array]:
+    """The state, and X times its encoder."""
     if (fewer := recipe.optimiser.large_text_svd_iterations) and word_counts.sum() >= _LARGE_TEXT:
         recipe = recipe.changed(svd_iterations=fewer)
     weights = frequency_weights(word_counts, recipe.reconstruction.row_power)
@@ -63,8 +64,11 @@ def warm_start(
         _start_from_svd(recipe, matrix, weights, basis, values, state.encoder)
     else:
         state.encoder = previous_encoder
-    _start_unseen_words(recipe, matrix, weights, state.encoder)
-    return state
+    encoded = aligned(matrix.words, state.encoder.shape[1])
+    lengths = _lengths(matrix, state.encoder, encoded)
+    if _start_unseen_words(recipe, matrix, weights, state.encoder, lengths):
+        matrix.matmul(state.encoder, encoded)
+    return state, encoded
 
 
 def _svd(
@@ -100,36 +104,42 @@ def _start_from_svd(
     by_rows(matrix.pool, matrix.columns, mix)
 
 
-def _lengths(matrix: Matrix, encoder: Array) -> Array:
-    vectors = matrix.matmul(encoder, aligned(matrix.words, encoder.shape[1]))
-    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+def _lengths(matrix: Matrix, encoder: Array, vectors: Array | None = None) -> Array:
+    """Of the rows of X times `encoder`, which are left in `vectors`."""
+    out = aligned(matrix.words, encoder.shape[1]) if vectors is None else vectors
+    squares = np.empty(matrix.words, np.float32)
+    matrix.matmul(encoder, out, lambda at: np.einsum("ij,ij->i", out[at], out[at], out=squares[at]))
+    return np.sqrt(squares)
 
 
-def _start_unseen_words(recipe: Recipe, matrix: Matrix, weights: Array, encoder: Array) -> None:
-    """Give the words that `encoder` hardly sees a start of their own.
+def _start_unseen_words(
+    recipe: Recipe, matrix: Matrix, weights: Array, encoder: Array, lengths: Array
+) -> bool:
+    """Give the words that `encoder` hardly sees a start of their own, and say if there were any.
 
     The leading singular vectors miss a small group that keeps to itself, and an old encoder misses
     new contexts. Training can't make up for that, since it turns a vector but doesn't create one.
     """
-    lengths, unseen = _lengths(matrix, encoder), matrix.has_contexts
+    unseen, has_changed = matrix.has_contexts, False
     ones, totals = np.ones(matrix.words, np.float32), None
     for make_start in (_svd_of_some, _random_of_some):
         usual = np.sqrt(weights @ lengths**2) or recipe.ranking.length
         unseen = unseen & (lengths < _FAINT * usual)
         if not unseen.any():
-            return
+            break
         if make_start is _svd_of_some and unseen.sum() <= 4 * recipe.vector_size:
             continue
         some = matrix.of_some(unseen)
         totals = matrix.column_sums(ones) if totals is None else totals
         theirs = 2 * some.column_sums(ones) > totals  # the other contexts stay as they are
         if not theirs.any():
-            return
+            break
         start = make_start(recipe, some, weights * unseen / (weights * unseen).sum())
         start[~theirs] = 0
         if reached := np.sqrt((_lengths(some, start)[unseen] ** 2).mean()):
             encoder += start * np.float32(usual / reached)
-        lengths[unseen] = _lengths(some, encoder)[unseen]
+        lengths[unseen], has_changed = _lengths(some, encoder)[unseen], True
+    return has_changed
 
 
 def _svd_of_some(recipe: Recipe, matrix: Matrix, weights: Array) -> Array:

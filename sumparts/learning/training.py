@@ -40,14 +40,16 @@ class Trainer:
         phrases: Ragged,
         state: TrainingState,
         run: int,
+        encoded: Array | None = None,
     ) -> None:
+        """If X times the state's encoder is at hand, it is `encoded`, and becomes `vectors`."""
         self.recipe, self.matrix, self.pool, self.state = recipe, matrix, matrix.pool, state
         self.run = run
-        self.vectors = aligned(matrix.words, state.encoder.shape[1])
+        self.vectors = aligned(matrix.words, state.encoder.shape[1]) if encoded is None else encoded
         self._length_factors = np.empty(matrix.words, np.float32)
         self._gradient = aligned(*self.vectors.shape)
         self._by_column = aligned(*state.encoder.shape)
-        self._encode()
+        self._encode(has_product=encoded is not None)
 
         self.ranking = RankingLoss(recipe, phrases, word_counts)
         self.batch = max(1, self.ranking.batch)
@@ -106,11 +108,14 @@ class Trainer:
         self._encode()
         return reconstruction, ranking
 
-    def _encode(self) -> None:
+    def _encode(self, has_product: bool = False) -> None:
         self.lengths = self.recipe.ranking.length * np.exp(self.state.log_lengths)
 
         def scale(rows: slice) -> None:
             _fast.scale_rows(self.vectors[rows], self.lengths[rows], self._length_factors[rows])
 
         learnt = self.recipe.ranking.lengths == "learnt"
-        self.matrix.matmul(self.state.encoder, self.vectors, scale if learnt else None)
+        if not has_product:
+            self.matrix.matmul(self.state.encoder, self.vectors, scale if learnt else None)
+        elif learnt:
+            self.pool.run(scale, shares(self.pool, len(self.vectors)))

@@ -143,6 +143,10 @@ def test_softmax_blocks(isa, size, samples, spread):
     _fast.softmax_blocks(
         vectors, size, decoder, sampled, weights, 3, 1, observed, gradient, expected, losses
     )
+    rest, centre = np.empty_like(expected), decoder.mean(axis=0)
+    _fast.softmax_blocks(
+        vectors, size, decoder, sampled, weights, 0, 1, None, None, rest, losses.copy(), centre
+    )
     assert_array_equal(gradient[::3], observed[::3])
     for place, block in enumerate((1, 2)):
         rows = slice(block, None, 3)
@@ -152,6 +156,8 @@ def test_softmax_blocks(isa, size, samples, spread):
         assert losses[place] == pytest.approx(loss, rel=1e-4, abs=1e-4)
         assert_allclose(gradient[rows], 3 * in_words, atol=1e-3 * spread)
         assert_allclose(expected[place], in_contexts, atol=1e-4)
+        linear = twins.linear_part(vectors[rows], decoder[sampled[block]], weights[rows, 0], centre)
+        assert_allclose(rest[place], in_contexts - linear, atol=1e-4 * max(1, spread))
 
 
 @pytest.mark.parametrize(("columns", "k"), [(3, 3), (64, 1), (257, 9), (1000, 80)])

@@ -126,6 +126,18 @@ def test_cross_entropy(isa, problem):
     assert_close(decoder_gradient, differences(lambda g: cross_entropy(encoder, g), decoder))
 
 
+def test_the_decoders_gradient_needs_few_samples_once_its_linear_part_is_exact(isa, problem):
+    matrix, x, weights, encoder = problem
+    softmax, vectors = CrossEntropy(matrix, weights, SIZE), padded(x @ encoder)
+    decoder, random = padded(normal(2, CONTEXTS, SIZE) / 8), np.random.default_rng(0)
+    observed = softmax.observed_by_context(vectors, 0 * decoder)
+    exact, plain, found = observed.copy(), observed.copy(), 0 * observed
+    softmax.gradient(vectors, decoder, softmax.draw(random, 20_000), decoder_out=exact)
+    softmax.gradient(vectors, decoder, few := softmax.draw(random, 8), decoder_out=plain)
+    softmax.decoder_gradient(vectors, softmax.moments(vectors), decoder, few, observed, found)
+    assert np.linalg.norm(found - exact) < 0.2 * np.linalg.norm(plain - exact)
+
+
 def test_the_cross_entropy_has_the_same_bits_in_waves(monkeypatch):
     counts = np.random.default_rng(0).poisson(2, (1_101, CONTEXTS)).astype(np.uint64)
     weights = np.full(len(counts), 1 / len(counts), np.float32)
