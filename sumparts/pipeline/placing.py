@@ -19,13 +19,13 @@ from sumparts.files.container import Arrays, Container, check
 from sumparts.learning.encoder import Encoder
 from sumparts.learning.fingerprints import are_unchanged, fingerprints_of
 from sumparts.pipeline.memory import run_need
+from sumparts.pipeline.training import trained_vectors
 from sumparts.queries.vectors import PhraseVectors
 from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
 from sumparts.runtime.budget import MemoryBudget
 from sumparts.runtime.pool import Pool
 from sumparts.state import Capability, Draft, ModelState
-from sumparts.storage.model_file import check_vectors
 
 _MOST_NEW_SHARE = 0.2  # of the text; with more, training pays
 _LEAST_GROWTH = 1.04  # of a word's count; less would hardly move its vector
@@ -100,19 +100,17 @@ def has_grown(state: ModelState) -> bool:
 def place(state: ModelState, wv: PhraseVectors, resources: Resources) -> Draft | None:
     """The updated model, or None if it should train in full. It changes neither argument."""
     statistics, part, began = state.statistics, state.part(PlacingPart), time.perf_counter()
-    counts, size = statistics.vocabulary.counts, state.recipe.vector_size
+    counts = statistics.vocabulary.counts
     if not (state.encoder and state.encoder.output_layer and statistics.window):
         return None
     if part.trained_tokens < (1 - _MOST_NEW_SHARE) * statistics.tokens:
         return None
-    keys = statistics.vocabulary.keys[: state.trained_words]
-    check_vectors(wv, keys, size, "trained further")
-    vectors = np.zeros((len(counts), size), np.float32)
-    vectors[: len(keys)] = wv.vectors[[wv.key_to_index[key] for key in keys]]
-    is_ours = are_unchanged(vectors[: len(keys)], state.vector_fingerprints[: len(keys)])
-    if not is_ours.all():  # the user's own vectors are a new start
+    old, fingerprints = trained_vectors(state, wv), state.vector_fingerprints[: state.trained_words]
+    if not are_unchanged(old, fingerprints).all():  # the user's own vectors are a new start
         return None
 
+    new_words = [(0, len(counts) - len(old)), (0, 0)]
+    vectors, fingerprints = np.pad(old, new_words), np.pad(fingerprints, new_words)
     placed_counts = np.pad(part.placed_counts, (0, len(counts) - len(part.placed_counts)))
     rows = np.flatnonzero(counts > _LEAST_GROWTH * placed_counts)
     is_new = (counts[rows] > 2 * placed_counts[rows]) | ~vectors[rows].any(axis=1)
@@ -125,10 +123,11 @@ def place(state: ModelState, wv: PhraseVectors, resources: Resources) -> Draft |
         draft = Draft(state, vectors, encoder, pool, resources.budget)
         for capability in state.parts:
             capability.place(draft, wv, rows, rows < part.trained_words)
+        fingerprints[rows] = fingerprints_of(vectors[rows])
         draft.state = replace(
             draft.state,
             encoder=encoder,
-            vector_fingerprints=fingerprints_of(vectors),
+            vector_fingerprints=fingerprints,
             trained_words=len(vectors),
             latest_epochs=0,
             train_count=state.train_count + 1,

@@ -72,10 +72,16 @@ def train(
 def _previous_run(state: ModelState, wv: PhraseVectors) -> PreviousRun | None:
     if state.encoder is None:
         return None
-    keys = state.statistics.vocabulary.keys[: state.trained_words]
-    check_vectors(wv, keys, state.recipe.vector_size, "trained further")
-    vectors = np.asarray(wv.vectors[[wv.key_to_index[key] for key in keys]], np.float32)
-    return PreviousRun(vectors, state.encoder)
+    return PreviousRun(trained_vectors(state, wv).copy(), state.encoder)
+
+
+def trained_vectors(state: ModelState, wv: PhraseVectors) -> Array:
+    """What `wv` now holds for the words that have been trained. It may be `wv`'s own array."""
+    keys, size = state.statistics.vocabulary.keys[: state.trained_words], state.recipe.vector_size
+    is_in_order = wv.index_to_key[: len(keys)] == keys
+    check_vectors(wv, [] if is_in_order else keys, size, "trained further")
+    rows = slice(len(keys)) if is_in_order else [wv.key_to_index[key] for key in keys]
+    return np.asarray(wv.vectors[rows], np.float32)
 
 
 def _finished(

@@ -3,6 +3,7 @@
 import copy
 import os
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -118,7 +119,7 @@ def _rows_and_changes(state: ModelState, wv: KeyedVectors) -> tuple[Array, Array
     """Each word's row in `wv`, or -1; whether someone other than the model put a vector there; and
     whether it is still what the model put there."""
     keys = state.statistics.vocabulary.keys
-    rows = np.array([wv.key_to_index.get(key, -1) for key in keys], np.int64)
+    rows = np.fromiter(map(wv.key_to_index.get, keys, repeat(-1)), np.int64, len(keys))
     present, changed = np.flatnonzero(rows >= 0), np.zeros(len(keys), bool)
     vectors = wv.vectors[rows[present]]
     _check_finite([keys[word] for word in present.tolist()], vectors)

@@ -26,8 +26,9 @@ def replace_vectors(
     With `keep_vectors`, the keys that have a vector already keep it too.
     """
     others: list[Key] = []
-    old_rows = np.arange(len(keys)) if len(kv) else np.full(len(keys), -1)
-    if len(kv) and kv.index_to_key != keys:
+    old_rows = np.arange(len(keys))
+    old_rows[len(kv) :] = -1
+    if kv.index_to_key != keys[: len(kv)]:
         first = set(keys)
         others = [key for key in kv.index_to_key if key not in first]
         old_rows = np.array([kv.key_to_index.get(key, -1) for key in keys + others], np.int64)

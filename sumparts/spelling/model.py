@@ -221,7 +221,7 @@ def _parts_in_spelling(words: Sequence[Key], counts: Array, settings: SpellingSe
     and would draw them all to itself."""
     parts = np.ones(len(words), np.float32)
     if (least := settings.short_word_count) is not None:
-        lengths = np.array([len(str(word)) for word in words]).clip(1, 12)
+        lengths = np.fromiter(map(len, map(str, words)), np.int64, len(words)).clip(1, 12)
         parts /= 1 + (counts / (least * _COUNT_PER_CHARACTER ** (lengths - 1))) ** 2
     return parts
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from sumparts import _fast
 from sumparts.arrays import Key, Ragged
@@ -10,6 +11,12 @@ from sumparts.limits import MAX_BUCKETS, MAX_NGRAM, whole_number
 _MOST_DEFAULT_BUCKETS = 2_000_000  # fastText's default
 _BUCKETS_PER_WORD = 50  # about 5% of them are then in use
 _SHORT_WORDS = 2  # characters, as in Chinese and Japanese
+_WORDS_JUDGED = 20_000
+
+
+def _are_short_words(keys: Sequence[Key]) -> bool:
+    wide = filterfalse(str.isascii, map(str, keys))
+    return 3 * sum(len(word) <= _SHORT_WORDS for word in wide) > len(keys)
 
 
 @dataclass(frozen=True)
@@ -31,9 +38,7 @@ class Ngrams:
         cls, keys: Sequence[Key], min_n: int | None, max_n: int | None, bucket: int | None
     ) -> "Ngrams":
         """A setting that is None or zero gets a value that suits `keys`."""
-        words = [key for key in keys[:20_000] if isinstance(key, str) and not key.isascii()]
-        short = sum(len(word) <= _SHORT_WORDS for word in words)
-        least, most = (1, 3) if 3 * short > len(keys[:20_000]) else (3, 6)
+        least, most = (1, 3) if _are_short_words(keys[:_WORDS_JUDGED]) else (3, 6)
         min_n = min_n or min(least, max_n or least)
         default_buckets = min(_MOST_DEFAULT_BUCKETS, max(10_000, _BUCKETS_PER_WORD * len(keys)))
         return cls(min_n, max(min_n, max_n or most), bucket or default_buckets)

@@ -59,7 +59,10 @@ class HashedCounts:
         """Repeated hashes add up, and those whose total is not above zero go."""
         if not len(hashes):
             return cls()
-        order = np.argsort(hashes)
+        return cls._in_order(hashes, counts, np.argsort(hashes))
+
+    @classmethod
+    def _in_order(cls, hashes: Array, counts: Array, order: Array) -> "HashedCounts":
         hashes = hashes[order]
         firsts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
         totals = np.add.reduceat(counts[order], firsts, dtype=np.int64)
@@ -69,13 +72,21 @@ class HashedCounts:
         return len(self.hashes)
 
     def plus(self, hashes: Array, counts: Array) -> "HashedCounts":
-        return self.of(np.append(self.hashes, hashes), np.append(self.counts, counts))
+        if not len(self):
+            return self.of(hashes, counts)
+        order = np.argsort(hashes)
+        hashes, counts = (
+            np.append(self.hashes, hashes[order]),
+            np.append(self.counts, counts[order]),
+        )
+        return self._in_order(hashes, counts, np.argsort(hashes, kind="stable"))  # a merge
 
     def rows_of(self, hashes: Array) -> Array:
         """Each one's row, or -1."""
         if not len(self):
             return np.full(len(hashes), -1)
-        rows = np.searchsorted(self.hashes, hashes).clip(max=len(self) - 1)
+        order, rows = np.argsort(hashes), np.empty(len(hashes), np.int64)  # for the cache's sake
+        rows[order] = np.searchsorted(self.hashes, hashes[order]).clip(max=len(self) - 1)
         return np.where(self.hashes[rows] == hashes, rows, -1)
 
     def counts_of(self, hashes: Array) -> Array:
