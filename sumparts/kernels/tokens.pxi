@@ -4,18 +4,25 @@
 def expand(const int32_t[::1] ids, const int32_t[::1] parts, const int64_t[::1] starts,
            const int64_t[::1] stops, int64_t total):
     """Replace each id by parts[starts[id]:stops[id]]. `total` is the result's length."""
-    cdef int32_t[::1] out = np.empty(total, np.int32)
+    cdef int32_t[::1] out = np.empty(total + 3, np.int32)
+    # For BREAK and then each id: its first three parts, and how many it has. Copying all three
+    # whatever that number is spares a branch that can't be predicted.
+    cdef int32_t[:, ::1] heads = np.empty((starts.shape[0] + 1, 4), np.int32)
+    cdef const int32_t *head
     cdef int64_t i, j, n = 0
     with nogil:
+        heads[0, 0], heads[0, 3] = BREAK, 1
+        for i in range(starts.shape[0]):
+            heads[i + 1, 3] = stops[i] - starts[i]
+            for j in range(min(3, stops[i] - starts[i])):
+                heads[i + 1, j] = parts[starts[i] + j]
         for i in range(ids.shape[0]):
-            if ids[i] == BREAK:
-                out[n] = BREAK
-                n += 1
-            else:
-                for j in range(starts[ids[i]], stops[ids[i]]):
-                    out[n] = parts[j]
-                    n += 1
-    return out.base
+            head = &heads[ids[i] + 1, 0]
+            memcpy(&out[n], head, 12)
+            for j in range(3, head[3]):
+                out[n + j] = parts[starts[ids[i]] + j]
+            n += head[3]
+    return out.base[:total]
 
 
 ctypedef fused BlockId:
