@@ -106,8 +106,8 @@ def likely_header(rows: list[Row]) -> Row:
     """For a message that lists the columns, which must not show a cell's text in their place."""
     filled = [row for row in rows if width(row)]
     at = next((at for at, row in enumerate(filled[:HEADER_WITHIN]) if width(row) > 1), 0)
-    if at + 1 < len(filled) and 2 * width(filled[at]) <= len(filled[at]) == width(filled[at + 1]):
-        at += 1  # below a row of merged cells that names groups of columns
+    if at + 1 < len(filled) and width(filled[at]) < len(filled[at]) == width(filled[at + 1]):
+        at += 2 * width(filled[at]) <= len(filled[at]) + 1  # merged cells, over groups of columns
     if at:  # below a title, or else a cell of the only column that happens to hold a delimiter
         is_table = 2 * sum(len(row) == len(filled[at]) for row in filled[at:]) > len(filled[at:])
         has_names = not has_numbers(filled[at]) and all(map(is_name, filled[at]))
