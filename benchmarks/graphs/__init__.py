@@ -17,7 +17,8 @@ from sumparts import Edges, SumModel
 
 GRAPHS = {"Cora": "graphs/cora", "PPI": "graphs/ppi", "BlogCatalog": "graphs/blogcatalog"}
 WALKS_PER_NODE, WALK_LENGTH, WINDOW = 10, 80, 10  # node2vec's
-_VALIDATION_SPLITS, _TEST_SPLITS = range(2), range(2, 7)
+_EPOCHS = {"Cora": 2, "PPI": 1, "BlogCatalog": 1}  # of skip-gram; see the docs
+_TEST_SPLITS = range(2, 7)  # the first two are for choosing settings
 
 
 def uniform_walks(edges: np.ndarray) -> np.ndarray:
@@ -88,21 +89,12 @@ def _skip_gram(job: Job, folder: Path, epochs: int) -> dict[str, Any]:
         settings = {"window": WINDOW, "min_count": 1, "workers": 1, "sg": 1, "epochs": epochs}
         wv = Word2Vec(corpus_file=str(walks), **settings).wv
     walks.unlink()
-    validation = f1_scores(folder, wv, _VALIDATION_SPLITS)[0]
-    return {"f1": f1_scores(folder, wv, _TEST_SPLITS), "validation": validation}
+    return {"f1": f1_scores(folder, wv, _TEST_SPLITS)}
 
 
-def _best_skip_gram(bench: Bench, folder: Path) -> Run | None:
-    """Twice the epochs each time, until that no longer helps."""
-    best = None
-    for epochs in bench.size((1, 2, 4, 8, 16), (1,)):
-        run = bench.peer("skip-gram", "gensim", partial(_skip_gram, folder=folder, epochs=epochs))
-        if not run:
-            return None
-        if best and run.figures["validation"] <= best.figures["validation"]:
-            break
-        best = run
-    return best
+def _skip_gram_run(bench: Bench, title: str) -> Run | None:
+    folder, epochs = bench.data(GRAPHS[title]), bench.size(_EPOCHS[title], 1)
+    return bench.peer("skip-gram", "gensim", partial(_skip_gram, folder=folder, epochs=epochs))
 
 
 def nodes(bench: Bench) -> Table:
@@ -113,7 +105,7 @@ def nodes(bench: Bench) -> Table:
             title: bench.peer("prone", "nodevectors", partial(_prone, folder=f))
             for title, f in folders.items()
         },
-        "skip-gram": {title: _best_skip_gram(bench, folder) for title, folder in folders.items()},
+        "skip-gram": {title: _skip_gram_run(bench, title) for title in GRAPHS},
     }
 
     def cell(run: Run) -> str:
