@@ -58,7 +58,7 @@ class _Recorder:
         def run(matrix: Matrix, dense: Any, out: Any, *rest: Any, **named: Any) -> Any:
             self.latest = []
             result = product(matrix, dense, out, *rest, **named)
-            shared = 4 * matrix.entries + 2 * out.nbytes
+            shared = sum(block.entries.nbytes for block in matrix.row_blocks) + 2 * out.nbytes
             for task in self.latest:
                 task.traffic = dense.nbytes / 2 + shared / len(self.latest)
             return result

@@ -9,6 +9,7 @@ from statistics import median
 
 from benchmarks.harness import Bench, Cells, Run, Table
 from benchmarks.harness.bench import WORD_PEERS
+from benchmarks.harness.corpora import SOURCES
 from benchmarks.harness.jobs import ROOT
 
 
@@ -28,7 +29,7 @@ def _costs(run: Run, usual: Run) -> Cells:
 def training(bench: Bench, name: str) -> Table:
     ours = bench.in_turns({name: bench.training(name)})[name]
     rows: dict[str, Cells | None] = {"sumparts": _costs(ours, ours)}
-    for peer, label in WORD_PEERS.items():
+    for peer, label in WORD_PEERS.items() if SOURCES[name].repeats == 1 else ():
         run = bench.word_peer(peer, name)
         rows[label] = _costs(run, ours) if run else None
     note = (

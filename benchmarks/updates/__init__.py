@@ -11,7 +11,7 @@ from benchmarks.harness import Bench, Job, Table, sets
 from sumparts import SumModel, evaluation
 
 _DAYS = 10
-_SWAPPED = ("music", "war")
+_SWAPPED = "music war church game water film river king school ship species government"
 
 
 def _ten_days(job: Job, tokens: Path, pairs: Path, **settings: Any) -> dict[str, float]:
@@ -57,34 +57,36 @@ def ten_days(bench: Bench) -> Table:
     return Table(rows, "corpus")
 
 
-def _follow(job: Job, tokens: Path, forget: float, words: tuple[str, str]) -> dict[str, float]:
-    """Each day has a 400th of the lines. After ten days, the two words change places."""
-    lines, (word, other) = sets.lines(tokens), words
-    days = [[line.split() for line in lines[day::400]] for day in range(_DAYS)]
+def _follow(job: Job, tokens: Path, forget: float, words: str, **settings: Any) -> dict[str, float]:
+    """Each day has a 400th of the lines. After ten days, each two of `words` change places."""
+    lines, keys = sets.lines(tokens), words.split()
+    swap = {word: keys[place ^ 1] for place, word in enumerate(keys)}
+    first = [line.split() for day in range(_DAYS) for line in lines[day::400]]
     with job.timed():
-        model = SumModel([line for day in days for line in day], min_count=2)
-    near = [[key for key, _ in model.wv.most_similar(each) if key not in words] for each in words]
+        model = SumModel(first, min_count=2, **settings)
+    near = {w: [key for key, _ in model.wv.most_similar(w) if key not in swap] for w in swap}
     for day in range(1, 2 * _DAYS + 1):
-        swap = {word: other, other: word}
         text = [[swap.get(w, w) for w in line.split()] for line in lines[_DAYS + day :: 400]]
         model.train(text, forget=forget)
-        old, new = (model.wv.n_similarity([word], keys) for keys in near)
-        if new > old:
+        alike = model.wv.n_similarity
+        followed = sum(alike([w], near[swap[w]]) > alike([w], near[w]) for w in swap)
+        if 2 * followed >= len(swap):
             return {"day": day}
     return {"day": np.inf}
 
 
 def swap(bench: Bench) -> Table:
     rows, tokens = {}, bench.corpus("wiki-small").tokens
-    words = bench.size(_SWAPPED, ("the", "to"))
     for forget in bench.size((0.0, 0.1, 0.2), (0.5,)):
-        day = bench.ours(partial(_follow, tokens=tokens, forget=forget, words=words)).figures["day"]
         # On day n the old text weighs 10 kⁿ, and the new 1 + k + ... + kⁿ⁻¹.
         level = np.log(1 + _DAYS * forget) / -np.log(1 - forget) if forget else _DAYS
-        rows[f"forget={forget}"] = {
-            "days until the new text weighs as much as the old": f"{level:.1f}",
-            "days until the word has followed": f"{day:.0f}" if day < np.inf else "over 20",
-        }
+        cells = {"days until the new text weighs as much as the old": f"{level:.1f}"}
+        work = partial(_follow, tokens=tokens, forget=forget, words=bench.size(_SWAPPED, "the to"))
+        kinds = {"until half of the words have followed": "auto", "with subwords=False": False}
+        for title, subwords in kinds.items():
+            day = bench.ours(partial(work, subwords=subwords, workers=bench.workers)).figures["day"]
+            cells[title] = f"{day:.0f}" if day < np.inf else "over 20"
+        rows[f"forget={forget}"] = cells
     return Table(rows, "")
 
 
