@@ -56,11 +56,11 @@ class TermsPart(Capability):
         return state.having(replace(self, counted=new, capitals=capitals))
 
     def finish(self, draft: Draft) -> None:
-        trained = _encoded(self.counted, self.capitals, draft)
+        trained = _trained(self.counted, self.capitals, draft)
         draft.state = draft.state.having(replace(self, trained=trained))
 
     def place(self, draft: Draft, wv: Any, rows: Array, is_trained: Array) -> None:
-        trained = _encoded(self.counted, self.capitals, draft, self.trained)
+        trained = _trained(self.counted, self.capitals, draft, self.trained)
         draft.state = draft.state.having(replace(self, trained=trained))
 
     def forget(
@@ -120,22 +120,13 @@ class TermsPart(Capability):
         return replace(self, glossary=storage.get_glossary(file), trained=trained)
 
 
-def _encoded(
+def _trained(
     counted: TermStatistics, capitals: list[str], draft: Draft, old: TrainedTerms | None = None
 ) -> TrainedTerms:
     """The `old` terms keep their vectors, until their counts pass the next step."""
-    encoder, word_vectors, pool, budget = draft.encoder, draft.vectors, draft.pool, draft.budget
-    vocabulary = draft.state.statistics.vocabulary
     if counted.window is None:
         return TrainedTerms()
-    term_encoder = TermEncoder(encoder, word_vectors, vocabulary.counts)
-    finder = AbbreviationFinder(vocabulary, encoder.window)
-    words = counted.terms.numbered(vocabulary.words.table())
-    # Words may have been admitted since the terms were counted.
-    is_narrower = counted.window.columns < encoder.window.columns
-    columns = counted.window.places_in(encoder.window)
-
-    old, size = old or TrainedTerms(), word_vectors.shape[1]
+    old, size = old or TrainedTerms(), draft.vectors.shape[1]
     old_rows = np.flatnonzero(old.terms.has(counted.terms))
     if len(old_rows) != len(old.terms):  # a file's two lists may disagree
         old, old_rows = TrainedTerms(), old_rows[:0]
@@ -143,6 +134,31 @@ def _encoded(
     unchanged = np.flatnonzero(steps[0] == steps[1])
     is_due = np.ones(len(counted.terms), bool)
     is_due[old_rows[unchanged]] = False
+    rows, cosines, vectors, abbreviations = _encoded(counted, is_due, capitals, draft)
+    if len(unchanged):
+        order = np.argsort(rows := np.append(rows, old_rows[unchanged]))
+        kept_vectors = old.vectors.read().reshape(-1, size)[unchanged]
+        vectors = np.concatenate([vectors.reshape(-1, size), kept_vectors])[order].ravel()
+        rows, cosines = rows[order], np.append(cosines, old.cosines[unchanged])[order]
+        earlier = old.abbreviations or Ragged.of_bytes([b""] * len(old.terms))
+        abbreviations = Ragged.joined([abbreviations, earlier.take(unchanged)]).take(order)
+    terms, counts = counted.terms.take(rows), counted.counts[rows]
+    return TrainedTerms(terms, counts, cosines, draft.budget.keep(vectors), abbreviations)
+
+
+def _encoded(
+    counted: TermStatistics, is_due: Array, capitals: list[str], draft: Draft
+) -> tuple[Array, Array, Array, Ragged]:
+    """The rows of the due terms that get a vector, and their cosines, vectors and abbreviations."""
+    encoder, word_vectors, pool, budget = draft.encoder, draft.vectors, draft.pool, draft.budget
+    vocabulary = draft.state.statistics.vocabulary
+    assert counted.window is not None
+    term_encoder = TermEncoder(encoder, word_vectors, vocabulary.counts)
+    finder = AbbreviationFinder(vocabulary, encoder.window)
+    words = counted.terms.numbered(vocabulary.words.table())
+    # Words may have been admitted since the terms were counted.
+    is_narrower = counted.window.columns < encoder.window.columns
+    columns = counted.window.places_in(encoder.window)
 
     def encode(task: tuple[int, CountBlock]) -> tuple[Array, ...]:
         first, block = task
@@ -166,12 +182,4 @@ def _encoded(
     spelt = {word.lower(): word for word in capitals}
     keys = ("" if word == NONE else str(vocabulary.keys[word]) for word in short.tolist())
     abbreviations = Ragged.of_bytes(spelt.get(key, key).encode(errors="replace") for key in keys)
-    if len(unchanged):
-        order = np.argsort(rows := np.append(rows, old_rows[unchanged]))
-        kept_vectors = old.vectors.read().reshape(-1, size)[unchanged]
-        vectors = np.concatenate([vectors.reshape(-1, size), kept_vectors])[order].ravel()
-        rows, cosines = rows[order], np.append(cosines, old.cosines[unchanged])[order]
-        earlier = old.abbreviations or Ragged.of_bytes([b""] * len(old.terms))
-        abbreviations = Ragged.joined([abbreviations, earlier.take(unchanged)]).take(order)
-    terms, counts = counted.terms.take(rows), counted.counts[rows]
-    return TrainedTerms(terms, counts, cosines, budget.keep(vectors), abbreviations)
+    return rows, cosines, vectors, abbreviations
