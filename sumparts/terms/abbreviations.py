@@ -55,7 +55,7 @@ class AbbreviationFinder:
         hits = hits[_may_abbreviate(self.words.take(words[hits]), spellings.take(rows[hits]))]
         hits = hits[np.argsort(near[hits], kind="stable")]
         shares = near[hits] / self.neighbour / counts[rows[hits]]
-        plain, with_inner = np.full((2, len(counts)), NONE)
+        plain, with_inner = np.full(len(counts), NONE), np.full(len(counts), NONE)
         for row, word, share in zip(rows[hits], words[hits], shares.tolist(), strict=True):
             short = str(self.keys[word])
             term = spellings[row].tobytes().replace(TOKEN_END, b" ").decode(errors="replace")
