@@ -4,7 +4,7 @@ from typing import Any
 
 Values = dict[str, list[Any]]
 
-AUTOTUNE_SECONDS, AUTOTUNE_SECONDS_WITH_FEW, AUTOTUNE_DIM = 75, 20, 50
+AUTOTUNE_SECONDS, AUTOTUNE_SECONDS_WITH_FEW, AUTOTUNE_DIM = 40, 10, 50
 NAIVE_BAYES: Values = {"alpha": [0.03, 0.01, 0.1], "longest": [4]}
 
 _LOSSES = ["softmax", "ova"]
