@@ -40,7 +40,7 @@ class DocumentEncoder:
     unseen_weight: float  # the inverse frequency of an n-gram that no passage had
     unknown_length: float  # of the hashed part of an unknown token's row
     spelling_columns: int
-    document_tokens: int  # the later rows are of given words that no document had
+    document_tokens: int  # the later rows are of given or small words that no document had
 
     @cached_property
     def _lookup(self) -> tuple[_fast.Table, Array]:

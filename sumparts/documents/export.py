@@ -9,7 +9,7 @@ from sumparts.queries.model2vec import save_model2vec
 from sumparts.text.keys import words_of
 
 # In a sentence an unknown word must not drown the rest, and in a long text it must match itself.
-_OWN_OF_PIECES = 0.35, 1.1
+_OWN_OF_PIECES = 0.35, 1.2
 
 
 def export_encoder(state: State, folder: PathLike) -> None:

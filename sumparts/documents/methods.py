@@ -144,7 +144,7 @@ class DocumentQueries(metaclass=_NamingSpacy):
                 two words that it repeats.
             topn: How many to find.
             tags: In place of `text`, the tags of stored documents. The model keeps no text, so
-                their keywords come from `wv`, and a word may fit them without being in them.
+                their keywords are its common words, and one may fit them without being in them.
 
         Returns:
             Words and their scores, the best first.

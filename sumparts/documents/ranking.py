@@ -101,7 +101,7 @@ class Ranker:
         by_token = rows.transposed()
 
         def update(tokens: slice) -> None:
-            offsets = by_token.offsets[tokens.start : tokens.stop + 1]
+            offsets = by_token.part(tokens).offsets
             state = self.rates[tokens], self.squares[tokens], self.table[tokens]
             _fast.adagrad_rows(by_token.values, by_token.ids, offsets, gradient, *state)
 

@@ -59,7 +59,7 @@ class SparseRows:
         out = np.empty((len(self), dense.shape[1]), np.float32)
 
         def work(rows: slice) -> None:
-            offsets = self.offsets[rows.start : rows.stop + 1]
+            offsets = self.part(rows).offsets
             _fast.weighted_sums(self.values, self.ids, offsets, dense, dense, out[rows])
 
         if pool:

@@ -23,6 +23,7 @@ from sumparts.files.opening import local_path
 from sumparts.files.saving import open_output, together
 from sumparts.queries.filling import word_counts
 from sumparts.queries.vectors import PhraseVectors
+from sumparts.runtime.blas import serial_blas
 from sumparts.text.rules import NUMBER
 from sumparts.text.tokenizer import Tokenizer, default_for
 
@@ -103,6 +104,15 @@ def _pieces_of(entry: str) -> list[str]:
     return list(dict.fromkeys(pieces + _stem_of(entry)))
 
 
+def _quiet_noise(count: int, rows: Array) -> Array:
+    """Random rows in the half of the directions that texts use least, where they disturb least."""
+    by_zipf = rows[:MOST_PIECES] / np.sqrt(100 + np.arange(len(rows))[:MOST_PIECES, None])
+    with serial_blas():
+        directions = np.linalg.eigh(by_zipf.T @ by_zipf)[1][:, : (rows.shape[1] + 1) // 2]
+        noise = np.random.default_rng(0).standard_normal((count, directions.shape[1]), np.float32)
+        return noise @ directions.T.astype(np.float32)
+
+
 def _pieces(entries: list[str], rows: Array, own: float) -> tuple[list[str], Array]:
     """A piece's row is the mean of the words that have it, and a random part of weight `own`.
 
@@ -127,7 +137,7 @@ def _pieces(entries: list[str], rows: Array, own: float) -> tuple[list[str], Arr
     counts = np.bincount(ids, None, len(pieces)) + [piece + _END not in taken for piece in pieces]
     means = has.T @ set_lengths(rows.copy(), 1) / counts.clip(1)[:, None]
     shares = np.array([1 if piece[:3] == "<0x" else len(piece) for piece in pieces]) / _USUAL_WORD
-    noise = np.random.default_rng(0).standard_normal(means.shape, np.float32)
+    noise = _quiet_noise(len(pieces), rows)
     is_number = [any(map(str.isdigit, piece)) for piece in pieces]
     set_lengths(noise, np.where(is_number, 1, own) * shares.clip(max=0.75) ** 0.5)
     means = means * (2.4 * shares).clip(max=1.2)[:, None] + noise
