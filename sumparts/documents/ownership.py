@@ -38,8 +38,12 @@ class Ownership:
 
     def absent_from(self, tags: Array) -> Array:
         """The tokens that no document with one of those hashed tags can have."""
-        is_held = (HashedCounts(np.unique(tags)).rows_of(self.holders) >= 0).any(axis=1)
-        return self.tokens[~is_held & ~self.is_sample]
+        return self.tokens[~self._held_by(tags).any(axis=1) & ~self.is_sample]
+
+    def _held_by(self, tags: Array) -> Array:
+        """For each holder, whether it is one of those hashed tags."""
+        places = HashedCounts(np.unique(tags)).rows_of(self.holders.ravel())
+        return places.reshape(self.holders.shape) >= 0
 
     def after(
         self, removed: list[Key], read: Collection | None, tags: list[Key], salt: int, pool: Pool
@@ -48,8 +52,7 @@ class Ownership:
         new = Ownership(self.tokens, self.holders.copy(), self.is_sample.copy())
         emptied = np.zeros(0, np.int64)
         if removed:
-            gone = HashedCounts(np.unique(salted(words_of(removed), salt)))
-            emptied, slots = np.nonzero(gone.rows_of(new.holders) >= 0)
+            emptied, slots = np.nonzero(self._held_by(salted(words_of(removed), salt)))
             new.holders[emptied, slots] = 0
         if read is not None:
             new._record(read, tags, salt, pool, again=True)
