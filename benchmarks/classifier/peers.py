@@ -67,7 +67,7 @@ def _tuned(
     """`search` ranks settings in the first draw. Only the last fit is timed."""
     drawn = [tasks.draw(_tokenised(train), per_class, seed) for seed in range(draws)]
     (first, rest), began = drawn[0], time.process_time()
-    if per_class:  # a fifth of so few would say nothing, so the peers are lent more labels
+    if rest[0]:  # a fifth of a few labels would say nothing, so the peers are lent more labels
         order = np.random.default_rng(0).permutation(len(rest[0]))
         settings = search(first, tasks.pick(rest, order[:_VALIDATION_TEXTS]))
     else:
