@@ -124,7 +124,10 @@ def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
         ends = ["source", "target"]
     elif None in ends:
         if len(names) < 2:
-            raise ValueError("A table of edges needs two columns.")
+            raise ValueError(
+                f"A table of edges needs two columns, but its first row has {names}. Remove any "
+                "title above the edges, and any row that lacks a node."
+            )
         has_header = not any(name.strip().isdigit() for name in names)
         if has_header and ends == [None, None] and not _is_header(path, names[:2], rows, encoding):
             has_header = False

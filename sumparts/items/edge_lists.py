@@ -27,7 +27,8 @@ def edge_list(path: Any, encoding: str) -> list[list[str]] | None:
     rows = [line.partition(" {")[0].strip().split(mark) for line in chain([first], lines)]
     if odd := next((row for row in rows if len(row) != len(rows[0])), None):
         raise ValueError(
-            f"The lines of {shown_name(path)} start with {len(rows[0])} values each, but one has "
-            f"{' '.join(odd)!r:.60}. If names have spaces, part the columns with commas or tabs."
+            f"{shown_name(path)} starts with {rows[0]!r:.60}, but a later line is "
+            f"{' '.join(odd)!r:.60}. Remove any title. If names have spaces, part the columns with "
+            "commas or tabs."
         )
     return rows
