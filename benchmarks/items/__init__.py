@@ -1,4 +1,4 @@
-"""Recommending the next item, beside popularity, item cosine, EASE, ALS and LightFM."""
+"""Recommending the next item, beside popularity, EASE and LightFM."""
 
 from functools import partial
 from pathlib import Path
@@ -18,13 +18,12 @@ SETS = {
     "Last.fm": ("items/lastfm.tsv.xz", True),
     "Groceries": ("items/groceries.tsv.xz", False),
 }
-_DESCRIBED = ("Beauty", "Sports", "Last.fm")  # these have attributes
+_SHOPS = ("Beauty", "Sports")
+_DESCRIBED = (*_SHOPS, "Last.fm")  # these have attributes
 # By name: the label, and the package.
 _PEERS = {
     "popularity": ("popularity", "numpy"),
-    "item-cosine": ("item cosine", "scipy"),
     "ease": ("EASE", "scipy"),
-    "als": ("ALS", "implicit"),
 }
 
 
@@ -92,10 +91,10 @@ def _runs(bench: Bench) -> dict[str, dict[str, Run | None]]:
         runs.setdefault("sumparts, with attributes", {})[title] = bench.ours(
             partial(_ours, **given)
         )
-        work = partial(peers.tuned_result, peer="lightfm", tune=not bench.smoke, **given)
-        runs.setdefault("LightFM, with attributes", {})[title] = bench.peer(
-            "lightfm", "lightfm-next", work
-        )
+        if title in _SHOPS:
+            work = partial(peers.tuned_result, peer="lightfm", tune=not bench.smoke, **given)
+            run = bench.peer("lightfm", "lightfm-next", work)
+            runs.setdefault("LightFM, with attributes", {})[title] = run
     return runs
 
 
@@ -112,7 +111,7 @@ def training_time(bench: Bench) -> Table:
 
 def new_items(bench: Bench) -> Table:
     rows: dict[str, Cells] = {}
-    for title in _DESCRIBED[:2]:
+    for title in _SHOPS:
         path, attributes = bench.data(SETS[title][0]), _attributes_of(bench, title)
         run = bench.ours(partial(_new_items, path=path, attributes=attributes))
         for system, hit_rate in run.figures.items():

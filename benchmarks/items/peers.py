@@ -26,7 +26,7 @@ _SCORING: Grid = {"decay": [0.7, 0.4, 1.0], "popularity": [0.03, 0.0, 0.1, 0.3, 
 _KINDS_OF_VECTORS: list[Grid] = [{"vectors": ["item"]}, {"vectors": ["user"], "decay": [1.0]}]
 
 
-def _by_vectors(data: ItemSet, users: Array, items: Array, biases: Any = 0) -> Scorer:
+def _by_vectors(data: ItemSet, users: Array, items: Array, biases: Array) -> Scorer:
     """The user's vector times each item's, or the history's mean cosine to it; plus a log count."""
     log_counts, units = np.log(data.counts + 0.1).astype(np.float32), normalize(items)
 
@@ -42,28 +42,6 @@ def _by_vectors(data: ItemSet, users: Array, items: Array, biases: Any = 0) -> S
 
 def popularity(data: ItemSet) -> Scorer:
     return lambda: lambda users: np.tile(data.counts, (len(users), 1))
-
-
-def item_cosine(data: ItemSet) -> Scorer:
-    columns = normalize(data.histories(), axis=0)
-    cosines, log_counts = sparse.csr_matrix(columns.T @ columns), np.log(data.counts + 0.1)
-
-    def scorer(decay: float, popularity: float) -> Callable[[Array], Array]:
-        histories = normalize(data.histories(decay), "l1")
-        prior = ((popularity / 10 + 1e-6) * log_counts).astype(np.float32)  # it breaks ties too
-        return lambda users: (histories[users] @ cosines).toarray() + prior
-
-    return scorer
-
-
-def als(data: ItemSet, **settings: Any) -> Scorer:
-    from implicit.cpu.als import AlternatingLeastSquares
-
-    model = AlternatingLeastSquares(
-        VECTOR_SIZE, iterations=8, num_threads=1, random_state=1, **settings
-    )
-    model.fit(data.histories(), show_progress=False)
-    return _by_vectors(data, model.user_factors, model.item_factors)
 
 
 def ease(data: ItemSet, penalty: float) -> Scorer:
@@ -112,12 +90,6 @@ def lightfm(data: ItemSet, epochs: int) -> Scorer:
 # Each peer's function, and the values tried in training and in scoring. The first is the start.
 PEERS: dict[str, tuple[Callable[..., Scorer], Grid, Grid]] = {
     "popularity": (popularity, {}, {}),
-    "item-cosine": (item_cosine, {}, _SCORING),
-    "als": (
-        als,
-        {"regularization": [100.0, 20.0], "alpha": [40.0, 8.0]},
-        _SCORING | {"vectors": ["item", "user"]},
-    ),
     "ease": (ease, {"penalty": [100.0, 30.0, 300.0, 1000.0]}, _SCORING),
     "lightfm": (lightfm, {"epochs": [5, 10, 20]}, _SCORING | {"vectors": ["item", "user"]}),
 }

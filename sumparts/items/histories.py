@@ -47,8 +47,8 @@ def _with_weights(
         )
     for history in histories:
         if isinstance(history, Mapping) or _is_indexed_by_items(history, wv, item_column):
-            items, weights = ([pair[side] for pair in history.items()] for side in (0, 1))
-            yield items, checked_weights(weights, "The history", items)
+            items, given = ([pair[side] for pair in history.items()] for side in (0, 1))
+            yield items, checked_weights(given, "The history", items)
         else:
             yield as_history(history), None
 
