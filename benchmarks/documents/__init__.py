@@ -30,8 +30,8 @@ TOPICS = {"Ohsumed": "topics/ohsumed", "20 Newsgroups": "topics/20ng", "TREC": "
 # training set.
 _DOC2VEC_SHORT = {"min_count": 1, "sample": 1e-3, "epochs": 50, "hs": 1, "negative": 0}
 _DOC2VEC_LONG = {"min_count": 2, "sample": 1e-4, "epochs": 60}
-# On the other sets, these two would take longer than all the rest together.
-_DOC2VEC_SETS = {*SENTENCES, *COLLECTIONS, "TREC"}
+# The peers that are slow to train or to run are measured on only some of the sets.
+_LSA_AND_DOC2VEC_SETS = {"STS benchmark", *COLLECTIONS, "TREC"}
 _MINILM_SETS = {"STS benchmark"}
 
 _EXPORTED = "exported, and loaded by model2vec"
@@ -98,9 +98,9 @@ def _runs(bench: Bench, names: dict[str, str]) -> Runs:
         found = {
             "DocumentModel": bench.ours(partial(_ours, path=path, size=size, words=words)),
             "TF-IDF": bench.peer("tf-idf", "scikit-learn", partial(peer, fit="tfidf_words")),
-            "LSA": bench.peer("lsa", "scikit-learn", partial(peer, fit="lsa", size=size)),
         }
-        if title in _DOC2VEC_SETS:
+        if title in _LSA_AND_DOC2VEC_SETS:
+            found["LSA"] = bench.peer("lsa", "scikit-learn", partial(peer, fit="lsa", size=size))
             work = partial(peer, fit="doc2vec", size=size, **doc2vec)
             found["Doc2Vec"] = bench.peer("doc2vec", "gensim", work)
         if not bench.smoke:  # it would take longer than all the rest
