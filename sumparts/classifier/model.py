@@ -323,7 +323,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         weights: Any = self.class_weight
         if isinstance(weights, Mapping):
             weights = [float(weights.get(label, 1)) for label in scorer.classes.values.tolist()]
-        model_file.save(scorer, splitter, {"class_weight": weights, "seed": int(self.seed)}, path)
+        ours = vars(TextClassifier())
+        own = {name: value for name, value in vars(self).items() if name[0] != "_"}
+        own = {name: value for name, value in own.items() if name not in ours}
+        model_file.save(
+            scorer, splitter, {"class_weight": weights, "seed": int(self.seed)}, path, own
+        )
 
     @classmethod
     def load(
@@ -348,7 +353,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         )
         if (rule := splitter.tokenizer) != STANDARD:
             settings |= {"tokenizer": rule.rule, "lowercase": rule.lowercase}
+        own = settings.pop("attributes")
         classifier = cls(**settings, **resources)
+        vars(classifier).update({n: own[n] for n in own if n not in (*dir(cls), *vars(classifier))})
         classifier._trained = scorer, splitter
         return classifier
 
@@ -361,7 +368,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             scorer, splitter = values["_trained"]
             numbered = replace(scorer.classes, values=np.arange(len(scorer.classes)))
             settings, file = {"class_weight": None, "seed": 0}, io.BytesIO()
-            model_file.save(replace(scorer, classes=numbered), splitter, settings, file)
+            model_file.save(replace(scorer, classes=numbered), splitter, settings, file, {})
             values["_trained"] = file.getvalue(), scorer.classes.values, splitter.tokenizer
         return values
 

@@ -14,6 +14,7 @@ from sumparts.documents.reading import Splitter
 from sumparts.files import container
 from sumparts.files.container import Container, check
 from sumparts.limits import whole_number
+from sumparts.storage.attributes import get_attributes, put_attributes
 from sumparts.text.tokenizer import Tokenizer
 
 FORMAT = 1
@@ -27,7 +28,13 @@ def _label_type(classes: int) -> type:
     return np.uint8 if classes < 256 else np.uint16
 
 
-def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: Any) -> None:
+def save(
+    scorer: Scorer,
+    splitter: Splitter,
+    settings: dict[str, Any],
+    target: Any,
+    attributes: dict[str, Any],
+) -> None:
     classes, features, table = scorer.classes, scorer.features, scorer.table
     curve = scorer.curve
     for label in (labels := classes.values.tolist()):
@@ -68,6 +75,7 @@ def save(scorer: Scorer, splitter: Splitter, settings: dict[str, Any], target: A
         "weights.lengths": np.diff(table.offsets).astype(_label_type(len(classes))),
         "weights.exponents": table.exponents,
     }
+    header["attributes"] = put_attributes(attributes, arrays)
     container.write(target, header, arrays)
 
 
@@ -106,6 +114,7 @@ def load(
         )
         Tokenizer.from_json(header["tokenizer"])
         settings = {name: header["settings"][name] for name in ("class_weight", "seed")}
+        settings["attributes"] = get_attributes(file)
         if isinstance(settings["class_weight"], list):
             settings["class_weight"] = dict(
                 zip(values.tolist(), settings["class_weight"], strict=True)

@@ -22,3 +22,9 @@ def test_a_compressed_classifier_is_unpacked_in_temp_dir(tmp_path, monkeypatch):
     TextClassifier().fit(["red", "tea"], ["a", "b"]).save(tmp_path / "c.gz")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "unusable"))
     assert TextClassifier.load(tmp_path / "c.gz", temp_dir=tmp_path).predict(["tea"])[0] == "b"
+
+
+def test_your_own_attributes_are_saved(tmp_path):
+    (classifier := TextClassifier().fit(["red", "tea"], ["a", "b"])).source = ["tickets"]
+    classifier.save(tmp_path / "c")
+    assert TextClassifier.load(tmp_path / "c").source == ["tickets"]
