@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sumparts import _fast
-from sumparts.arrays import Array, Key, Ragged
+from sumparts.arrays import Array, Key, Ragged, offsets_of
 from sumparts.documents.reading import Batch, Splitter, batches, checked_tags, with_tags
 from sumparts.documents.tokens import Texts
 from sumparts.runtime.budget import MemoryBudget, Need
@@ -70,13 +70,31 @@ class Collection:
 
     def checksums(self, salt: int) -> Array:
         """For each tag, a sum over its documents, each of which is known by its bag of words."""
-        hashes, sums = self.words.hashes(), np.zeros(len(self.tags), np.uint64)
+        sums = np.zeros(len(self.tags), np.uint64)
+        for tags, documents in self._hashes(salt):
+            np.add.at(sums, tags, documents)
+        return sums
+
+    def has_run(self, tags: Array, sizes: Array, checksums: Array, salt: int) -> Array:
+        """For some tags, by their places: whether so many documents in a row have that checksum."""
+        places, hashes = map(np.concatenate, zip(*self._hashes(salt), strict=True))
+        running = np.append(np.uint64(0), np.cumsum(hashes[np.argsort(places, kind="stable")]))
+        offsets, found = offsets_of(np.bincount(places)), np.zeros(len(tags), bool)
+        for at, (tag, size) in enumerate(zip(tags.tolist(), sizes.tolist(), strict=True)):
+            sums = running[offsets[tag] : offsets[tag + 1] + 1]
+            found[at] = size and (sums[size:] - sums[:-size] == checksums[at]).any()
+        return found
+
+    def _hashes(self, salt: int) -> Iterator[tuple[Array, Array]]:
+        """For each block, the places of its documents' tags, each with its document's hash."""
+        hashes = self.words.hashes()
         for block, rows in zip(self.blocks, self.tag_rows(), strict=True):
             running = np.zeros(block.offsets[-1] + 1, np.uint64)
             np.cumsum(hashes[block.word_ids.read()][block.ids.read()], out=running[1:])
-            documents = salted(np.diff(running[block.offsets]), salt)
-            np.add.at(sums, rows.values, np.repeat(documents, rows.lengths))
-        return sums
+            yield (
+                rows.values,
+                np.repeat(salted(np.diff(running[block.offsets]), salt), rows.lengths),
+            )
 
     def texts(self, block: Block) -> Texts:
         words = self.words.take(block.word_ids.read())

@@ -102,7 +102,7 @@ def recognise(dv: DocumentVectors, checksums: Array, tokens: int) -> list[Key]:
     return [next(new) if tag is None else tag for tag in found]
 
 
-def blend(dv: DocumentVectors, new: TaggedRows) -> list[Key]:
+def blend(dv: DocumentVectors, new: TaggedRows, read: Collection, salt: int) -> list[Key]:
     """Add to `new` the earlier documents of its labels, and return the tags that it replaces.
 
     Where most tags have one document, another for such a tag is that document, edited.
@@ -115,6 +115,9 @@ def blend(dv: DocumentVectors, new: TaggedRows) -> list[Key]:
     is_edit = is_single[rows[known]] & (new.attributes["doc_count"][known] == 1)
     is_edit &= 2 * is_single.sum() > len(dv)
     edited, known = [new.tags[row] for row in known[is_edit].tolist()], known[~is_edit]
+    if len(known):  # a label that comes with its earlier documents has them in `new` already
+        earlier = old["doc_count"][rows[known]], old["checksum"][rows[known]]
+        known = known[~read.has_run(read.row_order()[known], *earlier, salt)]
     for part in _scattered(len(known), new.vectors, dv.vectors):
         ours, theirs = known[part], rows[known[part]]
         sums = dv.vectors[theirs] * old["sum_length"][theirs, None].clip(1)

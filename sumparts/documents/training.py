@@ -104,12 +104,12 @@ def _with_documents(state: State, read: Collection, resources: Resources, is_new
         tags = store.recognise(dv, read.checksums(salt), read.tokens)
     with resources.pool(ENCODING) as pool:
         rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
-        edited = [] if is_repeat else store.blend(dv, rows)
+        edited = [] if is_repeat else store.blend(dv, rows, read, salt)
         if is_new or edited:
             before, state = state.encoder, state.after(edited, read, tags, pool)
             if state.encoder and state.encoder is not before:  # unknown words borrow differently
                 rows = store.encode_by_tag(read, tags, state.encoder, pool, resources.budget)
-                store.blend(dv, rows)
+                store.blend(dv, rows, read, salt)
     with store.putting(dv, rows, resources.budget):
         fingerprint = 0 if is_repeat else state.fingerprint
         return replace(state, dv=dv, fingerprint=fingerprint)

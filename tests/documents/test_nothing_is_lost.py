@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import LEE
+from gensim.models.doc2vec import TaggedDocument
 from numpy.testing import assert_array_equal
 
 from sumparts import DocumentModel
@@ -46,3 +47,13 @@ def test_your_own_attributes_are_saved(tmp_path):
 def test_a_number_finds_the_id_that_a_file_gave_as_text():
     docs = DocumentModel(STORIES[:3], tags=["2", "0", "1"], **QUICK)
     assert_array_equal(docs.dv[0], docs.dv.vectors[1])
+
+
+@pytest.mark.parametrize("earlier", [slice(20), slice(10, 30), slice(5, 25)])
+def test_a_label_that_comes_with_its_earlier_documents_has_each_once(earlier):
+    labelled = [TaggedDocument(story, ["ab"[n % 2]]) for n, story in enumerate(STORIES[:30])]
+    docs = DocumentModel(labelled[earlier], **QUICK)
+    docs.train(labelled)
+    assert docs.dv.get_vecattr("a", "doc_count") == 15
+    mean = docs.encode(STORIES[:30:2]).mean(axis=0)
+    assert docs.dv["a"] @ mean == pytest.approx((mean @ mean) ** 0.5)
