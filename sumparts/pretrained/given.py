@@ -177,7 +177,8 @@ class PretrainedPlan:
         if has_space:
             pretrained, length = _pretrained(state, old, wv, rows, changed)
             if old is None:
-                _warn_if_few_are_shared(len(vocabulary), len(pretrained.ids), size)
+                others = 0 if state.encoder else len(wv) - int((rows >= 0).sum())
+                _check_enough_are_shared(len(vocabulary), len(pretrained.ids), others, size)
         else:
             moves[changed] *= moves_for(vocabulary.counts[changed])
         held = np.flatnonzero(moves < 1)
@@ -212,10 +213,13 @@ def _pretrained(
     return pretrained, length * growth_for(counts[ids], expected)
 
 
-def _warn_if_few_are_shared(words: int, shared: int, size: int) -> None:
-    if shared < min(words, _SHARED_WORDS_PER_DIMENSION * size):
-        warn(
-            f"Only {shared:,} of the corpus's {words:,} words have a pretrained vector, which is "
-            f"too few to place the others in a space of {size} dimensions. Give vectors that "
-            "share more words with the corpus."
+def _check_enough_are_shared(words: int, shared: int, others: int, size: int) -> None:
+    """`others` have a vector, and are not in the corpus. Only shared words tie the two together."""
+    found = f"Only {shared:,} of the corpus's {words:,} words have a pretrained vector"
+    if shared < min(size, words / 2, others):
+        raise ValueError(
+            f"{found}, which is too few to place the rest among the others in {size} dimensions. "
+            "Give vectors of the same language that are split and spelt alike, or leave them out."
         )
+    if shared < min(words, _SHARED_WORDS_PER_DIMENSION * size):
+        warn(f"{found}, which is too few to help the rest much. Give vectors that share more.")
