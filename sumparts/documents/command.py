@@ -18,6 +18,7 @@ from sumparts.documents.rows import blocks
 from sumparts.files.opening import inner_suffix, shown_name
 from sumparts.files.saving import open_output, together
 from sumparts.runtime.extras import missing_extra
+from sumparts.text.keys import find_id
 from sumparts.text.rawtext import RawText
 from sumparts.text.readers.tables import table_rows
 
@@ -205,7 +206,7 @@ def _texts_of(
     rows: Any = enumerate(row for file in text.files() for row in file.rows())
     rows = _rows_by_id(text, id_column) if id_column else rows
     wanted = set(tags)
-    texts = {number: row for number, row in rows if number in wanted}
+    texts = {tag: row for key, row in rows if (tag := find_id(key, wanted)) is not None}
     if len(texts) < len(wanted) or any(
         docs.infer_vector(row) @ docs.dv[tag] < _LEAST_OWN_COSINE for tag, row in texts.items()
     ):

@@ -120,6 +120,8 @@ def _edges(path: str, options: dict[str, Any], encoding: str) -> Edges:
     rows = edge_list(path, encoding)
     names = rows[0] if rows else [name for name in column_names(path, encoding) if name != ""]
     ends: list[Any] = [options["source"], options["target"]]
+    if all(isinstance(end, str) and end.isdecimal() for end in ends):  # places, as in Python
+        ends = list(map(int, ends))
     if ends == [None, None] and all(places_of(names, end) for end in ("source", "target")):
         ends = ["source", "target"]
     elif None in ends:

@@ -143,6 +143,9 @@ def test_the_commands_on_a_table_with_ids(tmp_path, monkeypatch, capsys, table):
     assert pd.read_parquet("v.parquet").id.tolist() == ["70", "7", "30"]
     (best,) = json.loads(run(f"search m printer -n 1 --json --text {table} {columns}"))
     assert (best["tag"], best["text"]) == ("30", "the printer is jammed")
+    DocumentModel(frame.dropna().set_index("id").text, **QUICK).save("numbered")
+    (best,) = json.loads(run(f"search numbered printer -n 1 --json --text {table} {columns}"))
+    assert (best["tag"], best["text"]) == (30, "the printer is jammed")
     assert DocumentModel.load("m").most_similar("printer", candidates=[70])[0][0] == "70"
     assert json.loads(run("info m --json"))["trainable"] is False
     run("export m --documents -o d.txt")

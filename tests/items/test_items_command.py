@@ -139,6 +139,14 @@ def test_edges_with_or_without_a_header(header, prefix):
     assert main(["train", "edges.csv", "--edges", "--gap", "3", *SMALL]) == 2
 
 
+def test_the_columns_of_edges_without_a_header_go_by_their_places():
+    Path("edges.csv").write_text("".join(f"{n},{(n + 1) % 30},2\n" for n in range(30)))
+    places = ["--source", "0", "--target", "1", "--weight", "2"]
+    assert main(["train", "edges.csv", "--edges", *places, *SMALL]) == 0
+    model = SumModel.load("model")
+    assert len(model.wv) == 30 and model.info()["tokens"] == 90
+
+
 def test_recommending_for_a_table_without_the_weights_of_training():
     Path("events.csv").write_text("who,sku,time,n\na,tea,1,2\na,jam,2,1\n")
     Path("today.csv").write_text("who,sku,time\nb,tea,1\n")
