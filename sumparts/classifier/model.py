@@ -355,7 +355,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             settings |= {"tokenizer": rule.rule, "lowercase": rule.lowercase}
         own = settings.pop("attributes")
         classifier = cls(**settings, **resources)
-        vars(classifier).update({n: own[n] for n in own if n not in (*dir(cls), *vars(classifier))})
+        for name in own.keys() - dir(classifier):
+            setattr(classifier, name, own[name])
         classifier._trained = scorer, splitter
         return classifier
 

@@ -60,7 +60,7 @@ def save(
         "shares": scorer.shares,
         "settings": settings,
     }
-    arrays = {"intercepts": scorer.intercepts, "rates": scorer.rates}
+    arrays: container.Arrays = {"intercepts": scorer.intercepts, "rates": scorer.rates}
     arrays |= {"curve.knots": curve.knots, "curve.slopes": curve.slopes}
     arrays["curve.levels"] = np.array([curve.height, curve.best_slope, curve.best_lift], np.float64)
     halves = features.pairs.keys.view(np.uint32).reshape(-1, 2)

@@ -113,11 +113,12 @@ def draw_to_neighbours(
     def moved(rows: slice) -> Array:
         return weighted_sums(step.data, columns, offsets[rows.start : rows.stop + 1], directions)
 
+    vectors[moves & (degrees == 0)] = 0  # its only context is itself
     directions = set_lengths(vectors.copy(), 1)
     for _ in range(_ROUNDS):
         directions = np.concatenate(pool.run(moved, slices(len(vectors), _ROWS_PER_TASK)))
         if only is None:
             directions -= directions.mean(axis=0)  # or all would end up the same
         set_lengths(directions, 1)
-    has_direction = directions.any(axis=1) & moves
+    has_direction = directions.any(axis=1) & moves & (degrees > 0)
     vectors[has_direction] = (directions * lengths[:, None])[has_direction]

@@ -47,7 +47,7 @@ def _with_weights(
         )
     for history in histories:
         if isinstance(history, Mapping) or _is_indexed_by_items(history, wv, item_column):
-            items, given = ([pair[side] for pair in history.items()] for side in (0, 1))
+            items, given = [item for item, _ in history.items()], [n for _, n in history.items()]
             yield items, checked_weights(given, "The history", items)
         else:
             yield as_history(history), None

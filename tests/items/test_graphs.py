@@ -36,6 +36,15 @@ def test_a_nodes_nearest_are_of_its_group():
     assert np.mean([model.most_similar(n)[0][0] // 40 == n // 40 for n in range(200)]) > 0.97
 
 
+def test_a_node_without_edges_has_no_made_up_vector_until_it_gets_one():
+    table = planted()
+    model = train(sparse.csr_matrix((np.ones(len(table)), table.values.T), (201, 201)))
+    assert not model.wv[200].any() and model.wv[199].any()
+    assert 200 not in dict(model.most_similar(0, topn=300))
+    model.train(Edges(pd.DataFrame({"source": [200] * 3, "target": [1, 2, 3]})))
+    assert model.most_similar(200)[0][0] < 40
+
+
 def test_every_form_of_a_graph_gives_the_same_bits():
     networkx, table = pytest.importorskip("networkx"), planted()
     expected = vectors_of(train(table))
@@ -77,10 +86,10 @@ def test_an_update_counts_each_edge_once(tmp_path, old):
         model.train([[1, 2]])
 
 
-def test_tiny_graphs_and_lone_nodes_get_vectors():
+def test_the_linked_nodes_of_a_tiny_graph_get_vectors():
     model = train(sparse.csr_matrix(([1.0], ([0], [1])), (3, 3)))
     assert len(model.wv) == 3 and np.isfinite(model.wv.vectors).all()
-    assert model.wv.vectors.any(axis=1).all()
+    assert model.wv.vectors.any(axis=1).tolist() == [True, True, False]
     for bad, cause in (
         (sparse.csr_matrix((2, 3)), "square"),
         (sparse.csr_matrix((2, 2)), "no edges"),
