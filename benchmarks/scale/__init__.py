@@ -23,7 +23,7 @@ def _yes_or_no(first: np.ndarray, second: np.ndarray) -> str:
 
 def memory(bench: Bench) -> Table:
     rows, usual = {}, bench.model(_CORPUS).wv.vectors
-    cases: list[dict[str, Any]] = [{}, {"memory_limit": bench.size("600MB", "4GB")}]
+    cases: list[dict[str, Any]] = [{}, {"memory_limit": bench.size("650MB", "4GB")}]
     for settings in cases:
         run = bench.ours(bench.training(_CORPUS, **settings))
         rows[settings.get("memory_limit", "none")] = {

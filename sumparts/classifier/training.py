@@ -30,7 +30,7 @@ from sumparts.documents.collection import Collection
 from sumparts.documents.sums import SparseRows
 from sumparts.resources import Resources
 from sumparts.runtime.blas import serial_blas
-from sumparts.runtime.budget import Need
+from sumparts.runtime.budget import BYTES_PER_WORKER, Need
 from sumparts.runtime.pool import Pool
 
 FOLDS = 5
@@ -103,6 +103,7 @@ class _Run:
         width = max(LANES, *(group.stop - group.start for group in self.label_groups))
         table = 4 * width * self.parts.columns
         own = 2 * table + 12 * len(self.parts.ids) + (5 * width + 30) * len(self.examples)
+        own += BYTES_PER_WORKER  # a shard that is read, and the copies that a member makes of it
         need = Need(2 * table, own, f"for {self.parts.columns:,} features")
         at_once = self.resources.budget.grant(need, self.pool.workers)
         return self.pool.map(work, tasks, min(at_once, self.pool.workers))
