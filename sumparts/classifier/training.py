@@ -92,6 +92,7 @@ class _Run:
         return Lesson(self.examples, self.labels[:, labels], labels, weights, fold, self.seed)
 
     def fit(self, member: Member, labels: slice, fold: int) -> Array:
+        self.resources.budget.trim()  # what the last fit freed would count beside this one's
         return member.fit(self.lesson(labels, fold))
 
     def by_token(self, weights: Array) -> Array:
