@@ -142,8 +142,9 @@ class Scorer:
         seconds = np.flatnonzero(found >= 0)
         ids, firsts = np.unique(found[seconds], return_index=True)
         seconds = seconds[firsts][np.searchsorted(ids, pairs.ids)]
+        halves = self._pair_sums(pairs) / 2
         for places in (seconds, (seconds - 1).clip(0)):  # the first word is a pair by itself
-            np.add.at(shares, tokens[places], self._pair_sums(pairs) / 2)
+            np.add.at(shares, tokens[places], halves)
         keys, opening = openings(text.rows, bag.word_rows)
         np.add.at(shares, opening.ids[self.features.pairs.find(keys) >= 0], self._pair_sums(early))
         trust = self.brevity.trust(bag.lengths)
